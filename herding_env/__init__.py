@@ -3,7 +3,9 @@
 import gymnasium
 
 from herding_env.config import Config
-from herding_env.env import HerdingEnv
+from herding_env.config.scenarios import load_config, scenario_names
+from herding_env.envs.single import HerdingEnv
+from herding_env.envs.vector import HerdingVectorEnv
 from herding_env.errors import (
     ConfigError,
     DivergenceError,
@@ -11,12 +13,14 @@ from herding_env.errors import (
     HerdingError,
     InputError,
     NotReadyError,
+    PluginError,
     SimulationError,
 )
-from herding_env.scenarios import load_config, scenario_names
+from herding_env.moved import moved_attribute
+from herding_env.plugins import import_plugins
+from herding_env.recording.trajectory import Trajectory
 from herding_env.state import State
-from herding_env.trajectory import Trajectory
-from herding_env.vector_env import HerdingVectorEnv
+from herding_env.tasks import drive as _drive  # noqa: F401
 
 __all__ = [
     "Config",
@@ -28,18 +32,22 @@ __all__ = [
     "HerdingVectorEnv",
     "InputError",
     "NotReadyError",
+    "PluginError",
     "SimulationError",
     "State",
     "Trajectory",
+    "import_plugins",
     "load_config",
     "scenario_names",
 ]
 
+__getattr__ = moved_attribute(__name__)
+
 # The env checks its own input and call order, so Gymnasium's two wrappers would only cost time.
 gymnasium.register(
     "Herding-v0",
-    entry_point="herding_env.env:HerdingEnv",
-    vector_entry_point="herding_env.vector_env:HerdingVectorEnv",
+    entry_point="herding_env.envs.single:HerdingEnv",
+    vector_entry_point="herding_env.envs.vector:HerdingVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )

@@ -18,6 +18,10 @@ class InputError(HerdingError, ValueError):
     """An action, a reset option or another argument cannot be used. Nothing was changed."""
 
 
+class PluginError(HerdingError, ValueError):
+    """A user's file cannot be imported, or something that it registered gave an unusable value."""
+
+
 class FormatError(HerdingError, ValueError):
     """A stored file is damaged, of another kind, or from a newer version."""
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import tyro
 
-from herding_agents.metrics import score
+from herding_agents.evaluation.metrics import score
+from herding_agents.evaluation.rollout import roll_out
+from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.planning.mpc import ModelPredictive
-from herding_agents.rollout import roll_out
-from herding_agents.seeds import benchmark_seeds
 from herding_agents.terminal import print_table, progress_bar
 from herding_env import load_config
 from herding_env.arrays import Floats32

@@ -1,9 +1,8 @@
-import os
+import contextlib
 
 import pytest
 
-# Tests run side by side, and their matrices are too small to gain from threads.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+from herding_env.plugins import REGISTRIES
 
 TINY_TRAINING = {
     "task": {"horizon": 20},
@@ -36,3 +35,27 @@ def tiny_run(tiny, tmp_path_factory):
     from herding_agents.training.trainer import train
 
     return train(tiny(), tmp_path_factory.mktemp("runs") / "tiny").run
+
+
+@contextlib.contextmanager
+def forgetting_new_plugins():
+    before = {kind: (dict(own), dict(own.records)) for kind, own in REGISTRIES.items()}
+    yield
+    for kind, registry in REGISTRIES.items():
+        things, records = before.get(kind, ({}, {}))
+        for name in registry.records:
+            registry.pop(name, None)
+        registry.update(things)
+        registry.records = records
+
+
+@pytest.fixture(autouse=True)
+def _plugins_of_the_test():
+    with forgetting_new_plugins():
+        yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _plugins_of_the_module():
+    with forgetting_new_plugins():
+        yield

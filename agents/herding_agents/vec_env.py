@@ -8,9 +8,9 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from herding_env import State
 from herding_env.arrays import real_array
-from herding_env.scenarios import ConfigLike
-from herding_env.shell import METADATA, TaskShell, action_box
-from herding_env.starts import read_options
+from herding_env.config.scenarios import ConfigLike
+from herding_env.envs.base import METADATA, BatchEnv, action_box
+from herding_env.tasks.starts import read_options
 
 
 class BatchedVecEnv(VecEnv):
@@ -41,7 +41,7 @@ class BatchedVecEnv(VecEnv):
             raise NotImplementedError("the envs of a batch can only be changed all together")
 
 
-class HerdingVecEnv(TaskShell, BatchedVecEnv):
+class HerdingVecEnv(BatchEnv, BatchedVecEnv):
     """`num_envs` copies of `HerdingEnv`, which takes the other arguments too."""
 
     def __init__(

@@ -13,8 +13,8 @@ from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import ASPECT, View, evenly
 from herding_env.errors import InputError
-from herding_env.storage import PathLike, replacing
-from herding_env.trajectory import Trajectory
+from herding_env.recording.storage import PathLike, replacing
+from herding_env.recording.trajectory import Trajectory
 
 _FRAME_MILLISECONDS = 50
 _PAUSE_MILLISECONDS = 1200

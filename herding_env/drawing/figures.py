@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from herding_env.arrays import as_pairs
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Shape, View, elide, round_length
-from herding_env.storage import PathLike, replacing
+from herding_env.recording.storage import PathLike, replacing
 
 
 def new_figure(title: str, width: float, height: float) -> Figure:

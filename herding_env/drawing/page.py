@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from herding_env.drawing.palette import DARK, LIGHT
-from herding_env.storage import PathLike, replacing
+from herding_env.recording.storage import PathLike, replacing
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -13,7 +13,7 @@ from herding_env.arrays import as_complex, as_pairs
 from herding_env.drawing import figures, recordings, scene
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import View
-from herding_env.trajectory import Trajectory
+from herding_env.recording.trajectory import Trajectory
 
 _MAX_SNAPSHOTS = 4
 _MAX_PATH_POINTS = 20_000

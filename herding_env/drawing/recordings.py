@@ -8,7 +8,7 @@ import numpy as np
 from herding_env.arrays import Floats, Integers
 from herding_env.drawing import scene
 from herding_env.errors import InputError
-from herding_env.trajectory import Trajectory
+from herding_env.recording.trajectory import Trajectory
 
 CURVES = {
     "distance": "Distance to target",

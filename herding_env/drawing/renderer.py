@@ -10,8 +10,8 @@ from herding_env.arrays import as_complex
 from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.scene import sheep_radius, view_of
 from herding_env.drawing.window import DisplayError, Window
+from herding_env.envs.batch import Batch
 from herding_env.errors import NotReadyError
-from herding_env.task import Task
 
 FRAME_SIZE = (480, 480)
 
@@ -28,11 +28,11 @@ class Renderer:
         self._last_steps: dict[int, int] = {}
         self._window: Window | None = None
 
-    def pixels(self, task: Task, flock: int) -> Any:
+    def pixels(self, task: Batch, flock: int) -> Any:
         """(height, width, 3) bytes."""
         return np.array(self._draw(task, flock))
 
-    def show(self, task: Task, flock: int) -> None:
+    def show(self, task: Batch, flock: int) -> None:
         frame = self._draw(task, flock)
         try:
             self._window = self._window or Window(f"herding: {task.config.scenario}", self._fps)
@@ -53,7 +53,7 @@ class Renderer:
         """A copy of an env chooses its own view, and opens its own window."""
         return type(self), (self._fps,)
 
-    def _draw(self, task: Task, flock: int) -> Image.Image:
+    def _draw(self, task: Batch, flock: int) -> Image.Image:
         with task.lock:
             state = task.state()[flock]
             if flock in task.engine.stopped():

@@ -13,8 +13,8 @@ from herding_env.drawing import recordings, scene
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, save_page
 from herding_env.drawing.scene import View
-from herding_env.storage import PathLike
-from herding_env.trajectory import Trajectory
+from herding_env.recording.storage import PathLike
+from herding_env.recording.trajectory import Trajectory
 
 MAX_FRAMES = 1501
 # A page holds about this many positions of sheep, which is a few megabytes at most.

@@ -8,11 +8,13 @@ import numba
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.dogs import drive_dogs
 from herding_env.engine.flock_arrays import RUNNING, STARTING
 from herding_env.flocks import FlockModel
-from herding_env.herd import Herd, normal_pair, shortest
-from herding_env.jit import c_function, kernel, pointer
+from herding_env.flocks.dogs import drive_dogs
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import c_function, kernel, pointer
+from herding_env.kernels.random import normal_pair
+from herding_env.kernels.vectors import shortest
 from herding_env.terrain.geometry import stop_at_walls
 
 # What the callback's user pointer points to: sizes, constants, and the addresses of arrays.

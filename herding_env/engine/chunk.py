@@ -11,7 +11,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from herding_env.arrays import Floats
-from herding_env.jit import compiled, kernel, pointer
+from herding_env.kernels.jit import compiled, kernel, pointer
 
 DONE, DIVERGED, FAILED = range(3)
 BOUND = 1e10

@@ -6,7 +6,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Records
 from herding_env.config import Config
-from herding_env.settings import Section
+from herding_env.config.fields import Section
 
 _FIELD_TYPES = {float: np.float64, int: np.int64, bool: np.bool_}
 

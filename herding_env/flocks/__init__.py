@@ -1,16 +1,19 @@
 """Flock models: one file each, which registers the model when it is imported here."""
 
-from herding_env.dogs import Dogs, repel_sheep
+from herding_env.config.dogs import Dogs
+from herding_env.config.flock import MODELS, FlockModel, register_model
 from herding_env.flocks.boids import Boids
 from herding_env.flocks.cohesion import Cohesion
 from herding_env.flocks.cucker_smale import CuckerSmale
+from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.driver_evader import DriverEvader
-from herding_env.flocks.model import MODELS, FlockModel, register_model
-from herding_env.flocks.nearest import nearest_in_view
-from herding_env.flocks.neighbours import in_slots, in_view, sort_into_bins, within
 from herding_env.flocks.netlogo import NetLogo
-from herding_env.herd import Herd, add, normal_pair, short_way, shortest, uniform, unit, vector
-from herding_env.jit import kernel
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.nearest import nearest_in_view
+from herding_env.kernels.neighbours import in_slots, in_view, sort_into_bins, within
+from herding_env.kernels.random import normal_pair, uniform
+from herding_env.kernels.vectors import add, short_way, shortest, unit, vector
 
 __all__ = [
     "MODELS",

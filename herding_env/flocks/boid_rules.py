@@ -4,9 +4,10 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from herding_env.arrays import Complexes, Records
-from herding_env.herd import Herd, direction, short_way, uniform, unit
-from herding_env.jit import kernel
-from herding_env.terrain.geometry import cross, dot, length
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.random import uniform
+from herding_env.kernels.vectors import cross, direction, dot, length, short_way, unit
 
 if TYPE_CHECKING:
     from herding_env.flocks.boids import Boids

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from herding_env.dogs import Dogs, repel_sheep
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Count, Fraction, NonNegative, Positive, Real
+from herding_env.config.flock import FlockModel, register_model
 from herding_env.flocks.boid_rules import (
     HEADING_STREAM,
     Surroundings,
@@ -15,13 +17,14 @@ from herding_env.flocks.boid_rules import (
     steering,
     survey,
 )
+from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.fear import frighten
-from herding_env.flocks.model import FlockModel, register_model
-from herding_env.flocks.nearest import nearest_in_view
-from herding_env.flocks.neighbours import NEIGHBOUR, in_slots, in_view, sort_into_bins, within
-from herding_env.herd import Herd, add, random_direction, unit
-from herding_env.jit import kernel
-from herding_env.settings import Count, Fraction, NonNegative, Positive, Real
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.nearest import nearest_in_view
+from herding_env.kernels.neighbours import NEIGHBOUR, in_slots, in_view, sort_into_bins, within
+from herding_env.kernels.random import random_direction
+from herding_env.kernels.vectors import add, unit
 
 if TYPE_CHECKING:
     from herding_env.config import Config

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from herding_env.arrays import Floats
-from herding_env.dogs import ON_THE_SPOT, Dogs, native_dog_commands
-from herding_env.flocks.model import FlockModel, register_model
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Positive
+from herding_env.config.flock import FlockModel, register_model
+from herding_env.flocks.dogs import ON_THE_SPOT, native_dog_commands
 from herding_env.flocks.pair_table import pair_table_commands
-from herding_env.herd import CORE_RADIUS, Herd
-from herding_env.jit import kernel
-from herding_env.settings import Positive
-from herding_env.simd import (
+from herding_env.kernels.herd import CORE_RADIUS, Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.simd import (
     WIDTH,
     exp_of_minus,
     inverse_sqrt,

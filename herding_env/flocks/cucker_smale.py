@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from herding_env.dogs import Dogs, repel_sheep
-from herding_env.flocks.model import FlockModel, register_model
-from herding_env.herd import Herd, add, short_way, vector
-from herding_env.jit import kernel
-from herding_env.settings import NonNegative
-from herding_env.terrain.geometry import dot
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import NonNegative
+from herding_env.config.flock import FlockModel, register_model
+from herding_env.flocks.dogs import repel_sheep
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.vectors import add, dot, short_way, vector
 
 if TYPE_CHECKING:
     from herding_env.config import Config

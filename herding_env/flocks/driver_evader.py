@@ -4,10 +4,10 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from herding_env.dogs import Dogs
-from herding_env.flocks.model import FlockModel, register_model
-from herding_env.herd import CORE_RADIUS, Herd
-from herding_env.jit import kernel
+from herding_env.config.dogs import Dogs
+from herding_env.config.flock import FlockModel, register_model
+from herding_env.kernels.herd import CORE_RADIUS, Herd
+from herding_env.kernels.jit import kernel
 
 if TYPE_CHECKING:
     from herding_env.config import Config

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.dogs import Dogs
-from herding_env.flocks.neighbours import Bins, within
-from herding_env.herd import Herd, add, short_way, unit, vector
-from herding_env.jit import kernel
-from herding_env.terrain.geometry import dot
+from herding_env.config.dogs import Dogs
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.neighbours import Bins, within
+from herding_env.kernels.vectors import add, dot, short_way, unit, vector
 
 if TYPE_CHECKING:
     from herding_env.flocks.boids import Boids

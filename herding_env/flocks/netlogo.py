@@ -6,22 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from herding_env.arrays import Complexes, Records
-from herding_env.dogs import Dogs
-from herding_env.flocks.model import MAX_SHEEP, FlockModel, register_model
-from herding_env.flocks.neighbours import in_slots, sort_into_bins, within
-from herding_env.herd import (
-    Herd,
-    add,
-    direction,
-    normal_pair,
-    random_direction,
-    short_way,
-    unit,
-    vector,
-)
-from herding_env.jit import kernel
-from herding_env.settings import Count, NonNegative, Positive
-from herding_env.terrain.geometry import cross, dot, length
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Count, NonNegative, Positive
+from herding_env.config.flock import MAX_SHEEP, FlockModel, register_model
+from herding_env.kernels.herd import Herd
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.neighbours import in_slots, sort_into_bins, within
+from herding_env.kernels.random import normal_pair, random_direction
+from herding_env.kernels.vectors import add, cross, direction, dot, length, short_way, unit, vector
 
 if TYPE_CHECKING:
     from herding_env.config import Config

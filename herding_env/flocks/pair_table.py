@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.herd import CORE_RADIUS
+from herding_env.kernels.herd import CORE_RADIUS
 
 # LAMMPS stops at a distance below a table's first, which cannot be 0. So for native forces each
 # animal stands this much higher than the one before it, and no two ever share a spot.

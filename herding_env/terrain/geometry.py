@@ -3,22 +3,8 @@
 import math
 
 from herding_env.arrays import Floats
-from herding_env.jit import kernel
-
-
-@kernel
-def dot(a: complex, b: complex) -> float:
-    return a.real * b.real + a.imag * b.imag
-
-
-@kernel
-def cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
-
-
-@kernel
-def length(a: complex) -> float:
-    return math.sqrt(dot(a, a))
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.vectors import cross, dot, length
 
 
 @kernel

@@ -4,11 +4,11 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from herding_agents.benchmark.comparison import run_benchmark
-from herding_agents.benchmark.formatting import format_interval, format_score
-from herding_agents.benchmark.results import save_results
 from herding_agents.cli.options import EnvOptions
-from herding_agents.metrics import HEADLINE_METRICS, METRICS
+from herding_agents.evaluation.comparison import run_benchmark
+from herding_agents.evaluation.formatting import format_interval, format_score
+from herding_agents.evaluation.metrics import HEADLINE_METRICS, METRICS
+from herding_agents.evaluation.results import save_results
 from herding_agents.terminal import print_table, progress_bar
 
 _COLUMNS = {name: METRICS[name] for name in HEADLINE_METRICS} | {"delivery_time": "Median delivery"}
@@ -36,7 +36,7 @@ def run(options: Options) -> None:
     title = f"{config.scenario}: {options.episodes} starts, with 95 % intervals"
     print_table(title, ["Policy", *_COLUMNS.values()], map(_row, benchmark.summary["methods"]))
     _print_written(options.out / "results.csv", options.out / "summary.json")
-    from herding_agents.benchmark.report import save_report  # Matplotlib is slow to import.
+    from herding_agents.evaluation.report import save_report  # Matplotlib is slow to import.
 
     save_report(benchmark, options.out)
     _print_written(options.out / "paths.png", options.out / "report.html")

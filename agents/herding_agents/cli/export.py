@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.export import DECK, DUMP, SUMMARY, export_deck
+from herding_agents.diagnostics.export import DECK, DUMP, SUMMARY, export_deck
 
 
 @dataclasses.dataclass(kw_only=True)

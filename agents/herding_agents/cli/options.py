@@ -9,9 +9,9 @@ from typing import Any
 import tyro
 
 from herding_env import Config, InputError, load_config, scenario_names
+from herding_env.config.fields import Section, nest
+from herding_env.config.yaml_files import parse_yaml
 from herding_env.flocks import MODELS
-from herding_env.settings import Section, nest
-from herding_env.yaml_files import parse_yaml
 
 _KEY_FLAG = re.compile(r"--(?P<key>[\w-]+(\.[\w-]+)+)(=(?P<value>.*))?", re.DOTALL)
 

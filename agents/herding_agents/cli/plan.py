@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from herding_agents.benchmark.formatting import format_score
 from herding_agents.cli.options import EnvOptions
-from herding_agents.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.rollout import simulate
+from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.planning.objectives import objective_name, objective_value
 from herding_agents.planning.plan import PLAN_FILE, Plan
 from herding_agents.planning.search import check_plannable, find_plan, warm_starts
 from herding_agents.planning.settings import PlanSettings
 from herding_agents.policies.loading import check_policies
-from herding_agents.rollout import simulate
-from herding_agents.seeds import benchmark_seeds
 from herding_agents.tables import write_csv
 from herding_agents.terminal import print_table, progress_bar
 from herding_env import Config, InputError, load_config
+from herding_env.config.fields import Section
 from herding_env.drawing.recordings import check_count
 from herding_env.drawing.replay import save_replay
-from herding_env.settings import Section
 
 
 @dataclasses.dataclass(kw_only=True)

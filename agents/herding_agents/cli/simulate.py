@@ -3,16 +3,16 @@
 import dataclasses
 from pathlib import Path
 
-from herding_agents.benchmark.formatting import format_score
 from herding_agents.cli.options import EnvOptions
-from herding_agents.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
-from herding_agents.rollout import simulate
 from herding_agents.terminal import print_table, progress_bar
 from herding_env import Trajectory
 from herding_env.drawing.recordings import CURVES, check_count, name_of, title_of
 from herding_env.drawing.replay import save_replay
-from herding_env.dump import write_dump
+from herding_env.recording.dump import write_dump
 
 
 @dataclasses.dataclass(kw_only=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from herding_agents.speed.suite import PARTS, Effort
+from herding_agents.diagnostics.speed.suite import PARTS, Effort
 from herding_agents.terminal import print_table
 from herding_env import InputError
 from herding_env.errors import suggest

@@ -11,7 +11,7 @@ from herding_agents.sweep import Sweep, SweepResults, load_sweep, run_sweep
 from herding_agents.sweep.config import SweepConfig
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig
-from herding_env.settings import Section
+from herding_env.config.fields import Section
 
 _FAILURES_SHOWN = 10
 

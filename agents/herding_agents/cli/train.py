@@ -5,14 +5,14 @@ import itertools
 import shlex
 from pathlib import Path
 
-from herding_agents.benchmark.formatting import format_score
 from herding_agents.cli.options import EnvOptions
-from herding_agents.metrics import HEADLINE_METRICS
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.metrics import HEADLINE_METRICS
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig, load_experiment
 from herding_agents.training.run_folder import RunFolder
 from herding_env import InputError
-from herding_env.settings import Section
+from herding_env.config.fields import Section
 
 
 @dataclasses.dataclass(kw_only=True)

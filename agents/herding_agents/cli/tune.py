@@ -2,11 +2,11 @@
 
 import dataclasses
 
-from herding_agents.benchmark.formatting import format_score
 from herding_agents.cli.options import EnvOptions
-from herding_agents.metrics import HEADLINE_METRICS, METRICS
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.metrics import HEADLINE_METRICS, METRICS
+from herding_agents.evaluation.tuning import tune
 from herding_agents.terminal import print_table, progress_bar
-from herding_agents.tuning import tune
 
 
 @dataclasses.dataclass(kw_only=True)

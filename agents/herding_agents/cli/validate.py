@@ -3,11 +3,11 @@
 import dataclasses
 from typing import Literal
 
-from herding_agents.seeds import MAX_EPISODES
+from herding_agents.diagnostics.validation import GROUPS, Check, Rig, run_group
+from herding_agents.evaluation.seeds import MAX_EPISODES
 from herding_agents.terminal import print_table, progress_bar
-from herding_agents.validation import GROUPS, Check, Rig, run_group
 from herding_env import InputError
-from herding_env.settings import choose
+from herding_env.config.fields import choose
 
 _COLUMNS = ("Check", "Forces", "Expected", "Measured", "Error", "Tolerance", "Result")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from herding_agents.planning.motion import column_sum
 from herding_env.arrays import Complexes, Floats
-from herding_env.jit import compiled, kernel
+from herding_env.kernels.jit import compiled, kernel
 
 
 class Cost(NamedTuple):

@@ -7,8 +7,8 @@ import math
 
 from herding_agents.planning.physics import Physics
 from herding_env.arrays import Complexes
-from herding_env.herd import CORE_RADIUS
-from herding_env.jit import kernel
+from herding_env.kernels.herd import CORE_RADIUS
+from herding_env.kernels.jit import kernel
 
 
 @kernel

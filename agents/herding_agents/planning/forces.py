@@ -8,9 +8,17 @@ from typing import Any
 
 from herding_agents.planning.physics import Physics
 from herding_env.arrays import Floats
-from herding_env.dogs import ON_THE_SPOT
-from herding_env.jit import kernel
-from herding_env.simd import WIDTH, exp_of_minus, inverse_sqrt, load, rotate, store, where_less
+from herding_env.flocks.dogs import ON_THE_SPOT
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.simd import (
+    WIDTH,
+    exp_of_minus,
+    inverse_sqrt,
+    load,
+    rotate,
+    store,
+    where_less,
+)
 
 
 @kernel

@@ -13,8 +13,8 @@ from herding_agents.planning.forces import add_cohesion
 from herding_agents.planning.physics import Physics
 from herding_env.arrays import Floats, Integers
 from herding_env.flocks.cohesion import FAR_AWAY
-from herding_env.jit import kernel
-from herding_env.simd import WIDTH
+from herding_env.kernels.jit import kernel
+from herding_env.kernels.simd import WIDTH
 
 _DRAWS = 251
 

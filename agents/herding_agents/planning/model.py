@@ -12,7 +12,7 @@ from herding_agents.planning.steering import aims_for
 from herding_env import State
 from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.flocks.cohesion import FAR_AWAY
-from herding_env.simd import WIDTH
+from herding_env.kernels.simd import WIDTH
 
 
 class Forecast(NamedTuple):

@@ -16,7 +16,7 @@ from herding_agents.planning.groups import add_group_cohesion
 from herding_agents.planning.physics import Physics
 from herding_agents.planning.steering import limit, limit_adjoint
 from herding_env.arrays import Complexes, Floats, Integers
-from herding_env.jit import compiled, kernel
+from herding_env.kernels.jit import compiled, kernel
 
 
 class Start(NamedTuple):

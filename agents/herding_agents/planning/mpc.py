@@ -17,8 +17,8 @@ from herding_agents.planning.steering import steer
 from herding_agents.policies.base import Policy, PolicyError, as_actions
 from herding_env import State
 from herding_env.arrays import Complexes, Floats32
-from herding_env.settings import Count, Positive, Section
-from herding_env.task import Task
+from herding_env.config.fields import Count, Positive, Section
+from herding_env.envs.batch import Batch
 
 _TOLERANCE = 1e-5
 
@@ -50,7 +50,7 @@ class ModelPredictive(Policy):
 
     sees_every_sheep = True
 
-    def __init__(self, task: Task, settings: Any = None) -> None:
+    def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
         check_covered(self.config)
         horizon, interval = self.settings.horizon, self.settings.interval

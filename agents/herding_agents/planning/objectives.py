@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from herding_agents.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.metrics import METRICS, score_trajectory
 from herding_agents.planning.settings import PlanSettings
 from herding_env import Config, Trajectory
 from herding_env.flocks import DriverEvader

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 from herding_agents.policies.base import PolicyError
 from herding_env import Config
+from herding_env.envs.batch import Batch
 from herding_env.flocks import Cohesion
-from herding_env.herd import CORE_RADIUS
-from herding_env.task import Task
+from herding_env.kernels.herd import CORE_RADIUS
 
 # In this time a dog at full speed covers a quarter of its range.
 _COARSEST_TIMESTEP = 0.5
@@ -38,7 +38,7 @@ class Physics(NamedTuple):
     """Within this distance the push between two sheep falls linearly to zero."""
 
     @classmethod
-    def of(cls, task: Task, flock: int) -> Self:
+    def of(cls, task: Batch, flock: int) -> Self:
         """The values of this episode, which `randomise` may have drawn."""
         config, record = task.config, task.engine.records[flock]
         assert isinstance(config.flock, Cohesion)

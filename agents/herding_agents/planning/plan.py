@@ -11,8 +11,8 @@ import numpy as np
 from herding_agents.policies.base import Policy, PolicyError
 from herding_env import Config, Trajectory
 from herding_env.arrays import Floats, Floats32, real_array
-from herding_env.storage import PathLike, load_archive, reading, save_archive
-from herding_env.task import Task
+from herding_env.envs.batch import Batch
+from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
 
 PLAN_VERSION = 1
 PLAN_FILE = "plan.npz"
@@ -42,7 +42,7 @@ class Plan:
         config, seed = trajectory.config, trajectory.seed
         return cls(config, seed, start, trajectory.actions, objective, value, origin)
 
-    def policy(self, task: Task) -> Policy:
+    def policy(self, task: Batch) -> Policy:
         return Replay(task, self)
 
     def save(self, path: PathLike) -> None:
@@ -83,7 +83,7 @@ class Replay(Policy):
     name = "plan"
     sees_every_sheep = True
 
-    def __init__(self, task: Task, plan: Plan) -> None:
+    def __init__(self, task: Batch, plan: Plan) -> None:
         super().__init__(task)
         self.plan = plan
         for section, key in [("flock", "model"), ("dogs", "count"), ("engine", "control_period")]:

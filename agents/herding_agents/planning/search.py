@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning.candidates import Candidate, Fastest, Weighted
 from herding_agents.planning.guesses import drives, stretch, withdrawal
 from herding_agents.planning.model import Model
@@ -18,11 +19,10 @@ from herding_agents.planning.steering import aims_for, resting_places, steer
 from herding_agents.planning.switching_plan import plan_switching
 from herding_agents.policies.base import Policy, PolicyError, as_actions
 from herding_agents.policies.loading import load_policy
-from herding_agents.rollout import simulate
 from herding_env import Config, InputError
 from herding_env.arrays import Complexes, Floats32, as_complex
+from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
-from herding_env.task import Task
 
 
 class _Round(NamedTuple):
@@ -51,7 +51,7 @@ _WEIGHTED_KEYS = {"duration", "distance_weight", "dispersion_weight", "effort_we
 class _Follower(Policy):
     """Steers for the posts in LAMMPS, and keeps to the last. Its actions become the plan."""
 
-    def __init__(self, task: Task, posts: Complexes) -> None:
+    def __init__(self, task: Batch, posts: Complexes) -> None:
         super().__init__(task)
         self._posts = posts
 
@@ -70,7 +70,7 @@ def warm_starts(config: Config, settings: PlanSettings) -> list[str]:
     """The policies that a search starts from. `mpc` always is: it gives the first trial time."""
     if isinstance(config.flock, DriverEvader):
         return ["switching"]
-    task, fitting = Task(config, 1), []
+    task, fitting = Batch(config, 1), []
     for name in _USUAL_WARM_STARTS if settings.warm_starts is None else settings.warm_starts:
         try:
             fitting.append(load_policy(name, task).name)
@@ -124,7 +124,7 @@ def find_plan(
 class _Search:
     def __init__(self, config: Config, seed: int, settings: PlanSettings) -> None:
         self._config, self._seed, self._settings = config, seed, settings
-        with contextlib.closing(Task(config, 1)) as task:
+        with contextlib.closing(Batch(config, 1)) as task:
             task.reset(np.arange(1), [seed])
             self._physics, start = Physics.of(task, 0), task.state()[0]
         self._exact = Model(self._physics, start, 1, settings.group_size)

@@ -17,7 +17,7 @@ from herding_agents.planning.physics import Physics
 from herding_agents.policies.base import unit
 from herding_env import State
 from herding_env.arrays import Complexes, as_complex
-from herding_env.jit import kernel
+from herding_env.kernels.jit import kernel
 
 # On the rim itself an action's length has no gradient, and could never shrink.
 _NEAR_RIM = 0.9995

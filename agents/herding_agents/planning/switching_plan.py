@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from herding_agents.evaluation.rollout import roll_out, simulate
 from herding_agents.planning.objectives import circling_time, objective_name
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.settings import PlanSettings
 from herding_agents.planning.switching_rule import SwitchingRule
-from herding_agents.rollout import roll_out, simulate
 from herding_env import Config, InputError, load_config
 from herding_env.arrays import Floats, Floats32
-from herding_env.task import Task
+from herding_env.envs.batch import Batch
 
 _TRAINS_PER_PARAMETER = 30
 
@@ -36,7 +36,7 @@ def burst_train(parameters: Floats, steps: int) -> Floats:
 class _Schedule(SwitchingRule):
     """Follows a row of κ in each env until the evader arrives. Then the rule holds it there."""
 
-    def __init__(self, task: Task, kappas: Floats) -> None:
+    def __init__(self, task: Batch, kappas: Floats) -> None:
         super().__init__(task)
         self._kappas, self._arrived = kappas, np.zeros(task.count, bool)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from herding_agents.policies.base import Policy, PolicyError, as_actions, unit
 from herding_env.arrays import Floats32
+from herding_env.config.fields import NonNegative, Positive, Section
+from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
-from herding_env.settings import NonNegative, Positive, Section
-from herding_env.task import Task
 
 
 class SwitchingRule(Policy):
@@ -28,7 +28,7 @@ class SwitchingRule(Policy):
         engage: Positive = 2.5
         """Farther than this from the evader the driver does not circle: it would have no effect."""
 
-    def __init__(self, task: Task, settings: Any = None) -> None:
+    def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
         if not isinstance(self.config.flock, DriverEvader):
             raise PolicyError(

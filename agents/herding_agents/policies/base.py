@@ -6,8 +6,8 @@ import numpy as np
 
 from herding_env import HerdingError
 from herding_env.arrays import Complexes, Floats32
-from herding_env.settings import Section
-from herding_env.task import Task
+from herding_env.config.fields import Section
+from herding_env.envs.batch import Batch
 
 
 class PolicyError(HerdingError, ValueError):
@@ -26,7 +26,7 @@ class Policy:
     """Equal for policies that were trained alike but for their seed."""
     training_seed: int | None = None
 
-    def __init__(self, task: Task, settings: Any = None) -> None:
+    def __init__(self, task: Batch, settings: Any = None) -> None:
         self.task = task
         self.config = task.config
         self.settings: Any = settings or self.Settings()

@@ -12,8 +12,15 @@ import numpy as np
 from herding_agents.policies.base import PolicyError, as_actions, unit
 from herding_env import Config
 from herding_env.arrays import Complexes, Flags, Floats32
-from herding_env.observations import DISPERSION, DOG_SPEED, MODES, POSITION, SHEEP_SPEED, Sight
-from herding_env.settings import Count, Section
+from herding_env.config.fields import Count, Section
+from herding_env.tasks.observations import (
+    DISPERSION,
+    DOG_SPEED,
+    MODES,
+    POSITION,
+    SHEEP_SPEED,
+    Sight,
+)
 
 Frame = Literal["dog", "world"]
 
@@ -36,7 +43,7 @@ class Features(Section):
     """The inputs of one network. Any env that shows at least this much can feed it."""
 
     frame: Frame
-    observation: Literal["centre", "summary", "full"]
+    observation: str
     dogs: Count
     sheep: Count
     walls: bool

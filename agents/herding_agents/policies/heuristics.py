@@ -7,9 +7,9 @@ import numpy as np
 
 from herding_agents.policies.base import Policy, PolicyError, as_actions, unit
 from herding_env.arrays import Complexes, Floats32
-from herding_env.observations import Sight
-from herding_env.settings import NonNegative, Positive, Real, Section, Whole
-from herding_env.task import Task
+from herding_env.config.fields import NonNegative, Positive, Real, Section, Whole
+from herding_env.envs.batch import Batch
+from herding_env.tasks.observations import Sight
 
 
 def arc(dogs: int) -> Complexes:
@@ -76,7 +76,7 @@ class CollectAndDrive(Policy):
         gain: Positive = 3.0
         """Force per unit of distance from its place."""
 
-    def __init__(self, task: Task, settings: Any = None) -> None:
+    def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
         if self.config.task.observation == "centre":
             raise PolicyError(
@@ -159,7 +159,7 @@ class Random(Policy):
     class Settings(Section):
         seed: Whole = 0
 
-    def __init__(self, task: Task, settings: Any = None) -> None:
+    def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
         self._random = np.random.default_rng(self.settings.seed)
 

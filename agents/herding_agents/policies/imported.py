@@ -7,14 +7,14 @@ from typing import Any
 
 from herding_agents.policies.base import Policy, PolicyError
 from herding_env.arrays import Floats32, real_array
+from herding_env.envs.batch import Batch
 from herding_env.errors import suggest
-from herding_env.task import Task
 
 
 class FunctionPolicy(Policy):
     """Calls a function from one observation to one action, once for each env."""
 
-    def __init__(self, task: Task, function: Any) -> None:
+    def __init__(self, task: Batch, function: Any) -> None:
         super().__init__(task)
         self._function = function
         self.sees_every_sheep = self.config.task.observation == "full"

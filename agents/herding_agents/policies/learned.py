@@ -11,8 +11,8 @@ from threadpoolctl import ThreadpoolController
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.features import Features
 from herding_env.arrays import Floats32
-from herding_env.storage import load_archive, reading, save_archive
-from herding_env.task import Task
+from herding_env.envs.batch import Batch
+from herding_env.recording.storage import load_archive, reading, save_archive
 
 POLICY_VERSION = 1
 
@@ -76,7 +76,7 @@ class Actor:
 class LearnedPolicy(Policy):
     """An actor in an env. Its force is what it was in training, as far as the dog can give it."""
 
-    def __init__(self, task: Task, actor: Actor) -> None:
+    def __init__(self, task: Batch, actor: Actor) -> None:
         super().__init__(task)
         actor.features.check_fit(task.config)
         self.actor = actor
@@ -92,7 +92,7 @@ class LearnedPolicy(Policy):
         return view.actions(self.actor(view.features), self._strength)
 
 
-def load_learned(path: Path, task: Task) -> Policy:
+def load_learned(path: Path, task: Batch) -> Policy:
     """A policy file, or the best policy of a run folder."""
     if path.is_dir():
         from herding_agents.training.run_folder import RunFolder

@@ -15,9 +15,9 @@ from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.imported import FunctionPolicy, import_callable
 from herding_agents.policies.learned import load_learned
 from herding_env import Config
+from herding_env.config.yaml_files import parse_yaml
+from herding_env.envs.batch import Batch
 from herding_env.errors import suggest
-from herding_env.task import Task
-from herding_env.yaml_files import parse_yaml
 
 POLICIES: dict[str, type[Policy]] = {
     "heuristic": heuristics.PushAndTurn,
@@ -59,18 +59,18 @@ def load_policy(name: str | os.PathLike[str], env: Any, **settings: Any) -> Poli
 def check_policies(names: Iterable[str], config: Config) -> None:
     """Loads each one now, so that a misspelt last name does not cost the run of all the others."""
     for name in names:
-        load_policy(name, Task(config, 1))
+        load_policy(name, Batch(config, 1))
 
 
-def _task_of(env: Any) -> Task:
+def _task_of(env: Any) -> Batch:
     inner = getattr(env, "unwrapped", env)
-    task = env if isinstance(env, Task) else getattr(inner, "task", None)
-    if not isinstance(task, Task):
+    task = env if isinstance(env, Batch) else getattr(inner, "task", None)
+    if not isinstance(task, Batch):
         raise PolicyError(f"it needs a herding env to act in, got {type(inner).__name__}")
     return task
 
 
-def _find(name: str, task: Task, settings: dict[str, Any]) -> Policy:
+def _find(name: str, task: Batch, settings: dict[str, Any]) -> Policy:
     if match := _WITH_SETTINGS.fullmatch(name):
         name, settings = match["name"], {**_parse_settings(match["settings"]), **settings}
     known, path = name.lower(), Path(name).expanduser()

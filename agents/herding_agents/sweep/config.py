@@ -7,11 +7,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from herding_agents.metrics import METRICS
+from herding_agents.evaluation.metrics import METRICS
+from herding_agents.evaluation.seeds import (
+    MAX_EPISODES,
+    MAX_SEED,
+    benchmark_seeds,
+    validation_seeds,
+)
 from herding_agents.policies.loading import policy_names
-from herding_agents.seeds import MAX_EPISODES, MAX_SEED, benchmark_seeds, validation_seeds
 from herding_env import ConfigError
-from herding_env.settings import Count, Section, Whole, choose
+from herding_env.config.fields import Count, Section, Whole, choose
 
 TRAIN = "train"
 SWEEP_METRICS = {**METRICS, "split": "Flock split"}

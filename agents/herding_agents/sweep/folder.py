@@ -13,7 +13,7 @@ from herding_agents.sweep.grid import Sweep
 from herding_agents.sweep.jobs import Job, Success
 from herding_env import FormatError, InputError
 from herding_env.arrays import Floats
-from herding_env.storage import (
+from herding_env.recording.storage import (
     PathLike,
     check_format,
     exclusive,

@@ -18,10 +18,10 @@ from herding_agents.sweep.config import TRAIN, SweepConfig, dotted_axes
 from herding_agents.sweep.jobs import Attachment, Failure, Job
 from herding_agents.training.config import load_experiment
 from herding_env import ConfigError, HerdingError, load_config
+from herding_env.config.fields import overlay
+from herding_env.config.scenarios import ConfigLike, naming, settings_of
+from herding_env.envs.batch import Batch
 from herding_env.errors import suggest
-from herding_env.scenarios import ConfigLike, naming, settings_of
-from herding_env.settings import overlay
-from herding_env.task import Task
 
 Label = str | int | float | bool
 
@@ -124,7 +124,7 @@ class _Planner:
                 return Entry(point, policy, None, self._benchmark(policy, changes, wanted))
             seeded = {} if seed is None else {"training.seed": seed}
             experiment = load_experiment(None, *self._base, changes, seeded)
-            Task(experiment.env, experiment.training.envs)
+            Batch(experiment.env, experiment.training.envs)
             job = Job(experiment.as_dict(), TRAIN, {}, self._seeds)
             return Entry(point, policy, experiment.training.seed, job)
         except HerdingError as error:
@@ -132,7 +132,7 @@ class _Planner:
 
     def _benchmark(self, name: str, changes: dict[str, Any], wanted: dict[str, Any]) -> Job:
         config = load_config(None, *self._base, changes)
-        task = Task(config, 1)
+        task = Batch(config, 1)
         policy = load_policy(name, task)
         self._policy_keys += [key for key, _ in policy.settings if key not in self._policy_keys]
         if taken := {key: wanted[key] for key, _ in policy.settings if key in wanted}:

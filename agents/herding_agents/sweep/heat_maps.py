@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from herding_agents.benchmark.statistics import MEDIAN_METRICS
+from herding_agents.evaluation.statistics import MEDIAN_METRICS
 from herding_agents.sweep.config import SWEEP_METRICS
 from herding_agents.sweep.results import SHARES, SweepResults, label_text, score_text
 from herding_env.arrays import Floats

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.metrics import score
+from herding_agents.evaluation.metrics import score
+from herding_agents.evaluation.rollout import Rollout, roll_out
 from herding_agents.policies.loading import load_policy
-from herding_agents.rollout import Rollout, roll_out
 from herding_agents.sweep.config import TRAIN
 from herding_agents.training.config import load_experiment
 from herding_env import HerdingError, load_config
@@ -23,6 +23,24 @@ from herding_env.arrays import Floats
 
 # Stable-Baselines3 seeds global generators, so the threads of one worker must train in turn.
 _training = threading.Lock()
+
+
+# Keys that the config has gained, with the values that mean what their absence did.
+_LATER_KEYS: dict[str, dict[str, Any]] = {
+    "task": {"kind": "drive"},
+    "sensing": {"sight": None, "noise": 0.0, "delay": 0},
+    "scale": {"length": 100.0, "dog_speed": 20.0, "sheep_speed": 2.0},
+}
+
+
+def _as_first_released(config: dict[str, Any]) -> dict[str, Any]:
+    """Without the later keys that change nothing, so that stored jobs keep their keys."""
+    kept = {**config, "version": 1}
+    for section, defaults in _LATER_KEYS.items():
+        values = kept.pop(section, {}).items()
+        if own := {key: value for key, value in values if (key, value) not in defaults.items()}:
+            kept[section] = own
+    return kept
 
 
 @functools.cache
@@ -61,7 +79,7 @@ class Job:
     def key(self) -> str:
         """Depends on the work alone, so an edited or extended sweep finds its finished jobs."""
         attached = self.attachment and self.attachment.digest
-        work = [self.config, self.policy, self.settings, self.seeds, attached]
+        work = [_as_first_released(self.config), self.policy, self.settings, self.seeds, attached]
         return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.benchmark.formatting import format_interval, format_score
-from herding_agents.benchmark.statistics import Estimate, estimate
+from herding_agents.evaluation.formatting import format_interval, format_score
+from herding_agents.evaluation.statistics import Estimate, estimate
 from herding_agents.sweep.config import TRAIN
 from herding_agents.sweep.folder import SWEEP_VERSION, run_path
 from herding_agents.sweep.grid import Entry, Sweep

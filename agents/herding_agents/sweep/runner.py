@@ -12,7 +12,7 @@ from herding_agents.sweep.results import SweepResults
 from herding_agents.tables import write_csv
 from herding_env import InputError
 from herding_env.engine.engine import core_count
-from herding_env.storage import PathLike
+from herding_env.recording.storage import PathLike
 
 MAX_WORKERS = 256
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import torch
 
-from herding_env.storage import load_archive, reading, save_archive
+from herding_env.recording.storage import load_archive, reading, save_archive
 
 CHECKPOINT_VERSION = 1
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from herding_agents.evaluation.seeds import MAX_SEED
 from herding_agents.policies.base import PolicyError
 from herding_agents.policies.features import Features, Frame
-from herding_agents.seeds import MAX_SEED
 from herding_env import Config, ConfigError, load_config
-from herding_env.scenarios import ConfigLike, file_names, settings_of
-from herding_env.settings import Count, Fraction, NonNegative, Positive, Section, Whole
+from herding_env.config.fields import Count, Fraction, NonNegative, Positive, Section, Whole
+from herding_env.config.scenarios import ConfigLike, file_names, settings_of
 
 Width = Annotated[Count, Field(le=4096)]
 

@@ -8,11 +8,11 @@ from stable_baselines3 import PPO, SAC, TD3
 
 from herding_agents.policies.learned import Actor
 from herding_agents.training.config import Experiment, TrainingConfig
-from herding_agents.training.practice import PracticeEnv
+from herding_agents.training.training_env import TrainingEnv
 from herding_agents.training.updates import LeanDDPG, LeanTD3
 
 
-def build_learner(training: TrainingConfig, env: PracticeEnv, seed: int) -> Any:
+def build_learner(training: TrainingConfig, env: TrainingEnv, seed: int) -> Any:
     network = {"net_arch": list(training.network), "optimizer_kwargs": {"fused": True}}
     shared: dict[str, Any] = {
         "policy": "MlpPolicy",

@@ -13,7 +13,7 @@ import yaml
 
 from herding_agents.training.config import Experiment, load_experiment
 from herding_env import FormatError, InputError
-from herding_env.storage import (
+from herding_env.recording.storage import (
     PathLike,
     check_format,
     exclusive,

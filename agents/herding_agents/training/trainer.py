@@ -14,17 +14,17 @@ import torch
 from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
+from herding_agents.evaluation.validation import evaluate
 from herding_agents.policies.learned import Actor, LearnedPolicy
 from herding_agents.tables import write_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.config import Experiment, TrainingConfig
 from herding_agents.training.curves import Curves
-from herding_agents.training.evaluation import evaluate
 from herding_agents.training.learners import build_learner, export_actor
-from herding_agents.training.practice import PracticeEnv
 from herding_agents.training.run_folder import RunFolder
-from herding_env.storage import PathLike, reading
-from herding_env.task import Task
+from herding_agents.training.training_env import TrainingEnv
+from herding_env.envs.batch import Batch
+from herding_env.recording.storage import PathLike, reading
 
 Evaluation = dict[str, float]
 # Told the step reached, and the evaluation if there was one at that step.
@@ -44,7 +44,7 @@ class Outcome:
 def train(experiment: Experiment, out: PathLike, watcher: Watcher | None = None) -> Outcome:
     """Trains in the new folder `out`. Ctrl-C and SIGTERM save and return."""
     for config in experiment.variant_configs():
-        Task(config, experiment.training.envs)  # An env that cannot be made must leave no folder.
+        Batch(config, experiment.training.envs)  # An env that cannot be made must leave no folder.
     with _stop_requests() as stop:
         run = RunFolder.create(out, experiment)
         with run.locked():
@@ -117,7 +117,7 @@ class _Trainer:
         self.history = saved.history if saved else []
         self._started = time.monotonic() - (self.history[-1]["seconds"] if self.history else 0)
         self._best_cost = Actor.load(run.best).evaluation["cost"] if run.best.exists() else math.inf
-        self._env = undo.enter_context(contextlib.closing(PracticeEnv(experiment, first_step)))
+        self._env = undo.enter_context(contextlib.closing(TrainingEnv(experiment, first_step)))
         seed = np.random.SeedSequence([training.seed, first_step]).generate_state(1).item()
         self._learner = build_learner(training, self._env, seed)
         self._learner.set_logger(Logger(None, []))

@@ -1,0 +1,1 @@
+"""Checks of the physics, timings, and the stand-alone LAMMPS deck."""

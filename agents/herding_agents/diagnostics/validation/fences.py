@@ -1,0 +1,84 @@
+"""Dogs at full speed in a crowded field, with every timestep's move tested against every wall."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
+from herding_env.envs.batch import Batch
+
+_EDGE = 160
+# The pen, in a field so small that the dogs keep pressing the sheep against its fences.
+_YARD = {
+    "dogs.count": 3,
+    "start.flock_centre": [-112, 0],
+    "start.radius": 35,
+    "start.dog_distance": [45, 90],
+    "terrain.field": [-_EDGE, -_EDGE, _EDGE, _EDGE],
+    "terrain.fences": [[-160, 160, -40, 140], [90, -120, 140, -60], [90, -60, 140, -120]],
+    "terrain.obstacles": [[-110, -100, 25], [110, 100, 3]],
+}
+_TURNS_PER_TIME = 0.2
+_BATCH = 100
+
+
+def check_fences(rig: Rig) -> Iterator[Check]:
+    if rig.forces == "native":  # They have no terrain.
+        return
+    config = rig.config("pen", _YARD)
+    fences, obstacles = config.terrain.fence_lines(), np.array(config.terrain.obstacles)
+    crossed = entered = 0
+    touched = np.zeros(config.flock.size + config.dogs.count, bool)
+    for first in range(0, rig.episodes, _BATCH):
+        seeds = range(first, min(first + _BATCH, rig.episodes))
+        with contextlib.closing(Batch(config, len(seeds), rig.extra_commands)) as task:
+            for before, after in _moves(task, seeds):
+                crossed += crossings(before, after, fences)
+                entered += entries(before, after, obstacles)
+                touched |= (np.maximum(abs(after.real), abs(after.imag)) > _EDGE - 1).any(axis=0)
+    yield Check(f"Moves across a fence, n = {rig.episodes:,}", 0, crossed, 0)
+    yield Check(f"Moves into an obstacle, n = {rig.episodes:,}", 0, entered, 0)
+    # Without this, animals that never came near a fence would pass.
+    kinds = sum(bool(animals.any()) for animals in np.split(touched, [config.flock.size]))
+    yield Check("Kinds of animal that hit the outer fence", 2, kinds, 0)
+
+
+def crossings(before: Complexes, after: Complexes, fences: Floats) -> int:
+    """How many straight moves intersect a fence, given as a row of x1, y1, x2, y2."""
+    count = 0
+    for start, end in as_complex(fences.reshape(-1, 2, 2)):
+        # In these coordinates the fence runs from 0 to 1.
+        first, last = ((points - start) * (1 / (end - start)) for points in (before, after))
+        over = (first.imag > 0) != (last.imag > 0)
+        first, last = first[over], last[over]
+        where = (first + (last - first) * first.imag / (first - last).imag).real
+        count += int(((where >= 0) & (where <= 1)).sum())
+    return count
+
+
+def entries(before: Complexes, after: Complexes, obstacles: Floats) -> int:
+    """How many straight moves pass inside a circle, given as a row of x, y, radius."""
+    count, move = 0, after - before
+    squared = (move.real**2 + move.imag**2).clip(1e-300)
+    for x, y, radius in obstacles:
+        offset = complex(x, y) - before
+        share = ((offset * move.conj()).real / squared).clip(0, 1)
+        count += int((abs(offset - share * move) < radius - 1e-6).sum())
+    return count
+
+
+def _moves(task: Batch, seeds: range) -> Iterator[tuple[Complexes, Complexes]]:
+    """Every animal's position before and after each timestep of one episode per seed."""
+    config, engine, random = task.config, task.engine, np.random.default_rng(seeds[0])
+    task.reset(np.arange(task.count), seeds)
+    shape = (task.count, config.dogs.count)
+    turns, after = random.random(shape), as_complex(engine.positions)
+    for _ in range(config.episode_steps):
+        turns = np.where(random.random(shape) < _TURNS_PER_TIME, random.random(shape), turns)
+        forces = as_pairs(config.dogs.max_acceleration * np.exp(2j * np.pi * turns))
+        for _ in range(config.engine.chunk_steps):
+            engine.advance(forces, 1)
+            before, after = after, as_complex(engine.positions)
+            yield before, after

@@ -1,0 +1,1 @@
+"""Running policies through episodes, scoring them, and comparing them on identical starts."""

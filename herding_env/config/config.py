@@ -1,0 +1,167 @@
+"""The typed config of an env, and the checks that span its sections."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self, cast
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import (
+    Count,
+    Section,
+    choose,
+)
+from herding_env.config.flock import MODELS, FlockModel
+from herding_env.config.rewards import RewardWeights
+from herding_env.config.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
+from herding_env.config.task import TASKS, TaskConfig
+from herding_env.config.terrain import Terrain
+from herding_env.plugins import Plugin, records_of
+
+CONFIG_VERSION = 1
+MAX_EPISODE_STEPS = 10_000_000
+
+
+class Config(Section):
+    """Every setting of an env. `load_config` builds one from a scenario and changes to it."""
+
+    version: Count = CONFIG_VERSION
+    """The version of this format."""
+    scenario: str = "random"
+    """The scenario that the other settings are laid over."""
+    flock: SerializeAsAny[FlockModel] = Field(default_factory=lambda: MODELS["cohesion"].parse({}))
+    dogs: Dogs = Field(default_factory=Dogs)
+    task: SerializeAsAny[TaskConfig] = Field(default_factory=TaskConfig, validate_default=True)
+    reward: RewardWeights = Field(default=cast(RewardWeights, None), validate_default=True)
+    start: StartConfig = Field(default_factory=StartConfig)
+    sensing: Sensing = Field(default_factory=Sensing)
+    scale: Scale = Field(default_factory=Scale)
+    terrain: Terrain = Field(default_factory=Terrain)
+    randomise: Randomise = Field(default_factory=Randomise)
+    engine: EngineConfig = Field(default_factory=EngineConfig)
+
+    @property
+    def episode_steps(self) -> int:
+        return max(1, math.ceil(self.task.horizon / self.engine.control_period - 1e-9))
+
+    @property
+    def hold_steps(self) -> int:
+        """The steps at the end of an episode over which success and the hold error are judged."""
+        steps = math.ceil(self.task.hold_time / self.engine.control_period - 1e-9)
+        return min(max(steps, 1), self.episode_steps) if self.task.hold_time else 0
+
+    @property
+    def pen_radius(self) -> float:
+        return self.task.pen_radius or 0.6 * self.scale.length * self.flock.relative_radius()
+
+    @property
+    def dimensions(self) -> int:
+        """The length of the last axis of every position, velocity and action."""
+        return self.flock.dimensions
+
+    def plugins(self) -> list[Plugin]:
+        """The record of each thing that this config names and herding does not ship."""
+        names = [("flock model", self.flock.model), ("task", self.task.kind)]
+        names += [("observation", self.task.observation)]
+        return records_of(names + [("reward term", term) for term, _ in self.reward])
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        if version > CONFIG_VERSION:
+            raise ValueError(f"{version} is newer than this herding reads; upgrade herding")
+        return version
+
+    @field_validator("flock", mode="before")
+    @classmethod
+    def _pick_model(cls, flock: Any) -> Any:
+        if not isinstance(flock, Mapping | None):
+            return flock
+        values = dict(flock or {})
+        if "model" in values:
+            values["model"] = MODELS.find(values["model"])
+        return MODELS[values.get("model", "cohesion")].model_validate(values)
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _pick_task(cls, task: Any) -> Any:
+        if type(task) is TaskConfig:
+            task = task.model_dump(exclude_unset=True)
+        if not isinstance(task, Mapping | None):
+            return task
+        values = dict(task or {})
+        if "kind" in values:
+            values["kind"] = TASKS.find(values["kind"])
+        return TASKS[values.get("kind", "drive")].model_validate(values)
+
+    @field_validator("reward", mode="before")
+    @classmethod
+    def _lay_over_the_tasks_weights(cls, reward: Any, known: ValidationInfo) -> Any:
+        if isinstance(reward, RewardWeights):
+            reward = reward.model_dump(exclude_unset=True)
+        if not isinstance(reward, Mapping | None) or "task" not in known.data:
+            return reward
+        given, none = dict(reward or {}), dict.fromkeys(RewardWeights.model_fields, 0.0)
+        weights = RewardWeights.model_validate({**none, **known.data["task"].rewards, **given})
+        weights.model_fields_set.intersection_update(given)
+        return weights
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._check_sizes()
+        self._check_model()
+        self._check_friction()
+        self._check_ranges()
+        return self
+
+    def _check_sizes(self) -> None:
+        if self.flock.size > self.flock.max_size:
+            raise ValueError(
+                f"flock.size {self.flock.size:,} is over the limit of {self.flock.max_size:,} "
+                f"for the model '{self.flock.model}'"
+            )
+        if self.episode_steps > MAX_EPISODE_STEPS:
+            raise ValueError(f"task.horizon is over the limit of {MAX_EPISODE_STEPS:,} steps")
+        for key, points, count in [
+            ("sheep", self.start.sheep, self.flock.size),
+            ("dogs", self.start.dogs, self.dogs.count),
+        ]:
+            if points is not None and len(points) != count:
+                raise ValueError(f"start.{key} has {len(points)} positions for {count} {key}")
+
+    def _check_model(self) -> None:
+        model = f"the flock model '{self.flock.model}'"
+        if self.terrain.torus and not self.flock.works_on_torus:
+            raise ValueError(f"terrain.torus cannot be used with {model}")
+        if self.engine.forces == "native":
+            for feature, used in [
+                (model, not self.flock.has_native_forces),
+                ("flock.noise", self.flock.noise),
+                ("terrain", self.terrain.has_walls or self.terrain.torus),
+                ("randomise", self.randomise.flock or self.randomise.dogs),
+            ]:
+                if used:
+                    raise ValueError(f"{feature} has no native forces; use engine.forces: compiled")
+        self.flock.check(self)
+
+    def _check_friction(self) -> None:
+        for key, friction in [("dogs", self.dogs.friction), ("flock", self.flock.friction)]:
+            if friction * self.engine.timestep > 1 + 1e-9:
+                raise ValueError(
+                    f"engine.timestep {self.engine.timestep:g} is too large for {key}.friction "
+                    f"{friction:g}; use at most {1 / friction:.3g}"
+                )
+
+    def _check_ranges(self) -> None:
+        """Both ends of every range must make a valid config."""
+        for name, section in [("flock", self.flock), ("dogs", self.dogs)]:
+            reals = [key for key, value in section if isinstance(value, float)]
+            for key, ends in getattr(self.randomise, name).items():
+                if choose(f"real-valued key in randomise.{name}", key, reals) != key:
+                    raise ValueError(f"randomise.{name}: write '{key}' in lower case")
+                if key == "friction" and min(dict(section)[key], *ends) <= 0:
+                    raise ValueError(f"to be randomised, {name}.friction must stay above 0")
+                for end in ends:
+                    changed = {name: {**dict(section), key: end}, "randomise": {}}
+                    Config.parse({**dict(self), **changed}, source=f"randomise.{name}.{key}")

@@ -1,0 +1,80 @@
+"""What a flock model is, and the register of models by name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+
+from pydantic import Field
+
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Count, NonNegative, Section
+from herding_env.plugins import Registry
+
+if TYPE_CHECKING:
+    from herding_env.config import Config
+
+MAX_SHEEP = 200_000
+
+
+class FlockModel(Section):
+    """The `flock` section of a config. A model subclasses it, with parameters and a kernel.
+
+    The kernel is called as `forces(herd, flock, dogs)` at every timestep. There, `flock` and `dogs`
+    are records with this flock's values of the sections' float, int and bool fields.
+    """
+
+    forces: ClassVar[Any]
+    max_size: ClassVar[int] = MAX_SHEEP
+    dimensions: ClassVar[int] = 2
+    works_on_torus: ClassVar[bool] = False
+    has_native_forces: ClassVar[bool] = False
+    moves_dogs: ClassVar[bool] = False
+    """The kernel also gives the dogs' forces, from positions and actions alone."""
+    adds_own_noise: ClassVar[bool] = False
+    """The kernel applies `noise` itself, in place of the engine's random force."""
+
+    model: str
+    """The flock model, which decides what other keys this section has."""
+    size: Annotated[Count, Field(le=MAX_SHEEP)] = 30
+    """Number of sheep."""
+    friction: NonNegative = 0.45
+    """Drag per unit of speed."""
+    noise: NonNegative = 0.0
+    """Strength of a random force: over time t it spreads each velocity component by noise·√t."""
+
+    def memory_size(self) -> int:
+        """The length of `Herd.memory`."""
+        return 0
+
+    def relative_radius(self) -> float:
+        """The flock's radius at rest, relative to that of 30 sheep."""
+        return float(max(1.0, self.size / 30) ** 0.5)
+
+    def group_gap(self) -> float:
+        """Animals belong to one group if a chain of steps no longer than this joins them."""
+        return 60.0
+
+    def check(self, config: "Config") -> None:
+        """Raises `ValueError` with the reason if the model cannot run under `config`."""
+
+    def unused_keys(self, config: "Config") -> dict[str, str]:
+        """Dotted keys, or whole sections, that have no effect under this model, each with why."""
+        return {}
+
+    def native_commands(self, dogs: Dogs, folder: Path) -> list[str]:
+        """LAMMPS commands for all forces but friction. Files that they read go into `folder`."""
+        raise NotImplementedError
+
+
+MODELS = Registry[type[FlockModel]]("flock model")
+Model = TypeVar("Model", bound=FlockModel)
+
+
+def register_model(model: type[Model]) -> type[Model]:
+    """Makes a model available as `flock.model`, under the default of its `model` field."""
+    name = model.model_fields["model"].default
+    if not isinstance(name, str) or not hasattr(model, "forces"):
+        raise TypeError(
+            f'{model.__name__} needs a field `model: str = "name"` and a `forces` kernel'
+        )
+    MODELS.add(name, model)
+    return model

@@ -1,0 +1,95 @@
+"""One agent per dog, as a PettingZoo `ParallelEnv`. Needs the `pettingzoo` extra."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from herding_env.arrays import Floats32, real_array
+from herding_env.config.scenarios import ConfigLike
+from herding_env.envs.base import METADATA, action_box
+from herding_env.envs.single import HerdingEnv
+from herding_env.errors import ConfigError, InputError, NotReadyError
+
+ByAgent = dict[str, Any]
+
+# PettingZoo's API test resets with this option. Any other unknown one is a mistake, and is refused.
+_API_TEST_OPTION = "options"
+
+
+class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has no types
+    """`HerdingEnv` with the agents `dog_0`, `dog_1`, …, who share its reward.
+
+    Each agent's observation is the joint one with its own dog listed first. `joint_env` is the
+    `HerdingEnv` underneath, which takes the same arguments.
+    """
+
+    metadata: ClassVar = {**METADATA, "name": "herding_v0"}
+
+    def __init__(
+        self,
+        scenario: str | None = None,
+        config: ConfigLike = None,
+        render_mode: str | None = None,
+        lammps_commands: Sequence[str] = (),
+    ) -> None:
+        self.joint_env = HerdingEnv(scenario, config, render_mode, lammps_commands)
+        self.render_mode = self.joint_env.render_mode
+        dogs = range(self.joint_env.config.dogs.count)
+        if not dogs:
+            raise ConfigError("dogs.count must be at least 1: each dog is an agent")
+        self._orders = {
+            f"dog_{dog}": self.joint_env.task.observer.order_for_dog(dog) for dog in dogs
+        }
+        self.possible_agents = list(self._orders)
+        self.agents: list[str] = []
+        self.state_space = self.joint_env.observation_space
+        self.observation_spaces = dict.fromkeys(self.possible_agents, self.state_space)
+        self.action_spaces: dict[str, spaces.Box] = {agent: action_box(1) for agent in self._orders}
+
+    def observation_space(self, agent: str) -> spaces.Space[Floats32]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Box:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: ByAgent | None = None) -> tuple[Any, Any]:
+        if isinstance(options, dict) and list(options) == [_API_TEST_OPTION]:
+            options = None
+        observation, info = self.joint_env.reset(seed=seed, options=options)
+        self.agents = list(self.possible_agents)
+        return self._views(observation), {agent: dict(info) for agent in self.agents}
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        agents = self.agents
+        if not agents:
+            raise NotReadyError("call reset() first")
+        if not isinstance(actions, dict) or set(actions) != set(agents):
+            raise InputError(f"actions must be a dict with the keys {agents}, got {actions!r:.80}")
+        joint: Any = [real_array(f"the action of {dog}", actions[dog], (2,)) for dog in agents]
+        observation, reward, terminated, truncated, info = self.joint_env.step(np.ravel(joint))
+        if truncated:
+            self.agents = []
+        return (
+            self._views(observation),
+            dict.fromkeys(agents, reward),
+            dict.fromkeys(agents, terminated),
+            dict.fromkeys(agents, truncated),
+            {agent: dict(info) for agent in agents},
+        )
+
+    def state(self) -> Floats32:
+        """The joint observation."""
+        self.joint_env.task.engine.check_started()
+        return np.array(self.joint_env.task.observe()[0])
+
+    def render(self) -> Any:
+        return self.joint_env.render()
+
+    def close(self) -> None:
+        self.joint_env.close()
+
+    def _views(self, observation: Floats32) -> ByAgent:
+        return {agent: observation[order] for agent, order in self._orders.items()}

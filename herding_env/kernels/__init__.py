@@ -1,0 +1,1 @@
+"""What compiled code is built from: the compiler, vectors, random numbers and neighbour search."""

@@ -1,0 +1,1 @@
+"""Recorded episodes, and the files that hold them."""

@@ -1,0 +1,69 @@
+"""How ordered a flock is: its common heading, its spacing and its separate groups."""
+
+import numpy as np
+
+from herding_env.arrays import Floats, Integers
+from herding_env.config import Config
+from herding_env.kernels.jit import compiled, kernel
+from herding_env.kernels.neighbours import sort_into_bins, within
+from herding_env.state import State
+
+
+def measure_order(states: State, config: Config) -> dict[str, Floats]:
+    """Three numbers for each of `states`, whose leading axes are kept.
+
+    - `polarisation`: the length of the mean unit velocity. An animal at rest counts as 0.
+    - `nearest_neighbour`: the mean distance to the nearest other animal, or 0 if there is none.
+    - `groups`: how many parts of the flock lie more than the model's `group_gap` from all others.
+    """
+    *leading, size, _ = states.sheep_positions.shape
+    flocks = np.array(states.sheep_positions, np.float64, order="C").reshape(-1, size, 2)
+    gap, torus = config.flock.group_gap(), config.terrain.torus
+    return {
+        "polarisation": polarisation(states.sheep_velocities),
+        "nearest_neighbour": np.reshape([_spacing(flock, torus) for flock in flocks], leading),
+        "groups": np.reshape([_count_groups(flock, gap, torus) for flock in flocks], leading),
+    }
+
+
+def polarisation(velocities: Floats) -> Floats:
+    """Of velocities (..., N, 2): near 0 for disorder, and 1 for a common heading."""
+    speeds = np.linalg.norm(velocities, axis=-1, keepdims=True)
+    headings = np.divide(velocities, speeds, out=np.zeros(velocities.shape), where=speeds > 0)
+    return np.asarray(np.linalg.norm(headings.mean(axis=-2), axis=-1))
+
+
+def _spacing(positions: Floats, torus: float) -> float:
+    from scipy.spatial import KDTree  # Slow to import, and an env does not need it.
+
+    if len(positions) == 1:
+        return 0.0
+    # The tree wants [0, torus). One remainder rounds a tiny negative number up to `torus` itself.
+    points = positions % torus % torus if torus else positions
+    distances, _ = KDTree(points, boxsize=torus or None).query(points, k=[2])
+    return float(distances.mean())
+
+
+@kernel
+def _root(parents: Integers, animal: int) -> int:
+    while parents[animal] != animal:
+        parents[animal] = parents[parents[animal]]
+        animal = parents[animal]
+    return animal
+
+
+@compiled
+def _count_groups(positions: Floats, gap: float, torus: float) -> int:
+    """Union–find, which unlike a list of all close pairs needs little memory in a dense flock."""
+    bins = sort_into_bins(positions, gap, torus)
+    parents, groups = np.arange(len(positions)), len(positions)
+    for slot in range(len(positions)):
+        own_root = _root(parents, slot)
+        for other in within(bins, slot):
+            root = _root(parents, other["slot"])
+            if root != own_root:
+                parents[root] = own_root
+                groups -= 1
+        if groups == 1:
+            break
+    return groups

@@ -1,0 +1,126 @@
+"""Files that are written whole or not at all, and archives of arrays that load without pickle."""
+
+import contextlib
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from herding_env.errors import FormatError, InputError
+
+PathLike = str | os.PathLike[str]
+
+MAX_ARCHIVE_BYTES = 8_000_000_000
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete and on disk."""
+    destination = Path(path)
+    partial = destination.with_name(f".{destination.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(destination)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(destination)) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path, activity: str) -> Iterator[None]:
+    """Keeps other processes out. The system drops the lock when its process dies, even killed."""
+    import filelock  # Slow to import, and most envs never write.
+
+    try:
+        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"another process is {activity} in {folder}") from None
+    with lock:
+        yield
+
+
+def check_format(header: Any, kind: str, newest: int, path: PathLike) -> None:
+    """Refuses a header that is not of a `kind` in a version that this package reads."""
+    if not isinstance(header, Mapping) or header.get("format") != f"herding-{kind}":
+        raise FormatError(f"{path} is not a herding {kind}")
+    version = header.get("format_version")
+    if not isinstance(version, int) or version < 1:
+        raise FormatError(f"{path} is damaged: its format version is {version!r:.20}")
+    if version > newest:
+        raise FormatError(
+            f"{path} is a {kind} of format version {version}, newer than the {newest} that this "
+            "herding reads; upgrade herding"
+        )
+
+
+def format_header(kind: str, version: int) -> dict[str, Any]:
+    return {"format": f"herding-{kind}", "format_version": version}
+
+
+def save_archive(
+    path: PathLike,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    *,
+    compress: bool = True,
+) -> None:
+    """Writes an .npz of `arrays`, with `header` and the format's name and version as JSON."""
+    text = json.dumps({**format_header(kind, version), **header})
+    with replacing(path) as file:
+        save = np.savez_compressed if compress else np.savez
+        save(file, allow_pickle=False, header=np.array(text), **arrays)
+
+
+def load_archive(path: PathLike, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header and arrays that `save_archive` wrote."""
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            if (
+                sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
+                > MAX_ARCHIVE_BYTES
+            ):
+                raise FormatError(f"{path} unpacks to over {MAX_ARCHIVE_BYTES:,} bytes, the limit")
+            header = json.loads(str(archive["header"])) if "header" in archive else None
+            check_format(header, kind, newest, path)
+            arrays = {name: archive[name] for name in archive if name != "header"}
+    except FormatError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise FormatError(f"cannot read {path}: {error.strerror}") from None
+    except _DAMAGE as error:
+        raise FormatError(f"{path} is damaged, or not a herding {kind}: {error}") from None
+    return dict(header or {}), arrays
+
+
+@contextlib.contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Reports a missing or ill-formed part of a file's content as damage to that file."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except KeyError as error:
+        raise FormatError(f"{path} is damaged: it has no {error}") from None
+    except (ValueError, TypeError, IndexError, AttributeError) as error:
+        raise FormatError(f"{path} cannot be used: {error}") from None
+
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError, MemoryError)

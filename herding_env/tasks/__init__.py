@@ -1,0 +1,1 @@
+"""What is asked of the dogs: starts, measures, rewards, observations and sensing."""

@@ -1,0 +1,138 @@
+"""The numbers that describe a flock's state. Observations, rewards and metrics all start here."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from herding_env.arrays import Floats, Records
+from herding_env.kernels.jit import compiled, kernel
+from herding_env.kernels.vectors import length, shortest
+from herding_env.terrain.geometry import is_inside
+from herding_env.terrain.routes import RouteMap, fill_costs, route, route_map
+
+if TYPE_CHECKING:
+    from herding_env.config import Config
+
+# Vectors are complex numbers, x + iy.
+MEASURES = np.dtype(
+    [
+        ("centre", np.complex128),
+        ("centre_velocity", np.complex128),
+        ("farthest_offset", np.complex128),  # from the centre to the sheep farthest from it
+        ("route", np.complex128),  # to the target: along the first leg, as long as the whole way
+        ("distance", np.float64),  # from the centre straight to the target
+        ("dispersion", np.float64),  # the mean squared distance of the sheep from the centre
+        ("farthest", np.float64),
+        ("dog_distance", np.float64),  # from the centre to the farthest dog
+        ("outside", np.float64),  # the share of the sheep outside a fenced pen
+        ("penned", np.bool_),
+    ],
+    align=True,
+)
+
+
+@kernel
+def offset(points: Floats, index: int, origin: complex, torus: float) -> complex:
+    """From `origin` to a point, the short way."""
+    return complex(
+        shortest(points[index, 0] - origin.real, torus),
+        shortest(points[index, 1] - origin.imag, torus),
+    )
+
+
+@kernel
+def _mean(points: Floats, near: complex, torus: float) -> complex:
+    total = 0j
+    for point in range(len(points)):
+        total += offset(points, point, near, torus)
+    mean = near + total * (1 / len(points))
+    return complex(shortest(mean.real, torus), shortest(mean.imag, torus))
+
+
+@kernel
+def _centre(sheep: Floats, torus: float) -> complex:
+    """On a torus, the circular mean says which copy of each sheep belongs to the flock."""
+    if not torus:
+        return _mean(sheep, 0j, 0.0)
+    turn, along_x, along_y = 2 * math.pi / torus, 0j, 0j
+    for x, y in sheep:
+        along_x += complex(math.cos(turn * x), math.sin(turn * x))
+        along_y += complex(math.cos(turn * y), math.sin(turn * y))
+    near = complex(math.atan2(along_x.imag, along_x.real), math.atan2(along_y.imag, along_y.real))
+    return _mean(sheep, near * (1 / turn), torus)
+
+
+@kernel
+def _measure_spread(sheep: Floats, torus: float, out: Any) -> None:
+    total, largest, farthest = 0.0, 0.0, 0j
+    for index in range(len(sheep)):
+        spoke = offset(sheep, index, out.centre, torus)
+        squared = spoke.real**2 + spoke.imag**2
+        total += squared
+        if squared > largest:
+            largest, farthest = squared, spoke
+    out.dispersion = total / len(sheep)
+    out.farthest_offset = farthest
+    out.farthest = math.sqrt(largest)
+
+
+@compiled
+def _measure(
+    positions: Floats,
+    velocities: Floats,
+    targets: Floats,
+    rules: tuple[int, float, float, float],
+    pen: Floats,
+    out: Records,
+) -> None:
+    size, torus, target_radius, pen_radius = rules
+    for flock in range(len(out)):
+        own, sheep = out[flock], positions[flock][:size]
+        own.centre = _centre(sheep, torus)
+        own.centre_velocity = _mean(velocities[flock][:size], 0j, 0.0)
+        _measure_spread(sheep, torus, own)
+        own.route = offset(targets, flock, own.centre, torus)
+        own.distance = length(own.route)
+        own.dog_distance = 0.0
+        for dog in range(size, positions.shape[1]):
+            distance = length(offset(positions[flock], dog, own.centre, torus))
+            own.dog_distance = max(own.dog_distance, distance)
+        if len(pen):
+            outside = 0
+            for x, y in sheep:
+                outside += not is_inside(complex(x, y), pen)
+            own.outside = outside / size
+            own.penned = outside == 0
+        else:
+            own.penned = own.distance <= target_radius and own.farthest <= pen_radius
+
+
+@compiled
+def _find_routes(targets: Floats, routes: RouteMap, known: Floats, out: Records) -> None:
+    """A row of `known` is a target and the costs of reaching it, kept until that target moves."""
+    for flock in range(len(out)):
+        x, y, costs = targets[flock, 0], targets[flock, 1], known[flock, 2:]
+        if known[flock, 0] != x or known[flock, 1] != y:
+            known[flock, 0], known[flock, 1] = x, y
+            fill_costs(complex(x, y), routes, costs)
+        out[flock].route = route(out[flock].centre, complex(x, y), routes, costs)[0]
+
+
+class Gauge:
+    """Measures `count` states at a time, into `values`, an array of `MEASURES` records."""
+
+    def __init__(self, config: "Config", count: int) -> None:
+        self.values = np.zeros(count, MEASURES)
+        terrain = config.terrain
+        self._rules = config.flock.size, terrain.torus, config.task.target_radius, config.pen_radius
+        self._pen = terrain.pen_corners()
+        self._routes = route_map(terrain)
+        self._known = np.full((count, 2 + len(self._routes.nodes)), np.nan)
+
+    def update(self, positions: Floats, velocities: Floats, targets: Floats) -> Records:
+        """`positions` and `velocities` are (count, sheep + dogs, 2), and `targets` (count, 2)."""
+        _measure(positions, velocities, targets, self._rules, self._pen, self.values)
+        if len(self._routes.walls):
+            _find_routes(targets, self._routes, self._known, self.values)
+        return self.values

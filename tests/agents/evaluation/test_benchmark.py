@@ -1,0 +1,136 @@
+import shutil
+
+import gymnasium
+import numpy as np
+import pytest
+from scipy import stats
+
+from herding_agents import load_policy, run_benchmark
+from herding_agents.evaluation.metrics import score
+from herding_agents.evaluation.results import load_results, save_results
+from herding_agents.evaluation.rollout import Rollout
+from herding_agents.evaluation.seeds import (
+    MAX_EPISODES,
+    MAX_SEED,
+    benchmark_seeds,
+    training_seed,
+    validation_seeds,
+)
+from herding_agents.evaluation.statistics import bootstrap, estimate
+from herding_agents.training.trainer import train
+from herding_env import InputError, load_config
+
+
+@pytest.fixture(scope="module")
+def benchmark():
+    return run_benchmark(["heuristic", "collect-and-drive", "idle"], load_config(), 8)
+
+
+def test_scores_equal_a_plain_reading_of_one_episode(benchmark):
+    with gymnasium.make("herding_env:Herding-v0") as env:
+        policy, states, effort = load_policy("heuristic", env), [], 0.0
+        observation, _ = env.reset(seed=benchmark_seeds(8)[3])
+        for _ in range(900):
+            action = policy.predict(observation)[0]
+            effort += np.square(120.0 * action).sum()
+            observation, *_, info = env.step(action)
+            states.append(env.unwrapped.state.sheep_positions)
+    centres = np.mean(states, axis=1)
+    distance = np.linalg.norm(centres, axis=1)
+    spokes = np.linalg.norm(states - centres[:, None], axis=2)
+    times, loose = np.arange(1, 901), (distance > 20) | (spokes.max(axis=1) > 60)
+    expected = {
+        "success": float(info["is_success"]),
+        "delivery_time": times[loose].max() + 1,
+        "arrival_time": times[distance <= 20].min(),
+        "hold_error": distance[-200:].mean(),
+        "dispersion": np.square(spokes[-200:]).mean(),
+        "farthest_sheep": spokes[-200:].max(),
+        "effort": effort,
+    }
+    measured = {name: values[0, 3] for name, values in benchmark.methods[0].scores.items()}
+    assert measured == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("penned_times", "success", "delivery"),
+    [
+        (range(901), 1, 0),
+        (range(700, 901), 1, 700),
+        (range(701, 901), 0, 701),
+        ([*range(100, 300), *range(310, 901)], 1, 310),
+        (range(900), 0, 900),
+    ],
+)
+def test_success_and_delivery_at_their_edges(penned_times, success, delivery):
+    penned, ones = np.isin(np.arange(901), penned_times)[None], np.ones((1, 901))
+    scores = score(Rollout(load_config(), None, [0], ones, ones, ones, penned, ones[:, 1:], None))
+    assert (scores["success"], scores["delivery_time"]) == (success, delivery)
+
+
+def test_every_policy_meets_the_same_starts_and_failures_count(benchmark):
+    first, *others = (method.rollouts[0].distance[:, 0] for method in benchmark.methods)
+    assert len(set(first)) == 8
+    assert all(np.array_equal(first, starts) for starts in others)
+    idle = benchmark.summary["methods"][2]["metrics"]
+    assert (idle["success"]["value"], idle["delivery_time"]["value"]) == (0, 900)
+
+
+def test_differences_from_the_heuristic_are_paired(benchmark):
+    heuristic, other, _ = (method.scores["delivery_time"] for method in benchmark.methods)
+    difference = benchmark.summary["methods"][1]["minus_heuristic"]["delivery_time"]
+    assert difference["value"] == np.median(other - heuristic)
+    assert difference["low"] <= difference["value"] <= difference["high"] < 0
+
+
+def test_the_suite_is_apart_from_training_and_validation():
+    assert training_seed(MAX_SEED) + MAX_EPISODES < min(validation_seeds(1))
+    assert max(validation_seeds(MAX_EPISODES)) < min(benchmark_seeds(1))
+    assert benchmark_seeds(10)[:3] == benchmark_seeds(3)
+
+
+def test_the_success_interval_is_wilsons():
+    # Newcombe (1998), Statistics in Medicine 17, table II: 81 of 263.
+    result = estimate("success", (np.arange(263) < 81)[None].astype(float))
+    assert (result["low"], result["high"]) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_a_bootstrap_interval_is_near_students():
+    scores = np.random.default_rng(0).normal(5, 2, (1, 400))
+    result = bootstrap("effort", scores)
+    expected = stats.t.interval(0.95, 399, scores.mean(), stats.sem(scores[0]))
+    assert (result["low"], result["high"]) == pytest.approx(expected, abs=0.02)
+
+
+def test_seeds_that_disagree_widen_the_interval():
+    scores = np.random.default_rng(0).normal([[0], [1], [2]], 0.1, (3, 400))
+    result = bootstrap("effort", scores)
+    assert result["high"] - result["low"] > 1
+
+
+def test_seeds_of_one_recipe_are_pooled_and_nothing_else(tiny, tiny_run, tmp_path):
+    twin = train(tiny(seed=1), tmp_path / "twin").run.path
+    other = train(tiny(seed=2, steps=200), tmp_path / "other").run.path
+    methods = run_benchmark([tiny_run.path, other, twin, tiny_run.last], tiny().env, 3).methods
+    assert [method.scores["effort"].shape for method in methods] == [(2, 3), (1, 3), (1, 3)]
+
+
+def test_results_come_back_as_saved_and_names_stay_text(tiny, tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_run.path, "=1+1")
+    benchmark = run_benchmark(["=1+1"], tiny().env, 3)
+    save_results(benchmark, tmp_path)
+    rows, summary = load_results(tmp_path)
+    assert (tmp_path / "results.csv").read_text().splitlines()[1].startswith("'=1+1,")
+    assert [row["policy"] for row in rows] == ["=1+1"] * 3
+    assert [row["effort"] for row in rows] == benchmark.methods[0].scores["effort"][0].tolist()
+    assert summary["methods"] == benchmark.summary["methods"]
+
+
+@pytest.mark.parametrize(
+    ("policies", "episodes", "message"),
+    [([], 1, "at least one"), (["idle", "idle"], 1, "only once"), (["idle"], 0, "episodes")],
+)
+def test_an_impossible_benchmark_is_refused(policies, episodes, message):
+    with pytest.raises(InputError, match=message):
+        run_benchmark(policies, load_config(), episodes)

@@ -1,0 +1,141 @@
+"""`herding benchmark`'s report, against the CSV that the same command wrote."""
+
+import contextlib
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from herding_agents.cli import main
+from herding_agents.evaluation.comparison import Benchmark, Method
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.report import save_report
+from herding_agents.evaluation.results import load_results
+from herding_agents.evaluation.rollout import roll_out
+from herding_agents.policies.heuristics import Idle
+from herding_agents.policies.loading import POLICIES
+from herding_env import load_config
+from herding_env.drawing.palette import LIGHT
+from pages import chromium, embedded_data, fits_its_window, visit
+from pictures import pixels_of
+
+NAMES = ["heuristic", "</script><b>", "=1+1"]
+HORIZON = 420
+
+
+class Watcher(Idle):
+    sees_every_sheep = True
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("benchmark")
+    settings = ["--episodes", "5", "--task.horizon", str(HORIZON), "--task.hold_time", "1"]
+    with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as said:
+        patch.setitem(POLICIES, NAMES[1], POLICIES["collect-and-drive"])
+        patch.setitem(POLICIES, NAMES[2], Watcher)
+        assert main(["benchmark", "--policies", *NAMES, *settings, "--out", str(folder)]) == 0
+    assert all(f"Wrote {path}" in said.getvalue() for path in folder.iterdir())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def page(folder):
+    with chromium() as browser, visit(browser, folder / "report.html") as opened:
+        yield opened
+
+
+def column(folder, policy, name):
+    return np.array([row[name] for row in load_results(folder)[0] if row["policy"] == policy])
+
+
+def test_the_table_has_names_as_text_and_scores_with_intervals(folder, page):
+    assert page.locator("#metrics .named").all_inner_texts() == NAMES
+    assert page.locator("#minus_heuristic .named").all_inner_texts() == NAMES[1:]
+    assert "\n'=1+1," in (folder / "results.csv").read_text()
+    for name, row in zip(NAMES, page.locator("#metrics tbody tr").all(), strict=True):
+        assert ("sees every sheep" in row.inner_text()) == (name == "=1+1")
+        delivery = row.locator("td").nth(1).inner_text().split()
+        times = column(folder, name, "delivery_time")
+        assert float(delivery[0]) == np.median(times)
+        assert times.min() <= float(delivery[1]) <= np.median(times) <= float(delivery[3])
+
+
+def test_the_charts_agree_with_the_results(folder):
+    delivered, distance, effort = embedded_data(folder / "report.html")[:3]
+    assert 0 < column(folder, "heuristic", "success").mean() < 1
+    for index, name in enumerate(NAMES):
+        times, line = column(folder, name, "delivery_time"), delivered["series"][index]
+        shares = [100 * (times <= time).mean() for time in line["x"][:-1]]
+        assert line["y"][:-1] == pytest.approx(shares)
+        point = effort["series"][len(NAMES) + index]
+        expected = [column(folder, name, "effort").mean(), np.median(times)]
+        assert point["x"] + point["y"] == pytest.approx(expected, rel=1e-4)
+        (low, high), median = distance["series"][index]["yRange"], distance["series"][index]["y"]
+        assert (np.diff([low, median, high], axis=0) >= 0).all()
+        assert 90 < low[0] < high[0] < 260
+
+
+def test_a_chart_tells_its_values_under_the_pointer(page):
+    chart = page.locator("[data-chart]").first
+    chart.hover(position={"x": chart.bounding_box()["width"] - 2, "y": 100})
+    lines = page.locator(".tip").inner_text().splitlines()
+    assert [lines[0], *lines[2:]] == [f"Time {HORIZON}", "</script><b>: 100 %", "=1+1: 0 %"]
+
+
+def test_the_replays_are_the_median_and_the_worst_episode(folder, page):
+    for name, player in zip(NAMES, page.locator(".player").all(), strict=True):
+        names = ("delivery_time", "hold_error", "seed")
+        ranked = sorted(zip(*(column(folder, name, own) for own in names), strict=True))
+        for (_, error, seed), panel in zip(
+            ranked[2::2], player.locator(".panel").all(), strict=True
+        ):
+            assert f"seed {seed}" in panel.locator("figcaption").inner_text()
+            # The hold is one step long, so its error is the last distance.
+            last_distance = panel.locator("[data-value=distance]").inner_text()
+            assert float(last_distance) == pytest.approx(error, abs=0.0051)
+
+
+def test_keys_go_to_the_player_with_the_focus(page):
+    page.get_by_role("slider").nth(1).press("Home")
+    assert page.locator("output").all_inner_texts() == ["t = 420", "t = 0", "t = 420"]
+    page.keyboard.press("End")
+
+
+def test_the_report_fits_a_phone(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert fits_its_window(page)
+    page.set_viewport_size({"width": 1280, "height": 800})
+
+
+def test_sample_paths_show_every_policy(folder, page):
+    assert page.locator(".map .centre").count() == 5 * len(NAMES)
+    paths = Image.open(folder / "paths.png")
+    for index in range(len(NAMES)):
+        panels = pixels_of(paths, LIGHT.policy(index))[:, 0] // (paths.width / len(NAMES))
+        assert set(panels) == {index}
+
+
+def test_a_method_of_several_seeds_is_ranked_over_all_of_them(tmp_path):
+    config = load_config("article", {"task": {"horizon": 30}})
+    rollouts = [roll_out(name, config, [0]) for name in ("heuristic", "idle", "heuristic:gain=5")]
+    save_report(Benchmark(config, [Method(rollouts)]), tmp_path)
+    runs = embedded_data(tmp_path / "report.html")[-1]["runs"]
+    assert [run["name"] for run in runs] == ["heuristic", "idle"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "value", "text"),
+    [
+        ("success", 0.995, "99.5 %"),
+        ("effort", 1_234_567, "1.23e6"),
+        ("effort", -45_600, "-4.56e4"),
+        ("effort", 36, "36"),
+        ("farthest_sheep", -0.01, "0"),
+        ("hold_error", 0.549, "0.55"),
+        ("delivery_time", 425.2, "425"),
+    ],
+)
+def test_scores_are_written_to_about_three_digits(metric, value, text):
+    assert format_score(metric, value) == text

@@ -1,0 +1,70 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from herding_agents import cli
+from herding_agents.training.config import load_experiment
+from herding_env.flocks import MODELS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+@pages_with("python")
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    models, namespace = dict(MODELS), {"__name__": "example"}
+    try:
+        for block in blocks(page, "python"):
+            exec(compile(block, page.name, "exec"), namespace)
+    finally:
+        MODELS.clear()
+        MODELS.update(models)
+
+
+@pages_with("sh")
+def test_the_commands_have_valid_options_and_settings(page, monkeypatch):
+    """Most would run for minutes, so they only get as far as their config."""
+
+    def load_only(options):
+        config = getattr(options, "config", None)
+        if hasattr(options, "load") and (config is None or config.parts[0] == "configs"):
+            options.load()
+
+    monkeypatch.chdir(ROOT)
+    for name in cli.COMMANDS:
+        monkeypatch.setattr(f"herding_agents.cli.{name}.run", load_only)
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        if line.startswith("herding ") and "$" not in line:
+            assert cli.main(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_config_files_load_and_the_default_one_holds_the_defaults():
+    experiments = {path.stem: load_experiment(None, path) for path in ROOT.glob("configs/*.yaml")}
+    assert experiments["ddpg"] == load_experiment()
+    assert all(experiments[name].training.algorithm == name for name in ("td3", "sac", "ppo"))

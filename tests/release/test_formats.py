@@ -1,0 +1,85 @@
+"""What each format version stored must open for ever. Add fixtures, and never change one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from herding_agents import run_benchmark, simulate
+from herding_agents.evaluation.results import RESULTS_VERSION, load_results
+from herding_agents.planning.plan import PLAN_VERSION, Plan
+from herding_agents.policies.learned import POLICY_VERSION
+from herding_agents.sweep import load_sweep, run_sweep
+from herding_agents.sweep.folder import SWEEP_VERSION
+from herding_agents.training.checkpoint import CHECKPOINT_VERSION
+from herding_agents.training.config import load_experiment
+from herding_agents.training.run_folder import RUN_VERSION, RunFolder
+from herding_agents.training.trainer import resume
+from herding_env import FormatError, Trajectory
+from herding_env.config import CONFIG_VERSION
+from herding_env.recording.trajectory import TRAJECTORY_VERSION
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_every_version_has_its_fixtures():
+    versions = [CONFIG_VERSION, TRAJECTORY_VERSION, RUN_VERSION, POLICY_VERSION]
+    versions += [CHECKPOINT_VERSION, RESULTS_VERSION, PLAN_VERSION, SWEEP_VERSION]
+    assert all((FIXTURES / f"v{version}").is_dir() for version in versions)
+
+
+def test_a_run_opens_with_its_config_and_resumes(stored):
+    assert RunFolder.open(stored / "run").experiment() == load_experiment(
+        None, stored / "config.yaml"
+    )
+    assert [row["step"] for row in resume(stored / "run", 120).history] == [80, 120]
+
+
+def test_a_policy_still_gives_its_stored_trajectory(stored):
+    saved = Trajectory.load(stored / "trajectory.npz")
+    again = simulate(stored / "run/best.npz", saved.config, saved.seed)
+    assert again.actions == pytest.approx(saved.actions, abs=1e-5)
+    for name, values in vars(saved.states).items():
+        assert getattr(again.states, name) == pytest.approx(values, abs=1e-3)
+
+
+def test_results_open_and_the_suite_still_gives_them(stored):
+    rows, summary = load_results(stored / "results")
+    config = load_experiment(None, summary["config"]).env
+    methods = run_benchmark(["heuristic", stored / "run"], config, summary["episodes"]).methods
+    errors = np.concatenate([method.scores["hold_error"][0] for method in methods])
+    assert [row["hold_error"] for row in rows] == pytest.approx(errors, rel=1e-5)
+
+
+def test_a_plan_replays(stored):
+    plan = Plan.load(stored / "plan.npz")
+    run = simulate(stored / "plan.npz", plan.config, plan.seed)
+    assert run.actions == pytest.approx(plan.actions)
+    assert run.states.sheep_positions[0] == pytest.approx(plan.start[:-2])
+
+
+def test_a_sweep_finds_its_finished_jobs(stored):
+    before = (stored / "sweep/results.csv").read_text()
+    assert run_sweep(load_sweep(stored / "sweep.yaml"), stored / "sweep").reused == 2
+    assert (stored / "sweep/results.csv").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [("run/run.json", RunFolder.open), ("results/summary.json", load_results)]
+)
+def test_newer_and_damaged_json_is_refused(name, load, stored):
+    path = stored / name
+    text = path.read_text()
+    path.write_text(json.dumps({**json.loads(text), "format_version": 99}))
+    with pytest.raises(FormatError, match="version 99, newer"):
+        load(path.parent)
+    path.write_text(text[:100])
+    with pytest.raises(FormatError, match=path.name):
+        load(path.parent)
