@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# Lint, types and tests. Arguments go to pytest.
+# Lint, layers, types and tests. Arguments go to pytest: -m "not slow" makes a quick run.
 set -euo pipefail
-source "$(dirname "$0")/setup.sh" ".[dev]"
+source "$(dirname "$0")/setup.sh"
+use_venv .venv
+install_pinned ".[dev]" constraints.txt
 ruff check .
 ruff format --check .
+lint-imports --no-logo
 mypy
 pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"
