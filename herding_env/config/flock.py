@@ -29,6 +29,8 @@ class FlockModel(Section):
     has_native_forces: ClassVar[bool] = False
     moves_dogs: ClassVar[bool] = False
     """The kernel also gives the dogs' forces, from positions and actions alone."""
+    limits_each_axis: ClassVar[bool] = False
+    """An action is only clipped to the square, and not then cut back to the disc."""
     adds_own_noise: ClassVar[bool] = False
     """The kernel applies `noise` itself, in place of the engine's random force."""
 

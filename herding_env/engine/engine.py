@@ -93,7 +93,7 @@ class Engine:
         self._parts = [
             (own, Instance(config, self._arrays.rows(own), self.extra_commands)) for own in rows
         ]
-        self._threads = threads
+        self._threads, self._pool_owner = threads, os.getpid()
         self._pool = self._new_pool()
         self._all_running = False
         self.closed = False
@@ -131,6 +131,8 @@ class Engine:
         if self._pool is None:
             failures = _advance_parts(*work)
         else:
+            if self._pool_owner != os.getpid():  # A fork inherits the pool without its threads.
+                self._pool, self._pool_owner = ThreadPoolExecutor(self._threads - 1), os.getpid()
             others = [self._pool.submit(_advance_parts, *work) for _ in range(1, self._threads)]
             try:
                 failures = _advance_parts(*work)

@@ -12,7 +12,13 @@ from herding_env.config import Config
 from herding_env.engine import chunk, commands
 from herding_env.engine.callback import WIRING, force_callback
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
-from herding_env.engine.library import close_lammps, last_error, open_lammps, scratch_folder
+from herding_env.engine.library import (
+    close_lammps,
+    isolated,
+    last_error,
+    open_lammps,
+    scratch_folder,
+)
 from herding_env.errors import DivergenceError, SimulationError
 from herding_env.flocks.pair_table import LIFT
 
@@ -112,7 +118,8 @@ class Instance:
 
     def _command(self, command: str) -> None:
         try:
-            self._lammps.command(command)
+            with isolated():
+                self._lammps.command(command)
         except Exception as error:  # LAMMPS raises nothing more specific.
             raise self._abandon(f"LAMMPS failed at '{command:.80}': {error}") from None
 

@@ -1,107 +1,127 @@
-"""Opening and closing LAMMPS so that it prints nothing, leaves nothing and listens nowhere."""
+"""Opening, calling and closing LAMMPS, so that it and the rest of the process do not meet."""
 
 import contextlib
 import ctypes
 import functools
 import os
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+from herding_env.engine.mpi import environment_defaults, start_mpi
 from herding_env.errors import SimulationError
 
-# By default MPICH's transports listen on every network interface. One rank needs none of them.
-_ONE_RANK = {"UCX_TLS": "self", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo"}
-_LAUNCHER_VARIABLES = ("PMI_RANK", "PMIX_RANK")
-_MPI_LIBRARIES = ("libmpi.so.12", "libmpi.12.dylib")
+if TYPE_CHECKING:
+    from lammps import lammps as Lammps
+
+__all__ = [
+    "c_locale",
+    "close_lammps",
+    "environment_defaults",
+    "isolated",
+    "last_error",
+    "open_lammps",
+    "scratch_folder",
+]
+
+# Each instance takes a communicator, and MPICH has 2,046 to give.
+MAX_INSTANCES = 2000
+
 _OPEN_FILES = Path("/proc/self/fd")
 _QUIET = ("-screen", "none", "-log", "none", "-nocite")
 
+# Every global symbol of the process, found as LAMMPS finds them. So its OpenMP may be torch's.
+_symbols = ctypes.CDLL(None)
+_symbols.newlocale.restype = _symbols.uselocale.restype = ctypes.c_void_p
+_symbols.uselocale.argtypes = [ctypes.c_void_p]
+
+_open_instances: set[int] = set()
 # Reentrant, since the garbage collector may close an instance while another is being opened.
 _opening = threading.RLock()
-
-
-@contextlib.contextmanager
-def environment_defaults(defaults: dict[str, str]) -> Iterator[None]:
-    """Sets, for a while, those of the variables that the user has not."""
-    added = {name: value for name, value in defaults.items() if name not in os.environ}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            del os.environ[name]
-
-
-def _wheels_mpi() -> dict[str, str]:
-    """mpi4py looks only in the active environment, which may be layered over the one with MPICH."""
-    with contextlib.suppress(metadata.PackageNotFoundError):
-        for file in metadata.files("mpich") or ():
-            if file.name in _MPI_LIBRARIES and Path(file.locate()).exists():
-                return {"MPI4PY_LIBMPI": str(file.locate())}
-    return {}
+os.register_at_fork(
+    before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_opening.release
+)
 
 
 @functools.cache
-def _mpi() -> Any:
-    """Importing mpi4py also loads the MPI library, which the LAMMPS wheel does not find alone."""
-    launched = any(name in os.environ for name in _LAUNCHER_VARIABLES)
-    was_started = "mpi4py.MPI" in sys.modules
-    with environment_defaults(_wheels_mpi() | ({} if launched else _ONE_RANK)):
-        import mpi4py
-
-        if not launched:
-            mpi4py.rc.finalize = False  # An env may be closed after the exit handlers have run.
-        from mpi4py import MPI
-    if not launched and not was_started:
-        # Only finalising would remove MPICH's shared memory. No other rank needs its name.
-        with contextlib.suppress(OSError):
-            Path(f"/dev/shm/mpich_shm_{os.getpid():x}_0").unlink()
-    return MPI
+def c_locale() -> int:
+    """The address of the C locale, for `uselocale`. LAMMPS cannot read 0.5 under a comma locale."""
+    return int(_symbols.newlocale(0, b"C", None))
 
 
-def open_lammps() -> Any:
+@contextlib.contextmanager
+def isolated() -> Iterator[None]:
+    """Gives the calling thread the C locale and one OpenMP thread, for calls into LAMMPS.
+
+    A setup enters a parallel region, and once that has started a team, a forked child hangs in it.
+    """
+    with contextlib.ExitStack() as undo:
+        undo.callback(_symbols.uselocale, _symbols.uselocale(c_locale()))
+        if hasattr(_symbols, "omp_set_num_threads"):
+            undo.callback(_symbols.omp_set_num_threads, _symbols.omp_get_max_threads())
+            _symbols.omp_set_num_threads(1)
+        yield
+
+
+def open_lammps() -> "Lammps":
     """A new instance with a communicator of its own, so that several can run at once."""
+    opened: Future[Lammps] = Future()
+    # LAMMPS loads OpenMP and sets its thread count, which torch shares, but only for this thread.
+    opener = threading.Thread(target=_open_into, args=(opened,))
+    with _opening:
+        start_mpi()
+    opener.start()
+    opener.join()
     try:
-        with _opening:
-            communicator = _mpi().COMM_SELF.Dup()
-        opened: Future[Any] = Future()
-        # LAMMPS sets OpenMP's thread count, which torch shares, but only for the calling thread.
-        opener = threading.Thread(target=_construct, args=(communicator, opened))
-        opener.start()
-        opener.join()
         return opened.result()
+    except SimulationError:
+        raise
     except (ImportError, OSError, RuntimeError) as error:
         raise SimulationError(f"LAMMPS could not be started: {error}") from error
 
 
-def _construct(communicator: Any, opened: Future[Any]) -> None:
+def _open_into(opened: "Future[Lammps]") -> None:
     try:
-        with _opening:
-            import lammps
-
-            instance = lammps.lammps(cmdargs=list(_QUIET), comm=communicator)
-        instance.communicator = communicator
-        opened.set_result(instance)
+        with _opening, isolated():
+            opened.set_result(_construct())
     except Exception as error:
         opened.set_exception(error)
 
 
-def last_error(instance: Any) -> str:
+def _construct() -> "Lammps":
+    import lammps
+
+    if len(_open_instances) >= MAX_INSTANCES:
+        raise SimulationError(
+            f"this process has {MAX_INSTANCES:,} LAMMPS instances open, the limit; close some "
+            "envs, or use one vector env with compiled forces, whose envs share an instance"
+        )
+    communicator = start_mpi().COMM_SELF.Dup()
+    try:
+        instance = lammps.lammps(cmdargs=list(_QUIET), comm=communicator)
+    except RuntimeError as error:
+        if "not compiled with real MPI" not in str(error):
+            raise
+        instance = lammps.lammps(cmdargs=list(_QUIET))
+    instance.communicator = communicator
+    _open_instances.add(id(instance))
+    return instance
+
+
+def last_error(instance: "Lammps") -> str:
     message = ctypes.create_string_buffer(1024)
     instance.lib.lammps_get_last_error_message(instance.lmp, message, len(message))
     return message.value.decode(errors="replace").strip()
 
 
-def close_lammps(instance: Any) -> None:
+def close_lammps(instance: "Lammps") -> None:
     with _opening:
+        _open_instances.discard(id(instance))
         instance.close()
-        if not _mpi().Is_finalized():
+        if not start_mpi().Is_finalized():
             instance.communicator.Free()
 
 
