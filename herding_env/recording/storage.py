@@ -1,8 +1,12 @@
 """Files that are written whole or not at all, and archives of arrays that load without pickle."""
 
 import contextlib
+import functools
 import json
 import os
+import platform
+import re
+import time
 import uuid
 import zipfile
 import zlib
@@ -19,11 +23,21 @@ PathLike = str | os.PathLike[str]
 MAX_ARCHIVE_BYTES = 8_000_000_000
 
 
+# A file being written is .NAME.HOST-PID-RANDOM.partial. Earlier releases left out HOST and PID.
+_PARTIAL = re.compile(r"\..+\.((?P<host>[0-9a-f]{8})-(?P<pid>\d{1,7})-)?[0-9a-f]{8}\.partial")
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is complete and on disk."""
+    """A file that takes the place of `path` once it is complete and on disk.
+
+    Of several writers at once, the last to finish wins, and the file is never a mixture.
+    """
     destination = Path(path)
-    partial = destination.with_name(f".{destination.name}.{uuid.uuid4().hex[:8]}.partial")
+    writer = f"{_host()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    partial = destination.with_name(f".{destination.name[:40]}.{writer}.partial")
+    _remove_abandoned_files(destination.absolute().parent)
     try:
         with partial.open("wb") as file:
             yield file
@@ -37,20 +51,48 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
+def _host() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+@functools.lru_cache  # Once is enough, and a sweep writes thousands of files to one folder.
+def _remove_abandoned_files(folder: Path) -> None:
+    """Removes what killed writers left. Whether another host's still lives, only age can tell."""
+    import psutil  # Slow to import, and most envs never write.
+
+    for partial in folder.glob(".*.partial"):
+        if writer := _PARTIAL.fullmatch(partial.name):
+            is_dead = writer["host"] == _host() and not psutil.pid_exists(int(writer["pid"]))
+            with contextlib.suppress(OSError):
+                if is_dead or time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    partial.unlink()
+
+
 def write_text(path: PathLike, text: str) -> None:
+    """Writes `text` to `path` as UTF-8, whole or not at all."""
     with replacing(path) as file:
         file.write(text.encode())
 
 
 @contextlib.contextmanager
 def exclusive(folder: Path, activity: str) -> Iterator[None]:
-    """Keeps other processes out. The system drops the lock when its process dies, even killed."""
+    """Keeps other processes out of `folder`. `activity`, such as "training", is for the message.
+
+    The system drops the lock when its process dies, even if killed. But on a file system without
+    `flock` the lock is the file itself, and another host cannot tell that its owner has died.
+    """
     import filelock  # Slow to import, and most envs never write.
 
+    path = folder / ".lock"
     try:
-        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+        lock = filelock.FileLock(path, blocking=False).acquire()
     except filelock.Timeout:
-        raise InputError(f"another process is {activity} in {folder}") from None
+        raise InputError(
+            f"another process is {activity} in {folder}; if you are sure that none is, on any "
+            f"host, delete the lock file {path}"
+        ) from None
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     with lock:
         yield
 
@@ -70,6 +112,7 @@ def check_format(header: Any, kind: str, newest: int, path: PathLike) -> None:
 
 
 def format_header(kind: str, version: int) -> dict[str, Any]:
+    """The two keys by which `check_format` knows a file."""
     return {"format": f"herding-{kind}", "format_version": version}
 
 
@@ -93,10 +136,8 @@ def load_archive(path: PathLike, kind: str, newest: int) -> tuple[dict[str, Any]
     """The header and arrays that `save_archive` wrote."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if (
-                sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
-                > MAX_ARCHIVE_BYTES
-            ):
+            size = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
+            if size > MAX_ARCHIVE_BYTES:
                 raise FormatError(f"{path} unpacks to over {MAX_ARCHIVE_BYTES:,} bytes, the limit")
             header = json.loads(str(archive["header"])) if "header" in archive else None
             check_format(header, kind, newest, path)
