@@ -5,23 +5,24 @@ import pytest
 
 from herding_agents.cli import main
 from herding_agents.evaluation.rollout import simulate
-from herding_env import Trajectory, load_config
+from herding_env import State, Trajectory, load_config
 from herding_env.engine.library import close_lammps, open_lammps
 from herding_env.recording.dump import write_dump
 
 
-def read_frame(path, timestep):
+def read_frame(path, timestep, dimensions=2):
     """Ids, types, positions and velocities, in the order of the ids."""
+    edges, columns = {2: ("f f p", "x y vx vy"), 3: ("f f f", "x y z vx vy vz")}[dimensions]
     lammps = open_lammps()
     try:
         lammps.commands_list(
             [
-                "dimension 2",
-                "boundary f f p",
+                f"dimension {dimensions}",
+                f"boundary {edges}",
                 "atom_modify map array",
                 "region box block -1 1 -1 1 -1 1",
                 "create_box 2 box",
-                f'read_dump "{path}" {timestep} x y vx vy box yes add keep',
+                f'read_dump "{path}" {timestep} {columns} box yes add keep',
             ]
         )
         order = np.argsort(lammps.numpy.extract_atom("id")[: lammps.get_natoms()])
@@ -44,12 +45,23 @@ def test_lammps_reads_back_every_animal_exactly(tmp_path, dogs):
         assert (velocities[:, :2] == [*state.sheep_velocities, *state.dog_velocities]).all()
 
 
-def test_a_dump_has_one_frame_per_state_with_its_time(tmp_path):
+def test_a_dump_has_one_frame_per_state_with_only_the_items_that_every_reader_knows(tmp_path):
     config = load_config("random", {"task": {"horizon": 1}, "engine": {"control_period": 0.5}})
     write_dump(simulate("idle", config), tmp_path / "run.dump")
     lines = (tmp_path / "run.dump").read_text().splitlines()
-    times = [float(lines[at + 1]) for at, line in enumerate(lines) if line == "ITEM: TIME"]
-    assert times == [0, 0.5, 1]
+    steps = [int(lines[at + 1]) for at, line in enumerate(lines) if line == "ITEM: TIMESTEP"]
+    assert steps == [0, 5, 10]
+    items = [line.split()[1] for line in lines if line.startswith("ITEM:")]
+    assert items == ["TIMESTEP", "NUMBER", "BOX", "ATOMS"] * 3
+
+
+def test_states_with_three_coordinates_keep_all_three(tmp_path):
+    random = np.random.default_rng(0)
+    sheep, dogs = random.normal(0, 50, (2, 2, 30, 3)), random.normal(0, 50, (2, 2, 1, 3))
+    states = State(*sheep, *dogs, np.zeros((2, 3)), np.arange(2.0))
+    write_dump(Trajectory(load_config(), states, np.zeros((1, 1, 3))), tmp_path / "run.dump")
+    _, _, *vectors = read_frame(tmp_path / "run.dump", 10, dimensions=3)
+    assert np.array_equal(vectors, np.concatenate([sheep, dogs], axis=2)[:, 1])
 
 
 def test_simulate_writes_the_dump_of_its_trajectory(tmp_path):
