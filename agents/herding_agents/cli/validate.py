@@ -16,7 +16,8 @@ _COLUMNS = ("Check", "Forces", "Expected", "Measured", "Error", "Tolerance", "Re
 class Options:
     """Check the physics against closed forms, published figures and an independent integration.
 
-    The exit status is 1 if any check misses.
+    The exit status is 1 if any check misses. One published figure, which the published equations
+    do not give, is shown as not reproduced, and is counted neither as a pass nor as a miss.
     """
 
     groups: tuple[str, ...] = tuple(GROUPS)
@@ -32,7 +33,7 @@ def run(options: Options) -> int:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, got {options.episodes}")
     groups = [choose("group", group, GROUPS) for group in options.groups or GROUPS]
     rigs = [Rig(forces, episodes=options.episodes) for forces in options.forces or Options.forces]
-    verdicts = []
+    checks = []
     for group in groups:
         results = []
         with progress_bar(f"Checking {group}", len(rigs)) as advance:
@@ -43,10 +44,13 @@ def run(options: Options) -> int:
         results.sort(key=lambda result: names.index(result[0].name))
         if results:
             print_table(group, _COLUMNS, [_row(check, rig) for check, rig in results])
-        verdicts += [check.passed for check, _ in results]
-    if not verdicts:
+        checks += [check for check, _ in results]
+    if not checks:
         raise InputError("nothing was checked: fences need compiled forces")
+    verdicts = [check.passed for check in checks if not check.is_known_miss]
     print(f"{sum(verdicts)} of {len(verdicts)} checks passed")
+    for name in dict.fromkeys(check.name for check in checks if check.is_known_miss):
+        print(f"Published but not reproduced, and not counted above: {name}")
     return 0 if all(verdicts) else 1
 
 
@@ -59,5 +63,5 @@ def _row(check: Check, rig: Rig) -> list[str]:
         f"{check.measured:.{digits}g}",
         f"{check.error:.2g}",
         f"{check.tolerance:g}",
-        "ok" if check.passed else "MISS",
+        "not reproduced" if check.is_known_miss else "ok" if check.passed else "MISS",
     ]

@@ -30,7 +30,7 @@ FLIPPED_SIGN = [
 def misses(group, rig):
     checks = run_group(group, rig)
     assert checks
-    return {check.name for check in checks if not check.passed}
+    return {check.name for check in checks if not (check.passed or check.is_known_miss)}
 
 
 @pytest.mark.parametrize(
@@ -39,12 +39,22 @@ def misses(group, rig):
         *((group, forces) for group in ("forces", "integration") for forces in FORCES),
         ("two-body", "compiled"),
         ("consistency", "compiled"),
-        ("article", "compiled"),
         ("fences", "compiled"),
     ],
 )
 def test_the_engine_passes(group, forces):
     assert misses(group, Rig(forces, episodes=4)) == set()
+
+
+@pytest.mark.slow
+def test_the_published_angle_is_shown_as_not_reproduced_and_the_other_figures_pass(capsys):
+    assert main(["validate", "--groups", "article", "--forces", "compiled"]) == 0
+    said = capsys.readouterr().out
+    (angle,) = [line for line in said.splitlines() if " 39 " in line]
+    assert "not reproduced" in angle
+    assert " 75.2" in angle  # The balance of forces on a circling centre gives about 76°.
+    assert said.count(" ok") == 14
+    assert "14 of 14 checks passed\nPublished but not reproduced" in said
 
 
 @pytest.mark.parametrize("forces", FORCES)

@@ -1,13 +1,12 @@
 """The published figures of the run in Oroya's article."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from herding_agents.diagnostics.validation.reference import SHEEP_FRICTION, push_and_turn
+from herding_agents.diagnostics.validation.reference import push_and_turn
 from herding_agents.diagnostics.validation.rig import Check, Rig
-from herding_env.arrays import Complexes, Floats
+from herding_env.arrays import Complexes
 
 # The article's timestep. The heuristic acts anew at each.
 _TIMESTEP = 0.01
@@ -41,23 +40,10 @@ def check_article(rig: Rig) -> Iterator[Check]:
     yield Check("After arrival: dispersion", 418, dispersion[arrival:].mean(), 3)
     yield Check("Limit cycle: radius", 3.34, distance[cycle].mean(), 0.05)
     yield Check("Limit cycle: dispersion", 399, dispersion[cycle].mean(), 3)
-    yield from _angles(time[cycle], dog[cycle], centre[cycle])
-
-
-def _angles(time: Floats, dog: Complexes, centre: Complexes) -> Iterator[Check]:
-    """The article gives φ = 39° on the limit cycle, which these equations cannot give.
-
-    A centre that circles at the rate ω, pushed straight away from the dog, has tan φ = friction/ω.
-    That estimate, which ignores the flock's shape, is 76° here. What does come to 39° is the ψ with
-    1 − cos ψ = D/(D + 8)·(1 − cos φ), the heuristic's whole turning term. That the article means ψ
-    is a guess.
-    """
-    distance, phi = np.abs(centre), np.abs(np.angle((dog - centre) / centre))
-    rate = np.abs(np.gradient(np.unwrap(np.angle(centre)), time)).mean()
-    balance = math.degrees(math.atan2(SHEEP_FRICTION, rate))
-    yield Check("Limit cycle: φ, against its estimate", balance, math.degrees(phi.mean()), 2)
-    psi = math.acos(1 - np.mean(distance / (distance + 8) * (1 - np.cos(phi))))
-    yield Check("Limit cycle: the published angle, read as ψ", 39, math.degrees(psi), 1)
+    # A centre that circles at the rate ω, pushed straight away from the dog, has
+    # tan φ ≈ friction/ω. That is about 76° here, so these equations cannot give the published 39°.
+    phi = np.abs(np.angle((dog - centre)[cycle] / centre[cycle], deg=True)).mean()
+    yield Check("Limit cycle: φ in degrees", 39, phi, 1, is_known_miss=True)
 
 
 def _run(rig: Rig) -> Complexes:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_env import HerdingVectorEnv
 from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
-from herding_env.envs.batch import Batch
 
 _EDGE = 160
+_TIMESTEP = 0.1
 # The pen, in a field so small that the dogs keep pressing the sheep against its fences.
 _YARD = {
     "dogs.count": 3,
@@ -19,6 +20,8 @@ _YARD = {
     "terrain.field": [-_EDGE, -_EDGE, _EDGE, _EDGE],
     "terrain.fences": [[-160, 160, -40, 140], [90, -120, 140, -60], [90, -60, 140, -120]],
     "terrain.obstacles": [[-110, -100, 25], [110, 100, 3]],
+    "engine.timestep": _TIMESTEP,
+    "engine.control_period": _TIMESTEP,  # So that each step shows one straight move.
 }
 _TURNS_PER_TIME = 0.2
 _BATCH = 100
@@ -33,8 +36,9 @@ def check_fences(rig: Rig) -> Iterator[Check]:
     touched = np.zeros(config.flock.size + config.dogs.count, bool)
     for first in range(0, rig.episodes, _BATCH):
         seeds = range(first, min(first + _BATCH, rig.episodes))
-        with contextlib.closing(Batch(config, len(seeds), rig.extra_commands)) as task:
-            for before, after in _moves(task, seeds):
+        envs = HerdingVectorEnv(len(seeds), config=config, lammps_commands=rig.extra_commands)
+        with contextlib.closing(envs):
+            for before, after in _moves(envs, seeds):
                 crossed += crossings(before, after, fences)
                 entered += entries(before, after, obstacles)
                 touched |= (np.maximum(abs(after.real), abs(after.imag)) > _EDGE - 1).any(axis=0)
@@ -69,16 +73,21 @@ def entries(before: Complexes, after: Complexes, obstacles: Floats) -> int:
     return count
 
 
-def _moves(task: Batch, seeds: range) -> Iterator[tuple[Complexes, Complexes]]:
+def _moves(envs: HerdingVectorEnv, seeds: range) -> Iterator[tuple[Complexes, Complexes]]:
     """Every animal's position before and after each timestep of one episode per seed."""
-    config, engine, random = task.config, task.engine, np.random.default_rng(seeds[0])
-    task.reset(np.arange(task.count), seeds)
-    shape = (task.count, config.dogs.count)
-    turns, after = random.random(shape), as_complex(engine.positions)
-    for _ in range(config.episode_steps):
+
+    def positions() -> Complexes:
+        state = envs.state
+        return as_complex(np.concatenate([state.sheep_positions, state.dog_positions], axis=1))
+
+    config, random = envs.config, np.random.default_rng(seeds[0])
+    envs.reset(seed=list(seeds))
+    shape = (envs.num_envs, config.dogs.count)
+    turns, after = random.random(shape), positions()
+    for _ in range(round(config.task.horizon)):
         turns = np.where(random.random(shape) < _TURNS_PER_TIME, random.random(shape), turns)
-        forces = as_pairs(config.dogs.max_acceleration * np.exp(2j * np.pi * turns))
-        for _ in range(config.engine.chunk_steps):
-            engine.advance(forces, 1)
-            before, after = after, as_complex(engine.positions)
+        actions = as_pairs(np.exp(2j * np.pi * turns)).reshape(envs.num_envs, -1).astype(np.float32)
+        for _ in range(round(1 / _TIMESTEP)):
+            envs.step(actions)
+            before, after = after, positions()
             yield before, after

@@ -15,13 +15,18 @@ from herding_env.engine import Engine
 
 
 class Check(NamedTuple):
+    """One measured figure, which passes if it is within `tolerance` of the expected one."""
+
     name: str
     expected: float
     measured: float
     tolerance: float
+    is_known_miss: bool = False
+    """A published figure that the published equations do not give: no pass, but no fault either."""
 
     @property
     def error(self) -> float:
+        """How far the measured figure is from the expected one."""
         return abs(self.measured - self.expected)
 
     @property
@@ -31,6 +36,7 @@ class Check(NamedTuple):
 
 
 def largest(differences: ArrayLike) -> float:
+    """The largest absolute value."""
     return float(np.abs(differences).max())
 
 
