@@ -10,8 +10,9 @@ from PIL import Image, ImageColor
 from herding_env.arrays import as_complex
 from herding_env.drawing import recordings
 from herding_env.drawing.frames import Painter, readout
+from herding_env.drawing.gif import write_gif
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import ASPECT, View, evenly
+from herding_env.drawing.scene import ASPECT, Viewport, evenly
 from herding_env.errors import InputError
 from herding_env.recording.storage import PathLike, replacing
 from herding_env.recording.trajectory import Trajectory
@@ -33,9 +34,14 @@ def save_gif(
     seconds: float = 10.0,
     follow: bool = False,
 ) -> None:
-    """Plays the episodes in `seconds`. Each panel is `width` pixels wide.
+    """Writes a GIF of the episodes as it draws them, so a long one needs no more memory.
 
-    With `follow`, the view is a close one that travels with the flock.
+    Args:
+        trajectories: Up to 12 episodes, each of which gets a panel.
+        path: The file to write.
+        width: The width of each panel, in pixels.
+        seconds: How long the GIF plays, before it pauses and loops.
+        follow: Whether to show a close view that travels with the flock.
     """
     recordings.check_count(trajectories)
     if not (160 <= width <= 2000 and 0.1 <= seconds <= 120):
@@ -52,29 +58,23 @@ def save_gif(
     panels = [
         _panel(run, views[index], size, index, follow) for index, run in enumerate(trajectories)
     ]
-    colours = _colours(len(panels))
-    frames = [
-        _tile([panel(time) for panel in panels]).quantize(palette=colours, dither=Image.Dither.NONE)
-        for time in np.linspace(start, end, count)
-    ]
+    frames = (_tile([panel(time) for panel in panels]) for time in np.linspace(start, end, count))
     durations = [_FRAME_MILLISECONDS] * (count - 1) + [_PAUSE_MILLISECONDS]
     with replacing(path) as file:
-        frames[0].save(
-            file, "gif", append_images=frames[1:], save_all=True, duration=durations, loop=0
-        )
+        write_gif(file, zip(frames, durations, strict=True), _colours(len(panels)))
 
 
 def _panel(
-    run: Trajectory, view: View, size: tuple[int, int], policy: int, follow: bool
+    run: Trajectory, view: Viewport, size: tuple[int, int], policy: int, follow: bool
 ) -> Callable[[float], Image.Image]:
     """A function that draws the recorded state nearest to a time."""
     config, times = run.config, run.states.time
 
     @functools.lru_cache(1)
-    def painter(view: View) -> Painter:
+    def painter(view: Viewport) -> Painter:
         headroom = _TITLE_PIXELS * view.width / size[0]
-        view = View(view.centre + 0.5j * headroom, view.width, view.height + headroom)
-        return Painter(config, view, run.states.target[0], size, policy, fine=3)
+        view = Viewport(view.centre + 0.5j * headroom, view.width, view.height + headroom)
+        return Painter(config, view, run.states.target[0], size, policy, supersampling=3)
 
     width = recordings.follow_width(run, view) if follow else view.width
     radius, dogs = recordings.sheep_radius_of(run), as_complex(run.states.dog_positions).T
@@ -82,7 +82,7 @@ def _panel(
 
     def draw(time: float) -> Image.Image:
         frame = int(abs(times - time).argmin())
-        close = View(run.measures["centre"][frame], width, width / ASPECT)
+        close = Viewport(run.measures["centre"][frame], width, width / ASPECT)
         centres = run.measures["centre"][evenly(frame + 1, _MAX_TRAIL_POINTS)]
         return painter(close if width < view.width else view).frame(
             run.states[frame],
@@ -107,13 +107,11 @@ def _tile(panels: list[Image.Image]) -> Image.Image:
     return sheet
 
 
-def _colours(policies: int) -> Image.Image:
+def _colours(policies: int) -> bytes:
     """Each ink in a few strengths. One short table for all frames keeps the file small."""
     inks = [LIGHT.sheep, LIGHT.target, *LIGHT.policies[:policies]]
     ground = np.array(ImageColor.getrgb(LIGHT.ground))
     shades = [np.linspace(ground, ImageColor.getrgb(ink), 7)[1:] for ink in inks]
     flat = [LIGHT.ground, LIGHT.pen, LIGHT.rock, LIGHT.wall, LIGHT.muted, LIGHT.rule]
     table = np.concatenate([list(map(ImageColor.getrgb, flat)), *shades])
-    colours = Image.new("P", (1, 1))
-    colours.putpalette(table.round().astype(np.uint8).tobytes())
-    return colours
+    return bytes(table.round().astype(np.uint8))

@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 
 from herding_env.arrays import as_pairs
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Shape, View, elide, round_length
+from herding_env.drawing.scene import Shape, Viewport, elide, round_length
 from herding_env.recording.storage import PathLike, replacing
 
 
 def new_figure(title: str, width: float, height: float) -> Figure:
-    """The size is in inches."""
+    """An empty figure with a title. `width` and `height` are in inches."""
     figure = Figure((width, height), dpi=130, facecolor=LIGHT.paper, layout="constrained")
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)  # type: ignore[union-attr, call-arg]
     figure.suptitle(
@@ -29,6 +29,7 @@ def _set_title(axes: Axes, title: str, colour: str = LIGHT.ink) -> None:
 
 
 def style_chart(axes: Axes, title: str, x_label: str) -> None:
+    """Gives `axes` the look of a chart: a title, a grid, and only the bottom axis."""
     _set_title(axes, title)
     axes.set_xlabel(x_label, color=LIGHT.muted, size=9)
     axes.spines[["top", "right", "left"]].set_visible(False)
@@ -38,7 +39,7 @@ def style_chart(axes: Axes, title: str, x_label: str) -> None:
     axes.set_axisbelow(True)
 
 
-def style_map(axes: Axes, title: str, colour: str, view: View, shapes: Sequence[Shape]) -> None:
+def style_map(axes: Axes, title: str, colour: str, view: Viewport, shapes: Sequence[Shape]) -> None:
     """The plane within `view`, with its `shapes` and a scale bar."""
     _set_title(axes, elide(title), colour)
     (left, bottom), _, (right, top), *_ = as_pairs(view.border())
@@ -59,6 +60,7 @@ def style_map(axes: Axes, title: str, colour: str, view: View, shapes: Sequence[
 
 
 def line_style(shape: Shape) -> Literal["--", "-"]:
+    """matplotlib's name for the line of `shape`."""
     return "--" if shape.dashed else "-"
 
 
@@ -77,6 +79,6 @@ def add_legend(figure: Figure, marks: Sequence[Line2D]) -> None:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """In the format of the path's suffix."""
+    """Writes `figure` to `path`, in the format that its suffix names."""
     with replacing(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower())

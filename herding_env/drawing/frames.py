@@ -11,12 +11,12 @@ from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.config import Config
 from herding_env.drawing import scene
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Shape, View
+from herding_env.drawing.scene import Shape, Viewport
 from herding_env.state import State
 
 _DOG_PIXELS = 7
 _ARROW_HEAD = np.array([0, -5.5 + 3j, -5.5 - 3j])
-_INSET = 16
+_PADDING = 16
 
 
 @functools.cache
@@ -33,7 +33,7 @@ def _glyph(letter: str, size: int) -> tuple[Image.Image, float]:
 
 def _write(image: Image.Image, text: str, top: int, size: int, colour: str) -> None:
     """Pastes kept letters, as setting the text anew would be a fifth of a frame's cost."""
-    left, ink = float(_INSET), ImageColor.getrgb(colour)
+    left, ink = float(_PADDING), ImageColor.getrgb(colour)
     for letter in text:
         mask, advance = _glyph(letter, size)
         image.paste(ink, (round(left), top), mask)
@@ -47,31 +47,39 @@ def _faded(colour: str, strength: float) -> tuple[int, ...]:
 
 
 class Painter:
-    """Draws states of one episode, all in one view. `size` is the width and height in pixels.
+    """Draws states of one episode, all in one viewport.
 
-    Pillow does not smooth edges, so frames are drawn `fine` times larger and then reduced.
+    Args:
+        config: The episode's config.
+        view: The part of the plane to show. It is widened to the shape of the frame.
+        first_target: Where the target's route starts.
+        size: The width and height of a frame, in pixels.
+        policy: The index of the dogs' colour in the palette.
+        supersampling: Pillow does not smooth edges, so a frame is drawn this many times larger,
+            and then reduced.
     """
 
     def __init__(
         self,
         config: Config,
-        view: View,
+        view: Viewport,
         first_target: Floats,
         size: tuple[int, int],
         policy: int = 0,
-        fine: int = 2,
+        supersampling: int = 2,
     ) -> None:
         self.view = view.widened_to(size[0] / size[1])
-        self._config, self._fine = config, fine
-        self._size = complex(*size) * fine
+        self._config = config
+        self._zoom = zoom = supersampling
+        self._size = complex(*size) * zoom
         self._scale = self._size.real / self.view.width
         self._colour = LIGHT.policy(policy)
         self._shown = scene.sample(config.flock.size)
         self._target_shapes = scene.target_shapes(config)
-        self._ground = Image.new("RGB", (size[0] * fine, size[1] * fine), LIGHT.ground)
+        self._ground = Image.new("RGB", (size[0] * zoom, size[1] * zoom), LIGHT.ground)
         draw = ImageDraw.Draw(self._ground)
-        locator = scene.locator(config, first_target, self.view)
-        for shape in scene.scenery(config, first_target) + locator:
+        inset_map = scene.inset_map(config, first_target, self.view)
+        for shape in scene.scenery(config, first_target) + inset_map:
             self._draw_shape(draw, shape, 0j)
         self._draw_scale(draw)
 
@@ -86,7 +94,17 @@ class Painter:
         centre_trail: Complexes | None = None,
         dog_trails: Sequence[Complexes] | Complexes = (),
     ) -> Image.Image:
-        """`actions` is (dogs, 2), in the unit disc. `sheep_radius` is in model units."""
+        """One picture of `state`.
+
+        Args:
+            state: One env's state.
+            actions: Each dog's action, at most 1 long, which is drawn as an arrow.
+            sheep_radius: How large to draw a sheep, in model units.
+            title: The text at the top.
+            readout: The text at the bottom.
+            centre_trail: The path of the flock's centre so far.
+            dog_trails: Each dog's recent path.
+        """
         image = self._ground.copy()
         draw = ImageDraw.Draw(image)
         for shape in self._target_shapes:
@@ -97,9 +115,9 @@ class Painter:
             self._draw_trail(draw, centre_trail, _faded(LIGHT.sheep, 0.5))
         self._draw_sheep(draw, state, sheep_radius)
         self._draw_dogs(draw, state, actions)
-        image = image.reduce(self._fine)
-        _write(image, scene.elide(title), _INSET - 4, 17, self._colour)
-        _write(image, readout, image.height - _INSET - 13, 13, LIGHT.muted)
+        image = image.reduce(self._zoom)
+        _write(image, scene.elide(title), _PADDING - 4, 17, self._colour)
+        _write(image, readout, image.height - _PADDING - 13, 13, LIGHT.muted)
         return image
 
     def _pixels(self, points: Complexes) -> Complexes:
@@ -115,27 +133,27 @@ class Painter:
             draw.polygon(points, getattr(LIGHT, shape.fill))
         if shape.stroke:
             colour = _faded(getattr(LIGHT, shape.stroke), 0.45 if shape.dashed else 1)
-            draw.line(points, colour, round(shape.weight * self._fine))
+            draw.line(points, colour, round(shape.weight * self._zoom))
 
     def _draw_scale(self, draw: ImageDraw.ImageDraw) -> None:
         length = scene.round_length(self.view.width / 6)
-        fine, font = self._fine, _font(11 * self._fine)
-        right, level = self._size.real - _INSET * fine, self._size.imag - _INSET * fine
-        draw.line([right - length * self._scale, level, right, level], LIGHT.muted, fine)
-        draw.text((right, level - 4 * fine), f"{length:g}", LIGHT.muted, font, "rs")
+        zoom, font = self._zoom, _font(11 * self._zoom)
+        right, level = self._size.real - _PADDING * zoom, self._size.imag - _PADDING * zoom
+        draw.line([right - length * self._scale, level, right, level], LIGHT.muted, zoom)
+        draw.text((right, level - 4 * zoom), f"{length:g}", LIGHT.muted, font, "rs")
         if len(self._shown) < self._config.flock.size:
             note = f"{len(self._shown):,} of {self._config.flock.size:,} drawn"
-            draw.text((right, level - 20 * fine), note, LIGHT.muted, font, "rs")
+            draw.text((right, level - 20 * zoom), note, LIGHT.muted, font, "rs")
 
     def _draw_trail(
         self, draw: ImageDraw.ImageDraw, path: Complexes, colour: tuple[int, ...]
     ) -> None:
         for stretch in scene.stretches(path, self._config.terrain.torus):
             if len(stretch) > 1:
-                draw.line(self._flat(stretch), colour, round(1.4 * self._fine))
+                draw.line(self._flat(stretch), colour, round(1.4 * self._zoom))
 
     def _draw_sheep(self, draw: ImageDraw.ImageDraw, state: State, radius: float) -> None:
-        radius = min(max(radius * self._scale, 2 * self._fine), 5.5 * self._fine)
+        radius = min(max(radius * self._scale, 2 * self._zoom), 5.5 * self._zoom)
         sheep = state.sheep_positions[self._shown], state.sheep_velocities[self._shown]
         colour = _faded(LIGHT.sheep, 1)
         for corners in scene.silhouettes(*sheep, radius / self._scale * scene.SHEEP_OUTLINE):
@@ -144,7 +162,7 @@ class Painter:
 
     def _draw_dogs(self, draw: ImageDraw.ImageDraw, state: State, actions: Floats) -> None:
         """A dog out of view is drawn hollow at the edge."""
-        size = _DOG_PIXELS * self._fine
+        size = _DOG_PIXELS * self._zoom
         places = self._pixels(as_complex(state.dog_positions))
         headings = np.exp(-1j * np.angle(as_complex(state.dog_velocities)))
         arrows = as_complex(scene.action_arrows(self._config, actions)).conj()
@@ -153,13 +171,13 @@ class Painter:
             y = min(max(place.imag, size), self._size.imag - size)
             body = (x + 1j * y + size * heading * scene.DOG_OUTLINE).view(np.float64).tolist()
             if abs(x + 1j * y - place) > size:
-                draw.line(body + body[:2], self._colour, self._fine)
+                draw.line(body + body[:2], self._colour, self._zoom)
                 continue
             if arrow:
                 direction = arrow / abs(arrow)
                 tip = x + 1j * y + size * (2.3 * direction + 2.5 * arrow)
-                head = tip + self._fine * direction * _ARROW_HEAD
-                draw.line([x, y, tip.real, tip.imag], LIGHT.sheep, self._fine)
+                head = tip + self._zoom * direction * _ARROW_HEAD
+                draw.line([x, y, tip.real, tip.imag], LIGHT.sheep, self._zoom)
                 draw.polygon(head.view(np.float64).tolist(), LIGHT.sheep)
             draw.polygon(body, self._colour)
 

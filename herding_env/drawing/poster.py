@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from herding_env.arrays import as_complex, as_pairs
 from herding_env.drawing import figures, recordings, scene
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import View
+from herding_env.drawing.scene import Viewport
 from herding_env.recording.trajectory import Trajectory
 
 _MAX_SNAPSHOTS = 4
@@ -20,7 +20,10 @@ _MAX_PATH_POINTS = 20_000
 
 
 def poster(trajectories: Sequence[Trajectory]) -> Figure:
-    """Each run's paths, with its flock at a few moments, and two curves against time."""
+    """A figure of up to 12 `trajectories`: a map of each, and two curves against time.
+
+    A map shows the paths, and the flock at a few moments.
+    """
     recordings.check_count(trajectories)
     count, title = len(trajectories), recordings.title_of(trajectories)
     if count == 1:
@@ -44,7 +47,8 @@ def poster(trajectories: Sequence[Trajectory]) -> Figure:
         for index, (run, own) in enumerate(zip(trajectories, curves, strict=True)):
             if name in own:
                 axes.plot(run.states.time, own[name], color=LIGHT.policy(index), linewidth=1.6)
-        axes.set_ylim(0, 1.02 if name == "polarisation" else None)
+        bottom = 0 if axes.dataLim.ymin >= 0 else None
+        axes.set_ylim(bottom, 1.02 if name == "polarisation" else None)
         axes.margins(x=0)
     figures.add_legend(figure, _key(trajectories[0]))
     return figure
@@ -67,7 +71,7 @@ def _key(run: Trajectory) -> list[Line2D]:
     return marks
 
 
-def _draw_map(axes: Axes, run: Trajectory, view: View, colour: str) -> None:
+def _draw_map(axes: Axes, run: Trajectory, view: Viewport, colour: str) -> None:
     config, states = run.config, run.states
     first, last = states.target[[0, -1]]
     figures.style_map(
@@ -87,7 +91,7 @@ def _draw_map(axes: Axes, run: Trajectory, view: View, colour: str) -> None:
         axes.text(0.02, 0.025, note, transform=axes.transAxes, color=LIGHT.muted, size=9)
 
 
-def _snapshots(run: Trajectory, view: View) -> list[int]:
+def _snapshots(run: Trajectory, view: Viewport) -> list[int]:
     """The last frame, and earlier ones in which the flock is clear of all others chosen."""
     centres, radii = run.measures["centre"], run.measures["farthest"]
     frames = [len(centres) - 1]
@@ -103,7 +107,7 @@ def _snapshots(run: Trajectory, view: View) -> list[int]:
 
 
 def _draw_animals(
-    axes: Axes, run: Trajectory, frame: int, view: View, colour: str, opacity: float
+    axes: Axes, run: Trajectory, frame: int, view: Viewport, colour: str, opacity: float
 ) -> None:
     state = run.states[frame]
     shown = scene.sample(run.config.flock.size)
@@ -120,7 +124,7 @@ def _draw_animals(
     _label_time(axes, run, frame, view)
 
 
-def _label_time(axes: Axes, run: Trajectory, frame: int, view: View) -> None:
+def _label_time(axes: Axes, run: Trajectory, frame: int, view: Viewport) -> None:
     """Above the flock or, if it travels up or down the picture, beside it."""
     centres, sheep = run.measures["centre"], run.states.sheep_positions[frame]
     right, top = sheep.max(axis=0)

@@ -21,6 +21,7 @@ MAX_TRAJECTORIES = 12
 
 
 def check_count(trajectories: Sized) -> None:
+    """Refuses more episodes than one picture can show, or none."""
     if not 1 <= len(trajectories) <= MAX_TRAJECTORIES:
         raise InputError(
             f"a picture shows 1 to {MAX_TRAJECTORIES} episodes, got {len(trajectories)}"
@@ -38,13 +39,14 @@ def cut_at(trajectory: Trajectory, time: float) -> Trajectory:
 
 
 def name_of(trajectory: Trajectory) -> str:
-    """With no dog there is no policy to speak of."""
+    """The title of a panel: the policy or, if there is no dog, the flock model."""
     config = trajectory.config
     name = (config.dogs.count and trajectory.policy) or config.flock.model
     return name.encode(errors="backslashreplace").decode()  # A path need not be valid UTF-8.
 
 
 def title_of(trajectories: Sequence[Trajectory]) -> str:
+    """The title of a picture: the scenarios, and the seed if all episodes share one."""
     scenarios = dict.fromkeys(run.config.scenario for run in trajectories)
     seeds = {run.seed for run in trajectories}
     shared_seed = f", seed {min(map(str, seeds))}" if len(seeds - {None}) == len(seeds) == 1 else ""
@@ -63,7 +65,7 @@ def curves_of(trajectory: Trajectory) -> dict[str, Floats]:
     return trajectory.order | dispersion
 
 
-def views_of(trajectories: Sequence[Trajectory]) -> list[scene.View]:
+def views_of(trajectories: Sequence[Trajectory]) -> list[scene.Viewport]:
     """Runs of one scenario share a view, so that they can be compared by eye."""
     kinds = [(run.config.scenario, run.config.terrain) for run in trajectories]
     views = {}
@@ -73,7 +75,7 @@ def views_of(trajectories: Sequence[Trajectory]) -> list[scene.View]:
     return [views[kind].widened_to(scene.ASPECT) for kind in kinds]
 
 
-def follow_width(trajectory: Trajectory, view: scene.View) -> float:
+def follow_width(trajectory: Trajectory, view: scene.Viewport) -> float:
     """The width of a view that travels with the flock and holds it, and as a rule its dogs."""
     if trajectory.config.terrain.torus:  # There the centre of a spread flock jumps about.
         return view.width
@@ -84,6 +86,7 @@ def follow_width(trajectory: Trajectory, view: scene.View) -> float:
 
 
 def sheep_radius_of(trajectory: Trajectory) -> float:
+    """How large to draw the sheep throughout an episode, in model units."""
     dispersion = float(np.median(trajectory.measures["dispersion"]))
     spacing = float(np.median(trajectory.order["nearest_neighbour"]))
     return scene.sheep_radius(trajectory.config, dispersion, spacing)
@@ -91,9 +94,10 @@ def sheep_radius_of(trajectory: Trajectory) -> float:
 
 def actions_at(trajectory: Trajectory, frames: Integers) -> Floats:
     """The action taken from each of these states: none, from the last."""
-    none = np.zeros((1, trajectory.config.dogs.count, 2))
+    none = np.zeros((1, trajectory.config.dogs.count, trajectory.config.dimensions))
     return np.asarray(np.concatenate([trajectory.actions, none])[frames])
 
 
 def columns_for(panels: int) -> int:
+    """How many of this many panels stand in one row."""
     return 2 if panels == 4 else min(panels, 3)

@@ -12,7 +12,7 @@ from herding_env.config import Config
 from herding_env.drawing import recordings, scene
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, save_page
-from herding_env.drawing.scene import View
+from herding_env.drawing.scene import Viewport
 from herding_env.recording.storage import PathLike
 from herding_env.recording.trajectory import Trajectory
 
@@ -29,19 +29,24 @@ _MAX_SECONDS = 40
 
 
 def save_replay(trajectories: Sequence[Trajectory], path: PathLike) -> None:
-    casts = dict.fromkeys(describe_cast(run.config) for run in trajectories)
+    """Writes to `path` a page of one file that plays up to 12 `trajectories` side by side."""
+    animals = dict.fromkeys(describe_animals(run.config) for run in trajectories)
     save_page(
         TEMPLATES / "replay.html",
         path,
         replay=replay_data(trajectories),
         title=recordings.title_of(trajectories),
-        subtitle="; ".join(casts),
+        subtitle="; ".join(animals),
     )
 
 
-def describe_cast(config: Config) -> str:
+def describe_animals(config: Config) -> str:
+    """A page's subtitle, which says how many animals there are and of which model."""
     dogs = {0: "no dog", 1: "one dog"}.get(config.dogs.count, f"{config.dogs.count} dogs")
     return f"A flock of {config.flock.size:,} ({config.flock.model} model) and {dogs}"
+
+
+describe_cast = describe_animals
 
 
 def replay_data(
@@ -62,7 +67,7 @@ def replay_data(
     peaks: dict[str, float] = {}
     for run in trajectories:
         for name, values in recordings.curves_of(run).items():
-            peaks[name] = max(peaks.get(name, 0), values.max())
+            peaks[name] = max(peaks.get(name, 0), abs(values).max())
     runs = [
         label | _run_data(run, view, positions // len(trajectories), peaks)
         for label, run, view in zip(labels, trajectories, views, strict=True)
@@ -79,7 +84,7 @@ def replay_data(
 
 
 def _run_data(
-    run: Trajectory, view: View, positions: int, peaks: dict[str, float]
+    run: Trajectory, view: Viewport, positions: int, peaks: dict[str, float]
 ) -> dict[str, Any]:
     config, first_target, recorded = run.config, run.states.target[0], len(run.states.time)
     most_sheep = min(max(positions // _MIN_FRAMES, _MIN_SHEEP), scene.MAX_SHEEP)
@@ -96,7 +101,7 @@ def _run_data(
     follow_width = recordings.follow_width(run, view)
     shapes = {
         "scenery": scene.scenery(config, first_target),
-        "locator": scene.locator(config, first_target, view),
+        "insetMap": scene.inset_map(config, first_target, view),
         "target": scene.target_shapes(config),
     }
     return {
@@ -142,8 +147,8 @@ def _tracks(run: Trajectory, frames: Integers, sheep: Integers, step: float) -> 
 
 
 def _curve(values: Floats, peak: float) -> dict[str, Any]:
-    """Up to three decimals, or as many as give the `peak` five digits. Counts stay whole."""
-    digits = len(f"{peak:.0f}")
-    decimals = 0 if values.dtype.kind == "i" else min(max(5 - digits, 0), 3)
+    """Rounded so that the largest value, `peak`, has three to five digits. Counts stay whole."""
+    digits = math.floor(math.log10(max(peak, 1e-9))) + 1 if peak else 1
+    decimals = 0 if values.dtype.kind == "i" else max(min(5 - digits, 3), 3 - digits, 0)
     step = 10.0 ** max(-decimals, digits - 8)  # More than eight digits would overflow.
     return pack(values, step) | {"decimals": decimals}

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from herding_env.arrays import Complexes, Floats, Integers, as_complex, as_pairs
+from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex, as_pairs
 from herding_env.config import Config
 from herding_env.state import State
 
@@ -22,7 +22,9 @@ MAX_SHEEP = 2000
 
 _MARGIN = 0.07
 _DOG_REACH = 0.4
-_LOCATOR_SIZE = 0.17
+# The view of one animal that stands still, as a share of `scale.length`.
+_LONE_SIDE = 0.1
+_INSET_MAP_SIZE = 0.17
 _MAX_LETTERS = 36
 
 
@@ -65,7 +67,7 @@ def round_length(most: float) -> float:
     return max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= most)
 
 
-class View(NamedTuple):
+class Viewport(NamedTuple):
     """A rectangle of the plane."""
 
     centre: complex
@@ -74,23 +76,29 @@ class View(NamedTuple):
 
     @classmethod
     def around(cls, points: Complexes, margin: float) -> Self:
-        """`margin` is a share of the longer side, added all round."""
+        """The rectangle that holds `points`, with `margin` times its longer side all round."""
         low = complex(points.real.min(), points.imag.min())
         size = complex(points.real.max(), points.imag.max()) - low
-        extra = 2 * margin * (max(size.real, size.imag) or 10.0)
+        extra = 2 * margin * max(size.real, size.imag)
         return cls(low + size / 2, size.real + extra, size.imag + extra)
 
-    def holds(self, points: Complexes) -> np.ndarray:
+    def holds(self, points: Complexes) -> Flags:
+        """Whether each point is inside."""
         offsets = points - self.centre
         return (abs(offsets.real) <= self.width / 2) & (abs(offsets.imag) <= self.height / 2)
 
     def border(self) -> Complexes:
+        """The corners, anticlockwise from the bottom left and back to it."""
         corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
         return self.centre + as_complex(corners * (self.width, self.height) / 2)
 
     def widened_to(self, aspect: float) -> Self:
+        """The smallest rectangle round this one whose width is `aspect` times its height."""
         width = max(self.width, self.height * aspect)
         return type(self)(self.centre, width, width / aspect)
+
+
+View = Viewport
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,6 +113,7 @@ class Shape:
     dashed: bool = False
 
     def outline(self) -> Complexes:
+        """The points to join with straight lines."""
         points = as_complex(self.points)
         if not self.radius:
             return points
@@ -112,10 +121,10 @@ class Shape:
 
 
 def scenery(config: Config, first_target: Floats) -> list[Shape]:
-    """All that stands still."""
+    """What stands still: the terrain, and the route of a target that starts at `first_target`."""
     terrain, shapes = config.terrain, []
     if terrain.torus:
-        edge = View(0j, terrain.torus, terrain.torus).border()
+        edge = Viewport(0j, terrain.torus, terrain.torus).border()
         shapes.append(Shape(as_pairs(edge).tolist(), stroke="muted", dashed=True))
     if terrain.pen:
         shapes.append(Shape(terrain.pen, fill="pen"))
@@ -127,15 +136,15 @@ def scenery(config: Config, first_target: Floats) -> list[Shape]:
     return shapes + [Shape(ends, stroke="wall", weight=2) for ends in fences]
 
 
-def locator(config: Config, first_target: Floats, view: View) -> list[Shape]:
+def inset_map(config: Config, first_target: Floats, view: Viewport) -> list[Shape]:
     """Where `view` cuts the fenced field off: a small map of all of it, in the top right corner."""
     if not config.terrain.field:
         return []
     corners = as_complex(np.reshape(config.terrain.field, (2, 2)))
     if view.holds(corners).all():
         return []
-    whole = View.around(np.append(corners, view.border()), 0.05)
-    scale = _LOCATOR_SIZE * view.width / max(whole.width, whole.height)
+    whole = Viewport.around(np.append(corners, view.border()), 0.05)
+    scale = _INSET_MAP_SIZE * view.width / max(whole.width, whole.height)
     corner = view.border()[2] - 0.02 * view.width * (1 + 1j)
     shapes = [
         Shape(as_pairs(whole.border()).tolist(), fill="paper", stroke="rule"),
@@ -156,22 +165,23 @@ def locator(config: Config, first_target: Floats, view: View) -> list[Shape]:
 
 
 def target_shapes(config: Config) -> list[Shape]:
-    """What moves with the target, drawn as if that were at the origin. Without dogs: nothing."""
-    if not config.dogs.count or config.terrain.pen:
+    """The disc and ring round the target, as if that were at the origin, if the task uses them."""
+    unused = config.task.unused_keys()
+    if not config.dogs.count or config.terrain.pen or "task.target_radius" in unused:
         return []
     shapes = [Shape([(0, 0)], config.task.target_radius, "pen", "target", weight=1.5)]
-    if config.flock.size > 1:
+    if config.flock.size > 1 and "task.pen_radius" not in unused:
         shapes.append(Shape([(0, 0)], config.pen_radius, stroke="target", dashed=True))
     return shapes
 
 
-def backdrop(config: Config, view: View, first_target: Floats, target: Floats) -> list[Shape]:
+def backdrop(config: Config, view: Viewport, first_target: Floats, target: Floats) -> list[Shape]:
     """Everything but the animals, for a still picture."""
     goal = [dataclasses.replace(own, points=[target.tolist()]) for own in target_shapes(config)]
-    return scenery(config, first_target) + goal + locator(config, first_target, view)
+    return scenery(config, first_target) + goal + inset_map(config, first_target, view)
 
 
-def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> View:
+def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> Viewport:
     """Holds the sheep, the target and all terrain but the field. A far dog is let go."""
     targets = np.concatenate([as_complex(run.target).ravel() for run in runs])
     unfenced = config.model_copy(
@@ -179,7 +189,7 @@ def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> V
     )
     fixed = [shape.outline() for shape in scenery(unfenced, runs[0].target.reshape(-1, 2)[0])]
     if config.terrain.torus:
-        return View.around(np.concatenate(fixed), 0.02)
+        return Viewport.around(np.concatenate(fixed), 0.02)
     fixed += [
         np.add.outer(np.unique(targets), shape.radius * np.array([1 + 1j, -1 - 1j])).ravel()
         for shape in target_shapes(config)
@@ -190,8 +200,10 @@ def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> V
         fixed.append(as_complex([(sheep[..., 0].max(), sheep[..., 1].max())]))
     dogs = np.concatenate([as_complex(run.dog_positions).ravel() for run in runs])
     starts = [as_complex(run.dog_positions).ravel()[: config.dogs.count] for run in runs]
-    near = View.around(np.concatenate(fixed + starts), _DOG_REACH).holds(dogs)
-    return View.around(np.concatenate([*fixed, dogs[near]]), margin)
+    near = Viewport.around(np.concatenate(fixed + starts), _DOG_REACH).holds(dogs)
+    view = Viewport.around(np.concatenate([*fixed, dogs[near]]), margin)
+    side = _LONE_SIDE * config.scale.length
+    return view if view.width or view.height else Viewport(view.centre, side, side)
 
 
 def action_arrows(config: Config, actions: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Field {
       }
     }
     if (!run.torus) this.drawTrail(tracks.centre, 0, 0, frame, "sheep", 1.5, 0.55);
-    if (!isClose) this.drawShapes(shapes.locator);
+    if (!isClose) this.drawShapes(shapes.insetMap);
     this.drawSheep(frame);
     this.drawDogs(frame);
     this.drawScale();

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import weakref
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,6 +15,8 @@ from herding_agents.cli import main
 from herding_env import Trajectory, scenario_names
 from herding_env.drawing.animation import save_gif
 from herding_env.drawing.figures import save_figure
+from herding_env.drawing.frames import Painter
+from herding_env.drawing.gif import write_gif
 from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.drawing.poster import poster
 from herding_env.drawing.replay import save_replay
@@ -179,6 +182,43 @@ def test_a_gif_has_a_panel_and_a_colour_for_each_policy(tmp_path):
     )
     target = np.median(pixels_of(first.crop((0, 0, 300, 249)), LIGHT.pen, 0), 0)
     assert np.hypot(*end - target) < 5 < 80 < np.hypot(*start - target)
+
+
+def test_a_gif_shows_exactly_the_frames_that_it_was_given(tmp_path):
+    random = np.random.default_rng(0)
+    colours = (8 * random.permutation(32)[:30].reshape(10, 3)).astype(np.uint8)
+    indices = np.tile(random.integers(10, size=(20, 30)), (5, 1, 1))
+    indices[1:, 3:9, 11:14] = 0
+    indices[3:, -1, -1] = (indices[0, -1, -1] + 1) % 10  # The frames 1 and 2 are the same.
+    indices[4] = random.integers(10, size=(20, 30))
+    durations = [50, 60, 70, 80, 1200]
+    with (tmp_path / "a.gif").open("wb") as file:
+        pictures = map(Image.fromarray, colours[indices])
+        write_gif(file, zip(pictures, durations, strict=True), colours.tobytes())
+    assert np.array_equal(frames_of(tmp_path / "a.gif"), colours[indices])
+    gif = Image.open(tmp_path / "a.gif")
+    assert gif.info["loop"] == 0
+    assert [frame.info["duration"] for frame in ImageSequence.Iterator(gif)] == durations
+
+
+def test_a_gif_is_written_as_it_is_drawn_and_keeps_no_frames(tmp_path, monkeypatch):
+    living, counts, sizes, draw = [], [], [], Painter.frame
+
+    def watch(*arguments, **options):
+        counts.append(sum(picture() is not None for picture in living))
+        sizes.append(sum(path.stat().st_size for path in tmp_path.iterdir()))
+        return draw(*arguments, **options)
+
+    def quantize(*arguments, original=Image.Image.quantize, **options):
+        living.append(weakref.ref(picture := original(*arguments, **options)))
+        return picture
+
+    monkeypatch.setattr(Painter, "frame", watch)
+    monkeypatch.setattr(Image.Image, "quantize", quantize)
+    save_gif([episode()], tmp_path / "a.gif", width=160, seconds=2)
+    assert len(living) == 40
+    assert max(counts) <= 1
+    assert sizes[-1] > (tmp_path / "a.gif").stat().st_size / 2
 
 
 def test_no_trail_streaks_across_a_torus(tmp_path):
