@@ -163,7 +163,7 @@ def _push_and_turn(policy: PushAndTurn) -> list[str]:
 def _output(config: Config) -> list[str]:
     return [
         f"dump animals all custom {config.engine.chunk_steps} {DUMP} id type x y z vx vy vz",
-        "dump_modify animals format float %.17g time yes",
+        "dump_modify animals format float %.17g",
         f'print "time,distance,dispersion" file {SUMMARY} screen no',
         _PRINT_ROW,
     ]

@@ -1,0 +1,61 @@
+"""Libraries for reinforcement learning drive the envs, and get what a plain env gives."""
+
+import csv
+import re
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+ID = "herding_env:Herding-v0"
+
+
+def test_supersuit_trains_ppo_on_copies_that_draw_different_starts(recipe):
+    names = recipe("SuperSuit").run_python()
+    envs, model = names["envs"], names["model"]
+    assert envs.num_envs == 4 * 3
+    assert model.num_timesteps > 900 * envs.num_envs  # So every copy has ended an episode.
+    assert np.isfinite(model.policy.parameters_to_vector()).all()
+    first_dogs = envs.reset()[::3]
+    assert len(np.unique(first_dogs, axis=0)) == 4
+
+
+def test_torchrl_rolls_out_the_native_vector_env_across_an_episodes_end(recipe):
+    rollout = recipe("TorchRL").run_python()["rollout"]
+    assert rollout.shape == (8, 1000)
+    assert rollout["next", "truncated"][..., 0].nonzero()[:, 1].tolist() == [899] * 8
+    seen, following = rollout["observation"][3].numpy(), rollout["next"][3]
+    with gymnasium.make(ID) as env:
+        assert np.array_equal(env.reset(seed=3)[0], seen[0])
+        for step, action in enumerate(rollout["action"][3].numpy()):
+            observation, reward, _, truncated, _ = env.step(action)
+            assert np.array_equal(observation, following["observation"][step])
+            assert reward == pytest.approx(following["reward"][step].item())
+            if truncated:
+                assert np.array_equal(env.reset()[0], seen[step + 1])
+
+
+def test_the_zoo_trains_and_replays_ppo(recipe):
+    zoo = recipe("RL Baselines3 Zoo")
+    Path("zoo.yml").write_text(zoo.block("yaml"))
+    said = zoo.run_shell()
+    run = Path("logs/ppo/Herding-v0_1")
+    assert (run / "Herding-v0.zip").stat().st_size
+    assert "wrong-side" in (run / "Herding-v0/args.yml").read_text()
+    episodes = list(csv.DictReader((run / "0.monitor.csv").read_text().splitlines()[1:]))
+    assert {episode["l"] for episode in episodes} == {"900"}
+    assert "success_rate" in said
+    assert re.search(r"Episode Length:? 900", said)
+
+
+def test_minari_records_episodes_that_its_recovered_env_repeats(recipe, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    names = recipe("Minari").run_python()
+    env, data = names["recovered"], names["minari"].load_dataset("herding/heuristic-v0")
+    assert (data.total_episodes, data.total_steps) == (3, 2700)
+    assert env.unwrapped.config.scenario == "wrong-side"
+    for seed, episode in enumerate(data):
+        observations = [env.reset(seed=seed)[0]]
+        observations += [env.step(action)[0] for action in episode.actions]
+        assert np.array_equal(observations, episode.observations)
