@@ -1,5 +1,6 @@
 """Who acts in the herding world: heuristics, learners, planners, and their benchmark."""
 
+from herding_agents import interrupts as interrupts  # Before anything that is slow to import.
 from herding_agents.evaluation.comparison import Benchmark, run_benchmark
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.base import Policy, PolicyError

@@ -1,19 +1,25 @@
-"""The typed config of an env, and the checks that span its sections."""
+"""The typed config of an env, how it is resolved, and the checks that span its sections."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
-
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import (
-    Count,
-    Section,
-    choose,
+from pydantic import (
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
 )
+
+from herding_env.config import layering, unused
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Count, Section, choose
 from herding_env.config.flock import MODELS, FlockModel
+from herding_env.config.layers import Layer, file_names, flatten, read_layer
 from herding_env.config.rewards import RewardWeights
+from herding_env.config.scenario_files import find_scenario
 from herding_env.config.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
 from herding_env.config.task import TASKS, TaskConfig
 from herding_env.config.terrain import Terrain
@@ -22,14 +28,22 @@ from herding_env.plugins import Plugin, records_of
 CONFIG_VERSION = 1
 MAX_EPISODE_STEPS = 10_000_000
 
+# Settings that have all of these are complete: every release has stored them.
+_SECTIONS = {"flock", "dogs", "task", "reward", "start", "terrain", "randomise", "engine"}
+_UNCHECKED = "unchecked"
+
 
 class Config(Section):
-    """Every setting of an env. `load_config` builds one from a scenario and changes to it."""
+    """Every setting of an env.
+
+    `Config(scenario="pen", flock={"size": 9})` is that scenario with that change, as `load_config`
+    gives it. Without `scenario`, it stands for the fields that were given, over any scenario.
+    """
 
     version: Count = CONFIG_VERSION
     """The version of this format."""
     scenario: str = "random"
-    """The scenario that the other settings are laid over."""
+    """The scenario that the other settings are laid over: its name, or its file's."""
     flock: SerializeAsAny[FlockModel] = Field(default_factory=lambda: MODELS["cohesion"].parse({}))
     dogs: Dogs = Field(default_factory=Dogs)
     task: SerializeAsAny[TaskConfig] = Field(default_factory=TaskConfig, validate_default=True)
@@ -65,6 +79,46 @@ class Config(Section):
         names = [("flock model", self.flock.model), ("task", self.task.kind)]
         names += [("observation", self.task.observation)]
         return records_of(names + [("reward term", term) for term, _ in self.reward])
+
+    def unused_keys(self) -> dict[str, str]:
+        """The dotted keys, or whole sections, that have no effect in this config, each with why."""
+        keys = unused.unused_in_start(self.start, self.terrain) | unused.unused_in_dogs(self.dogs)
+        keys |= unused.unused_in_task(self.task, self.terrain)
+        keys |= self.flock.unused_keys(self) | self.task.unused_keys()
+        return keys | unused.unused_in_ranges(self.randomise, self.flock, self.dogs, keys)
+
+    def replace(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with `changes`, nested or dotted. None is refused for having no effect."""
+        return self.from_layers(None, [read_layer(self), read_layer(changes)], strict=False)
+
+    @classmethod
+    def from_layers(cls, scenario: object, layers: Sequence[Layer], *, strict: bool = True) -> Self:
+        """The one place where a config is resolved. `load_config` describes the arguments."""
+        layers = [layer.without("training") for layer in layers]
+        found = find_scenario(scenario, layers)
+        stacked = layering.stack(found, layers, cls._write_out)
+        settings = {**dict.fromkeys(_SECTIONS), **layering.merge(stacked), "scenario": found.label}
+        config = cls.parse(settings, source=file_names(stacked))
+        if strict:
+            usual = layering.scenario_values(stacked[0], flatten(settings), cls._write_out)
+            unused.refuse_unused(config.unused_keys(), stacked, dict(config), usual)
+        return config
+
+    @classmethod
+    def _write_out(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """`settings` with every default, whether or not they would run."""
+        try:
+            complete = {**dict.fromkeys(_SECTIONS), **settings}
+            return cls.model_validate(complete, context=_UNCHECKED).model_dump()
+        except ValidationError:  # Resolving goes on, and reports it with its file.
+            return settings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lay_over_the_scenario(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "scenario" in given and not given.keys() >= _SECTIONS:
+            return dict(cls.from_layers(None, [read_layer(given)]))
+        return given
 
     @field_validator("version")
     @classmethod
@@ -108,7 +162,9 @@ class Config(Section):
         return weights
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check(self, known: ValidationInfo) -> Self:
+        if known.context == _UNCHECKED:
+            return self
         self._check_sizes()
         self._check_model()
         self._check_friction()
@@ -123,12 +179,15 @@ class Config(Section):
             )
         if self.episode_steps > MAX_EPISODE_STEPS:
             raise ValueError(f"task.horizon is over the limit of {MAX_EPISODE_STEPS:,} steps")
-        for key, points, count in [
-            ("sheep", self.start.sheep, self.flock.size),
-            ("dogs", self.start.dogs, self.dogs.count),
+        for key, points, count, count_key in [
+            ("sheep", self.start.sheep, self.flock.size, "flock.size"),
+            ("dogs", self.start.dogs, self.dogs.count, "dogs.count"),
         ]:
             if points is not None and len(points) != count:
-                raise ValueError(f"start.{key} has {len(points)} positions for {count} {key}")
+                raise ValueError(
+                    f"start.{key} has {len(points)} positions for {count} {key}; "
+                    f"change {count_key}, or set start.{key} to null"
+                )
 
     def _check_model(self) -> None:
         model = f"the flock model '{self.flock.model}'"

@@ -1,6 +1,7 @@
 """The sections `start`, `sensing`, `scale`, `randomise` and `engine` of a config."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -81,7 +82,10 @@ class Randomise(Section):
     @field_validator("flock", "dogs", mode="before")
     @classmethod
     def _allow_empty(cls, ranges: Any) -> Any:
-        return {} if ranges is None else ranges
+        """A range of null is none, so that a later layer can remove one."""
+        if not isinstance(ranges, Mapping | None):
+            return ranges
+        return {key: ends for key, ends in (ranges or {}).items() if ends is not None}
 
 
 class EngineConfig(Section):

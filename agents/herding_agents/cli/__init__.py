@@ -10,9 +10,13 @@ from pathlib import Path
 
 import tyro
 
-from herding_agents.cli.options import EnvOptions, describe_keys, split_settings
-from herding_env import HerdingError, InputError
+from herding_agents import interrupts
+from herding_agents.cli import failures
+from herding_agents.cli.help import IMPORT_HELP, describe_keys
+from herding_agents.cli.options import EnvOptions, split_imports, split_settings
+from herding_env import InputError, import_plugins
 from herding_env.errors import suggest
+from herding_env.plugins import load_entry_points
 
 COMMANDS = {
     "simulate": "run one episode, and write its trajectory and replay",
@@ -36,48 +40,40 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # As after `| head`. Python would complain of it again at its exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except HerdingError as error:
-        print(f"herding: {error}", file=sys.stderr)
-        return 2 if isinstance(error, ValueError) else 1
-    except FileExistsError as error:
-        print(f"herding: {error.filename} is a file, where a folder is needed", file=sys.stderr)
-        return 1
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        print(f"herding: {cause}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("herding: out of memory; use fewer envs, animals or episodes", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("herding: interrupted", file=sys.stderr)
-        return 130
+    except (Exception, KeyboardInterrupt) as error:
+        if (failed := failures.report(error)) is None:
+            raise
+        return failed
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
+    sources, arguments = split_imports(arguments)
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "help"):
         print("usage: herding COMMAND [--help] [OPTIONS]\n")
         print("\n".join(f"  {command:10} {purpose}" for command, purpose in COMMANDS.items()))
+        print(IMPORT_HELP)
         return 0
     if name == "--version":
         print("herding", importlib.metadata.version("herding"))
         return 0
-    return _run(name, rest)
+    return _run(name, rest, sources)
 
 
-def _run(name: str, arguments: list[str]) -> int:
+def _run(name: str, arguments: list[str], sources: list[str]) -> int:
     if name not in COMMANDS:
         raise InputError(f"unknown command '{name}'; {suggest(name, COMMANDS)}")
     command = importlib.import_module(f"{__name__}.{name}")
+    interrupts.end_start_up()
+    load_entry_points()
+    import_plugins(*sources)
     takes_settings = issubclass(command.Options, EnvOptions)
     settings, arguments = split_settings(arguments) if takes_settings else ({}, arguments)
     try:
         options = tyro.cli(command.Options, args=arguments, prog=f"herding {name}")
     except SystemExit as stop:
+        if not stop.code:
+            print(IMPORT_HELP)
         if takes_settings and not stop.code:
             print(describe_keys(command.Options.extra_sections()))
         return int(stop.code or 0)

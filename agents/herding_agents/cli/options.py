@@ -2,16 +2,16 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import tyro
 
-from herding_env import Config, InputError, load_config, scenario_names
+from herding_env import Config, InputError, load_config
 from herding_env.config.fields import Section, nest
+from herding_env.config.layers import Layer, read_layer
 from herding_env.config.yaml_files import parse_yaml
-from herding_env.flocks import MODELS
 
 _KEY_FLAG = re.compile(r"--(?P<key>[\w-]+(\.[\w-]+)+)(=(?P<value>.*))?", re.DOTALL)
 
@@ -19,17 +19,37 @@ _KEY_FLAG = re.compile(r"--(?P<key>[\w-]+(\.[\w-]+)+)(=(?P<value>.*))?", re.DOTA
 @dataclasses.dataclass(kw_only=True)
 class EnvOptions:
     scenario: str | None = None
-    """A named scenario. By default the config file's, or else random."""
+    """A scenario's name, or a scenario file. By default the config file's, or else random."""
     config: Path | None = None
     """A YAML file of settings, laid over the scenario."""
     settings: tyro.conf.Suppress[dict[str, Any]] = dataclasses.field(default_factory=dict)
 
+    @property
+    def flags(self) -> Layer:
+        """The config keys that were given as flags."""
+        return read_layer(self.settings, "the command line")
+
     def load(self) -> Config:
-        return load_config(self.scenario, self.config, self.settings)
+        flags = self.flags.without(*self.extra_sections())
+        return load_config(self.scenario, self.config, flags)
 
     @classmethod
     def extra_sections(cls) -> dict[str, type[Section]]:
         return {}
+
+
+def split_imports(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Takes each `--import FILE_OR_MODULE` out of `arguments`, and returns those and the rest."""
+    sources, others, words = [], [], iter(arguments)
+    for word in words:
+        flag, equals, source = word.partition("=")
+        if flag != "--import":
+            others.append(word)
+            continue
+        sources.append(source if equals else next(words, ""))
+        if not sources[-1] or sources[-1].startswith("--"):
+            raise InputError("--import needs a file or a module")
+    return sources, others
 
 
 def split_settings(arguments: list[str]) -> tuple[dict[str, Any], list[str]]:
@@ -58,35 +78,3 @@ def split_settings(arguments: list[str]) -> tuple[dict[str, Any], list[str]]:
         values = [parse_yaml(text, f"--{key}") for text in texts]
         settings[key] = values[0] if len(values) == 1 else values
     return nest(settings), others
-
-
-def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
-    defaults = {name: type(value) for name, value in Config() if isinstance(value, Section)}
-    lines = [
-        f"\nScenarios: {', '.join(scenario_names())}",
-        f"Flock models: {', '.join(MODELS)}",
-        "\nAny config key is also a flag, which wins over the file and the scenario:",
-    ]
-    for section, kind in {**extra_sections, **defaults}.items():
-        lines += _describe_section(section, kind())
-    for name, model in MODELS.items():
-        if model is not defaults["flock"]:
-            lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
-            lines += _describe_section("flock", model.parse({}))[1:]
-    return "\n".join(lines)
-
-
-def _describe_section(name: str, section: Section) -> list[str]:
-    fields = type(section).model_fields
-    return [
-        f"  {f'--{name}.{key} {_as_yaml(value)}':40} {fields[key].description or ''}"
-        for key, value in section
-    ]
-
-
-def _as_yaml(value: Any) -> str:
-    if isinstance(value, tuple):
-        return " ".join(map(_as_yaml, value)) or "[]"
-    if isinstance(value, float):
-        return f"{value:g}"
-    return "null" if value is None else str(value).lower()

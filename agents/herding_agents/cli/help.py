@@ -1,0 +1,70 @@
+"""The end of a command's `--help`: what is registered, and every config key as a flag."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from herding_env import Config, ConfigError, scenario_names
+from herding_env.config.fields import Section
+from herding_env.config.flock import MODELS
+from herding_env.config.task import TASKS
+from herding_env.plugins import REGISTRIES
+
+IMPORT_HELP = """
+--import FILE_OR_MODULE runs your own code first, so that what it registers can be named.
+Every command takes it, and it may be repeated."""
+
+
+def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
+    """`extra_sections` are the command's own, beside those of the env's config."""
+    config = Config()
+    choices = {kind: list(registry) for kind, registry in REGISTRIES.items() if registry}
+    terms = list(dict.fromkeys([*dict(config.reward), *choices.get("reward term", [])]))
+    choices = {"scenario": scenario_names(), **choices, "reward term": terms}
+    lines = ["", *(f"{_heading(kind)}: {', '.join(names)}" for kind, names in choices.items())]
+    lines.append("\nAny config key is also a flag, which wins over the file and the scenario:")
+    for name, kind in extra_sections.items():
+        lines += _describe_section(name, kind)
+    for name, section in config:
+        if isinstance(section, Section):
+            lines += _describe_section(name, type(section))
+        if name == "reward":
+            own = [term for term in terms if term not in type(section).model_fields]
+            lines += [_line(f"reward.{term}", 0, "A registered term.") for term in own]
+    for name, model in MODELS.items():
+        if name != config.flock.model:
+            lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
+            lines += _describe_section("flock", model, leave_out=["model"])
+    for name, task in TASKS.items():
+        if name != config.task.kind:
+            weights = ", ".join(f"{term} {weight:g}" for term, weight in task.rewards.items())
+            lines.append(f"\nWith --task.kind {name}, the rewards are {weights or 'none'}, and:")
+            lines += _describe_section("task", task, leave_out=["kind"])
+    return "\n".join(lines)
+
+
+def _heading(kind: str) -> str:
+    return f"{kind}s".replace("ys", "ies").capitalize()
+
+
+def _describe_section(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[str]:
+    try:
+        defaults = dict(kind.parse({}))
+    except ConfigError:  # A user's section may have keys that must be given.
+        defaults = dict(kind.model_construct())
+    return [
+        _line(f"{name}.{key}", defaults.get(key, "required"), field.description or "")
+        for key, field in kind.model_fields.items()
+        if key not in leave_out
+    ]
+
+
+def _line(key: str, default: Any, meaning: str) -> str:
+    return f"  {f'--{key} {_as_yaml(default)}':40} {meaning}"
+
+
+def _as_yaml(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " ".join(map(_as_yaml, value)) or "[]"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "null" if value is None else str(value).lower()

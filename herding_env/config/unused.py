@@ -1,0 +1,133 @@
+"""Keys that can have no effect, and the refusal of those that somebody asked for."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from herding_env.config.dogs import Dogs
+from herding_env.config.fields import Section
+from herding_env.config.flock import FlockModel
+from herding_env.config.layering import POSITIONS, is_same
+from herding_env.config.layers import Layer, flatten
+from herding_env.config.sections import Randomise, StartConfig
+from herding_env.config.task import TaskConfig
+from herding_env.config.terrain import Terrain
+from herding_env.errors import ConfigError
+
+_DOTTED_KEY = re.compile(r"\w+(?:\.\w+)+")
+_NEED_A_DOG = (
+    "dogs",
+    "start.dog_distance",
+    "start.dog_bearing",
+    "start.dog_gap",
+    "sensing.delay",
+    "reward.effort",
+    "reward.dog_away",
+    "scale.dog_speed",
+)
+
+
+def unused_in_start(start: StartConfig, terrain: Terrain) -> dict[str, str]:
+    unused: dict[str, str] = {}
+    if terrain.torus and start.radius is None:
+        why = "the sheep fill terrain.torus while start.radius is unset"
+        unused |= {f"start.{key}": why for key in ("flock_centre", "flock_distance", "spacing")}
+    for key, overruled in reversed(POSITIONS.items()):
+        if getattr(start, key.removeprefix("start.")) is not None:
+            unused |= dict.fromkeys(overruled, f"{key} overrules it")
+    return unused
+
+
+def unused_in_dogs(dogs: Dogs) -> dict[str, str]:
+    keys = {0: _NEED_A_DOG, 1: ("dogs.rest_distance", "start.dog_gap")}.get(dogs.count, ())
+    return dict.fromkeys(keys, f"dogs.count is {dogs.count}")
+
+
+def unused_in_task(task: TaskConfig, terrain: Terrain) -> dict[str, str]:
+    unused = {}
+    if not task.waypoints:
+        unused["task.target_speed"] = "task.waypoints is empty"
+    if terrain.pen:
+        unused["task.target_radius"] = "terrain.pen decides when the flock is penned"
+    if not terrain.has_walls:
+        unused["terrain.clearance"] = (
+            "there is no terrain.field, terrain.obstacles, terrain.fences or terrain.pen"
+        )
+    return unused
+
+
+def unused_in_ranges(
+    randomise: Randomise, flock: FlockModel, dogs: Dogs, unused: Mapping[str, str]
+) -> dict[str, str]:
+    """The ranges of `unused` keys, and the values that a range overrules.
+
+    A value within its range stands: it is the nominal one, which policies read.
+    """
+    found = {}
+    for name, section in [("flock", flock), ("dogs", dogs)]:
+        for field, (low, high) in getattr(randomise, name).items():
+            key = f"{name}.{field}"
+            if why := reason(key, unused):
+                found[f"randomise.{key}"] = why
+            elif not low <= getattr(section, field) <= high:
+                found[key] = f"randomise.{key} overrules it"
+    return found
+
+
+def reason(key: str, unused: Mapping[str, str]) -> str | None:
+    """Why the dotted `key` has no effect, if it or its section is among the `unused`."""
+    why = unused.get(key) or unused.get(key.partition(".")[0])
+    return why if why and (key in unused or key not in _DOTTED_KEY.findall(why)) else None
+
+
+def refuse_unused(
+    unused: Mapping[str, str],
+    layers: Sequence[Layer],
+    values: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+) -> None:
+    """Raises a `ConfigError` if a layer asks for a key that has no effect.
+
+    A key is let through if it only repeats its default, if a later layer put it out of use, or if
+    its own layer switches off what it belongs to, as one value of a sweep may. A stored config
+    must always open, so a stored file is only warned of.
+
+    Args:
+        unused: Dotted keys, or whole sections, each with a clause that can follow "because" and
+            that names the deciding key: {"training.buffer_size": "training.algorithm is ppo"}.
+        layers: All that were given, in order.
+        values: The resolved sections by name, such as {"training": section}.
+        defaults: The same, as they would be if nothing had been given.
+    """
+    values, defaults = _dotted(values), _dotted(defaults)
+    places = {key: place for place, layer in enumerate(layers) for key in layer.values}
+    for key, place in places.items():
+        layer, why = layers[place], reason(key, unused)
+        if not why or layer.role == "shipped" or is_same(values.get(key), defaults.get(key)):
+            continue
+        deciders = {own: places[own] for own in _DOTTED_KEY.findall(why) if own in places}
+        if any(
+            at > place or (at == place and _is_off(values.get(own))) for own, at in deciders.items()
+        ):
+            continue
+        sources = dict.fromkeys(layers[at].source for at in deciders.values() if at < place)
+        message = f"{key}{_from(layer.source)} has no effect, because {why}{_from(*sources)}"
+        if layer.role != "stored":
+            raise ConfigError(message)
+        if layer.path:
+            warnings.warn(message, stacklevel=2)
+
+
+def _dotted(sections: Mapping[str, Any]) -> dict[str, Any]:
+    dumps = {name: own.model_dump() for name, own in sections.items() if isinstance(own, Section)}
+    return flatten({**sections, **dumps})
+
+
+def _is_off(value: Any) -> bool:
+    """Nothing, or a count of one."""
+    return not value or (type(value) is int and value == 1)
+
+
+def _from(*sources: str) -> str:
+    return f" (from {', '.join(filter(None, sources))})" if any(sources) else ""
