@@ -133,7 +133,7 @@ def test_ctrl_c_during_the_slow_imports(command):
         [sys.executable, "-X", "importtime", *command],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stderr if "numpy" in line)
         process.send_signal(signal.SIGINT)
