@@ -3,6 +3,7 @@
 import gymnasium
 
 from herding_env.config import Config
+from herding_env.config.flock import FlockModel, register_model
 from herding_env.config.scenarios import load_config, scenario_names
 from herding_env.envs.single import HerdingEnv
 from herding_env.envs.vector import HerdingVectorEnv
@@ -20,24 +21,40 @@ from herding_env.moved import moved_attribute
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
 from herding_env.state import State
-from herding_env.tasks import drive as _drive  # noqa: F401
+from herding_env.tasks.drive import Drive
+from herding_env.tasks.layout import Part
+from herding_env.tasks.observations import register_observation
+from herding_env.tasks.rewards import register_reward
+from herding_env.tasks.starts import Start
+from herding_env.tasks.step import Step
+from herding_env.tasks.task import Task, register_task
 
 __all__ = [
     "Config",
     "ConfigError",
     "DivergenceError",
+    "Drive",
+    "FlockModel",
     "FormatError",
     "HerdingEnv",
     "HerdingError",
     "HerdingVectorEnv",
     "InputError",
     "NotReadyError",
+    "Part",
     "PluginError",
     "SimulationError",
+    "Start",
     "State",
+    "Step",
+    "Task",
     "Trajectory",
     "import_plugins",
     "load_config",
+    "register_model",
+    "register_observation",
+    "register_reward",
+    "register_task",
     "scenario_names",
 ]
 

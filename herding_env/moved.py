@@ -26,9 +26,9 @@ MOVED = {
     "herding_env.settings": "herding_env.config.fields",
     "herding_env.shell": "herding_env.envs.base",
     "herding_env.simd": "herding_env.kernels.simd",
-    "herding_env.starts": "herding_env.tasks.starts",
+    "herding_env.starts": "herding_env.tasks.starts herding_env.tasks.start_sampler",
     "herding_env.storage": "herding_env.recording.storage",
-    "herding_env.task": "herding_env.envs.batch",
+    "herding_env.task": "herding_env.envs.batch herding_env.envs.snapshot",
     "herding_env.terrain.layout": "herding_env.config.terrain",
     "herding_env.trajectory": "herding_env.recording.trajectory",
     "herding_env.vector_env": "herding_env.envs.vector",
@@ -47,9 +47,23 @@ MOVED = {
 }
 # Names that changed as they moved.
 RENAMED = {
+    "herding_env.measures": {"Gauge": "FlockStatistics", "MEASURES": "STATISTICS"},
+    "herding_env.observations": {"Sight": "DecodedObservation", "BOUND": "LIMIT"},
+    "herding_env.starts": {"Starts": "StartSampler"},
     "herding_env.shell": {"TaskShell": "BatchEnv"},
     "herding_env.task": {"Task": "Batch"},
     "herding_agents.training.practice": {"PracticeEnv": "TrainingEnv"},
+}
+# Constants that now follow the config, with the values that they have by default.
+CONSTANTS = {
+    "herding_env.observations": {
+        "POSITION": 100.0,
+        "DOG_SPEED": 20.0,
+        "SHEEP_SPEED": 2.0,
+        "DISPERSION": 1000.0,
+        "SPREAD": 50.0,
+        "WALL_RANGE": 50.0,
+    },
 }
 
 
@@ -79,6 +93,7 @@ class _MovedModules:
         for home in reversed(homes):
             vars(module).update({key: item for key, item in vars(home).items() if key[:2] != "__"})
         vars(module).update({key: vars(module)[new] for key, new in RENAMED.get(old, {}).items()})
+        vars(module).update(CONSTANTS.get(old, {}))
 
 
 def moved_attribute(package: str) -> Callable[[str], ModuleType]:

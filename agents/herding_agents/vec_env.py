@@ -1,16 +1,158 @@
-"""Many envs in one LAMMPS instance, as a Stable-Baselines3 `VecEnv`."""
+"""The package's vector env as a Stable-Baselines3 `VecEnv`."""
 
+import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from herding_env import State
-from herding_env.arrays import real_array
+from herding_env import HerdingVectorEnv, InputError, State
+from herding_env.arrays import Flags, Floats32
 from herding_env.config.scenarios import ConfigLike
-from herding_env.envs.base import METADATA, BatchEnv, action_box
-from herding_env.tasks.starts import read_options
+from herding_env.envs.base import METADATA, BatchEnv
+from herding_env.envs.member import MemberEnv
+
+Infos = list[dict[str, Any]]
+
+
+def _by_env(info: dict[str, Any], count: int) -> Infos:
+    """A vector env's `info` as a dict for each env."""
+    keys = [key for key in info if key[0] != "_"]
+    columns = [
+        _by_env(info[key], count) if isinstance(info[key], dict) else info[key].tolist()
+        for key in keys
+    ]
+    infos = [dict(zip(keys, row, strict=False)) for row in zip(*columns, strict=True)]
+    for key in keys:
+        if not (mask := info.get(f"_{key}", np.True_)).all():
+            for env in np.flatnonzero(~mask):
+                del infos[env][key]
+    return infos or [{} for _ in range(count)]
+
+
+class HerdingVecEnv(BatchEnv, VecEnv):
+    """`num_envs` copies of `HerdingEnv`, which takes the other arguments too.
+
+    It does the work of a `Monitor` round each env. At an episode's last step, `info` also has
+    `terminal_state`, since the env's own state is by then that of the next start.
+    """
+
+    metadata: dict[str, Any] = METADATA
+    render_mode: str | None = None
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scenario: str | None = None,
+        config: ConfigLike = None,
+        render_mode: str | None = None,
+        lammps_commands: Sequence[str] = (),
+    ) -> None:
+        arguments = num_envs, scenario, config, render_mode, lammps_commands
+        self._adopt(HerdingVectorEnv(*arguments, autoreset_mode=AutoresetMode.DISABLED))
+
+    @classmethod
+    def over(cls, vector_env: VectorEnv[Any, Any, Any]) -> Self:
+        """The `VecEnv` of a `HerdingVectorEnv`, which may have Gymnasium's wrappers round it."""
+        inner = getattr(vector_env, "unwrapped", None)
+        if not isinstance(inner, HerdingVectorEnv) or inner.autoreset_mode.value == "SameStep":
+            raise InputError("expected a HerdingVectorEnv whose autoreset_mode is not SameStep")
+        adapter = cls.__new__(cls)
+        adapter._adopt(vector_env)
+        return adapter
+
+    def _adopt(self, vector_env: Any) -> None:
+        self.vector_env, self.batch = vector_env, vector_env.unwrapped.batch
+        spaces = vector_env.single_observation_space, vector_env.single_action_space
+        super().__init__(vector_env.num_envs, *spaces)
+        self.metadata = METADATA
+        self._returns, self._opened = np.zeros(self.num_envs), time.time()
+
+    @property
+    def state(self) -> State:
+        """A copy of the current state, with the env as its first axis."""
+        return self.batch.state()
+
+    @property
+    def envs(self) -> list[MemberEnv]:
+        """Each env on its own, as in `DummyVecEnv`. They can do all but step."""
+        members: list[MemberEnv] = self.vector_env.unwrapped.envs
+        return members
+
+    def reset(self) -> Any:
+        with self.batch.lock:
+            if any(self._options):
+                for env, options in enumerate(self._options):
+                    observations = self._reset(
+                        np.arange(self.num_envs) == env, self._seeds, options
+                    )
+            else:
+                observations = self._reset(np.ones(self.num_envs, bool), self._seeds, {})
+            self._reset_seeds()
+            self._reset_options()
+            return observations
+
+    def step_async(self, actions: Any) -> None:
+        self.actions = actions
+
+    def step_wait(self) -> Any:
+        with self.batch.lock:
+            observations, rewards, terminated, truncated, info = self.vector_env.step(self.actions)
+            self._returns += rewards
+            ended = terminated | truncated
+            infos = _by_env(info | {"TimeLimit.truncated": ended & ~terminated}, self.num_envs)
+            if ended.any():
+                for env in np.flatnonzero(ended).tolist():
+                    infos[env] |= self._ending(env, observations[env].copy())
+                observations[ended] = self._reset(ended, None, {})[ended]
+            return observations, rewards.astype(np.float32), ended, infos
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(env, attr_name) for env in self._chosen(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        for env in self._chosen(indices):
+            setattr(env, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        return [getattr(env, method_name)(*args, **kwargs) for env in self._chosen(indices)]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [issubclass(Monitor, wrapper_class) for _ in self._chosen(indices)]
+
+    def get_images(self) -> list[Any]:
+        return list(self.vector_env.render())
+
+    def render(self, mode: str | None = None) -> Any:
+        """Every env's frame in one picture. A window shows the first env."""
+        return super().render(mode)
+
+    def close(self) -> None:
+        self.vector_env.close()
+
+    def _chosen(self, indices: Any) -> list[MemberEnv]:
+        return [self.envs[env] for env in self._get_indices(indices)]
+
+    def _reset(self, mask: Flags, seeds: Any, options: dict[str, Any]) -> Floats32:
+        # Some of Gymnasium's wrappers refuse any mask.
+        options = options if mask.all() else {**options, "reset_mask": mask}
+        observations, info = self.vector_env.reset(seed=seeds, options=options or None)
+        infos, self._returns[mask] = _by_env(info, self.num_envs), 0
+        for env in np.flatnonzero(mask).tolist():
+            self.reset_infos[env] = infos[env]
+        return np.asarray(observations)
+
+    def _ending(self, env: int, observation: Floats32) -> dict[str, Any]:
+        episode = {
+            "r": round(self._returns.item(env), 6),
+            "l": self.batch.steps.item(env),
+            "t": round(time.time() - self._opened, 6),
+        }
+        state = self.envs[env].state
+        return {"episode": episode, "terminal_observation": observation, "terminal_state": state}
 
 
 class BatchedVecEnv(VecEnv):
@@ -39,66 +181,3 @@ class BatchedVecEnv(VecEnv):
     def _check_whole(self, indices: Any) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise NotImplementedError("the envs of a batch can only be changed all together")
-
-
-class HerdingVecEnv(BatchEnv, BatchedVecEnv):
-    """`num_envs` copies of `HerdingEnv`, which takes the other arguments too."""
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        scenario: str | None = None,
-        config: ConfigLike = None,
-        render_mode: str | None = None,
-        lammps_commands: Sequence[str] = (),
-    ) -> None:
-        observation_space = self._open(num_envs, scenario, config, render_mode, lammps_commands)
-        super().__init__(num_envs, observation_space, action_box(self.config.dogs.count))
-
-    @property
-    def state(self) -> State:
-        """A copy of the current state, with the env as its first axis."""
-        return self.task.state()
-
-    def reset(self) -> Any:
-        task, count = self.task, self.num_envs
-        options = [read_options(self.config, given, count) for given in self._options]
-        with task.lock:
-            if any(options):
-                for flock, given in enumerate(options):
-                    task.reset(np.array([flock]), self._seeds, given)
-            else:
-                task.reset(np.arange(count), self._seeds)
-            self._reset_seeds()
-            self._reset_options()
-            self.reset_infos = [task.info_of(flock) for flock in range(count)]
-            return task.observe()
-
-    def step_wait(self) -> Any:
-        task, count = self.task, self.num_envs
-        actions = real_array("the actions", self._actions, (count, 2 * self.config.dogs.count))
-        with task.lock:
-            task.step(actions.reshape(task.actions.shape))
-            rewards = task.rewards[:, -1].astype(np.float32)
-            ended = task.steps >= task.episode_steps
-            infos = [task.info_of(flock) | {"TimeLimit.truncated": False} for flock in range(count)]
-            if ended.any():
-                flocks, last = np.flatnonzero(ended), task.observe()
-                task.reset(flocks)
-                for flock in flocks.tolist():
-                    infos[flock] |= {
-                        "TimeLimit.truncated": True,
-                        "terminal_observation": last[flock],
-                    }
-                    self.reset_infos[flock] = task.info_of(flock)
-            return task.observe(), rewards, ended, infos
-
-    def get_images(self) -> list[Any]:
-        return [self._frame(flock) for flock in range(self.num_envs)]
-
-    def render(self, mode: str | None = None) -> Any:
-        """Every env's frame in one picture. A window shows the first env."""
-        return self._frame(0) if self.render_mode == "human" else super().render(mode)
-
-    def close(self) -> None:
-        self._close()

@@ -1,37 +1,52 @@
 """What the single, vector and multi-agent envs have in common."""
 
+import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from herding_env.config import Config
 from herding_env.config.fields import choose
 from herding_env.config.scenarios import ConfigLike, load_config
-from herding_env.envs.batch import Batch, Snapshot
-from herding_env.tasks.observations import BOUND
+from herding_env.envs.batch import Batch
+from herding_env.envs.snapshot import Snapshot
+from herding_env.errors import InputError
+from herding_env.tasks.observations import LIMIT
 
-if TYPE_CHECKING:
-    from herding_env.drawing.renderer import Renderer
-
-_FPS = 30
-METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": _FPS}
-
-
-def _box(bound: float, size: int) -> Any:
-    return spaces.Box(-bound, bound, (size,), np.float32)
+FPS = 30
+METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": FPS}
 
 
-def action_box(dogs: int) -> Any:
-    return _box(1, 2 * dogs)
+def observation_box(size: int) -> spaces.Box:
+    return spaces.Box(-LIMIT, LIMIT, (size,), np.float32)
+
+
+def action_box(dogs: int, dimensions: int = 2) -> spaces.Box:
+    return spaces.Box(-1, 1, (dogs * dimensions,), np.float32)
+
+
+def batch_of(env: object) -> Batch:
+    """The batch under a herding env of any kind, however it is wrapped.
+
+    Of a vector env that holds separate single envs, it is the first one's.
+    """
+    inner = getattr(env, "unwrapped", env)
+    if isinstance(found := getattr(inner, "batch", inner), Batch):
+        return found
+    if envs := getattr(inner, "envs", None):
+        return batch_of(envs[0])
+    raise InputError(f"expected a herding env in this process, got {type(inner).__name__}")
 
 
 class BatchEnv:
-    """Owns a `Batch`, and offers its config, its saved state and pictures of it."""
+    """An env over a `Batch`. It offers the batch's config, its saved state and its target."""
 
+    batch: Batch
     render_mode: str | None
-    _renderer: "Renderer | None" = None
+    _spec: EnvSpec | None = None
 
     def _open(
         self,
@@ -40,44 +55,45 @@ class BatchEnv:
         config: ConfigLike,
         render_mode: str | None,
         lammps_commands: Sequence[str],
-    ) -> Any:
-        """Returns the observation space of one flock."""
+    ) -> None:
         modes = METADATA["render_modes"]
         self.render_mode = (
             None if render_mode is None else choose("render_mode", render_mode, modes)
         )
-        self.task = Batch(load_config(scenario, config), count, lammps_commands)
-        return _box(BOUND, self.task.observer.size)
+        self.batch = Batch(load_config(scenario, config), count, lammps_commands)
+
+    @property
+    def task(self) -> Batch:
+        """`batch`, under the name that it was first released with. The task is `config.task`."""
+        return self.batch
 
     @property
     def config(self) -> Config:
         """The scenario with every change applied."""
-        return self.task.config
+        return self.batch.config
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium's record of how the env was made, with the env's own limit on steps."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # A limit in the registry would cut longer horizons short.
+        steps = spec and (spec.max_episode_steps or self._step_limit())
+        self._spec = spec and dataclasses.replace(spec, max_episode_steps=steps)
 
     def get_state(self) -> Snapshot:
         """All that `set_state` needs to continue from here exactly, later resets included."""
-        return self.task.snapshot()
+        return self.batch.snapshot()
 
     def set_state(self, snapshot: Snapshot) -> None:
-        self.task.restore(snapshot)
+        """Continues from the result of `get_state`, of this env or one with the same physics."""
+        self.batch.restore(snapshot)
 
     def set_target(self, target: Any) -> None:
         """Moves the target for the rest of the episode. The next observation shows it."""
-        self.task.set_targets(target)
+        self.batch.set_targets(target)
 
-    def _frame(self, flock: int) -> Any:
-        """The flock's pixels or, in the mode `human`, None once they are in the window."""
-        if self._renderer is None:
-            from herding_env.drawing.renderer import Renderer  # Most envs never draw.
-
-            self._renderer = Renderer(_FPS)
-        if self.render_mode == "human":
-            self._renderer.show(self.task, flock)
-            return None
-        return self._renderer.pixels(self.task, flock)
-
-    def _close(self) -> None:
-        if self._renderer:
-            self._renderer.close()
-        if hasattr(self, "task"):  # Gymnasium also closes an env whose constructor raised.
-            self.task.close()
+    def _step_limit(self) -> int:
+        return self.batch.episode_steps

@@ -1,103 +1,69 @@
-"""The herding task for a batch of flocks. Every env is a thin shell over it."""
+"""A batch of episodes: the engine, the dogs' actions and a task, stepped together."""
 
 import copy
-import dataclasses
-import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.utils import seeding
 
-from herding_env.arrays import Flags, Floats, Floats32, Integers, Records, coordinates
+from herding_env.arrays import Flags, Floats, Floats32, Integers, coordinates
 from herding_env.config import Config
 from herding_env.config.rewards import RewardWeights
 from herding_env.engine import Engine
-from herding_env.engine.flock_arrays import FlockArrays
+from herding_env.envs.actions import Actuators
+from herding_env.envs.snapshot import Snapshot, check_fit
 from herding_env.errors import InputError, SimulationError
 from herding_env.kernels.jit import compiled
 from herding_env.state import State
-from herding_env.tasks.measures import Gauge
-from herding_env.tasks.observations import Observer
-from herding_env.tasks.rewards import fill_rewards
-from herding_env.tasks.starts import Starts
-
-REWARD_KEYS = tuple(f"reward_{term}" for term in RewardWeights.model_fields)
+from herding_env.tasks.observations import MODES, Observer
+from herding_env.tasks.sensing import Sensor
+from herding_env.tasks.start_sampler import StartSampler
+from herding_env.tasks.tracker import TaskTracker
 
 
 @compiled
-def _limit(actions: Floats, limits: Floats, accelerations: Floats) -> bool:
-    """Cuts `actions` back to the square and then the disc, and scales them. False for a NaN."""
-    for flock in range(len(actions)):
-        for dog in range(actions.shape[1]):
-            x, y = actions[flock, dog, 0], actions[flock, dog, 1]
-            if not (math.isfinite(x) and math.isfinite(y)):
-                return False
-            x, y = min(max(x, -1.0), 1.0), min(max(y, -1.0), 1.0)
-            excess = max(math.sqrt(x * x + y * y), 1.0)
-            for axis, value in enumerate((x / excess, y / excess)):
-                actions[flock, dog, axis] = value
-                accelerations[flock, dog, axis] = value * limits[flock]
-    return True
-
-
-@compiled
-def _count_step(measures: Records, steps: Integers, penned_states: Integers) -> None:
-    for flock in range(len(steps)):
-        steps[flock] += 1
-        penned_states[flock] = penned_states[flock] + 1 if measures[flock].penned else 0
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Snapshot:
-    """All that is needed to continue a run exactly. It can be pickled, but is no file format."""
-
-    config: Config
-    flocks: FlockArrays
-    episodes: dict[str, Any]
-    randoms: list[np.random.Generator]
+def _tick(steps: Integers, period: float, times: Floats) -> None:
+    for env in range(len(steps)):
+        steps[env] += 1
+        times[env] = steps[env] * period
 
 
 class Batch:
-    """`count` episodes at once. Attributes have one row per flock, and change in place."""
+    """`count` episodes at once. Every env is a view of one, and policies may read it.
 
-    _EPISODE_ARRAYS = (
-        "targets",
-        "steps",
-        "actions",
-        "rewards",
-        "_first_targets",
-        "_on_waypoints",
-        "_penned_states",
-        "_route_lengths",
-        "_limits",
-    )
+    Its arrays have a row for each env, and change in place. To step it, use the env.
+    """
 
     def __init__(self, config: Config, count: int, lammps_commands: Sequence[str] = ()) -> None:
-        self.config = config
-        self.count = count
+        self.config, self.count = config, count
         self.lock = threading.RLock()
-        self.engine = Engine(config, count, lammps_commands)
+        self.engine = engine = Engine(config, count, lammps_commands)
+        self._sampler, self._actuators = StartSampler(config), Actuators(config, count)
+        self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
+        self._tracker = tracker = TaskTracker(
+            config, engine.positions, engine.velocities, self.actions
+        )
         self.observer = Observer(config)
-        self._starts = Starts(config)
-        self._gauge = Gauge(config, count)
-        self._weights = np.array([weight for _, weight in config.reward])
-        self._reward_rules = config.engine.control_period, config.pen_radius
+        self._observers = {self.observer.name: self.observer}
+        is_limited = config.sensing.sight or config.sensing.noise
+        self._sensor = Sensor(config, count) if is_limited else None
+        self.episode_steps, self._period = config.episode_steps, config.engine.control_period
         self._chunk_steps = config.engine.chunk_steps
-        self.episode_steps, self._hold_steps = config.episode_steps, config.hold_steps
-        self.randoms = [np.random.default_rng() for _ in range(count)]
-        self.measures = self._gauge.values
-        self._reported = self.measures[["distance", "dispersion", "farthest", "penned"]]  # A view.
-        self.targets = np.zeros((count, 2))
+        self._is_stepping = False
         self.steps = np.zeros(count, np.int64)
-        self.actions = np.zeros((count, config.dogs.count, 2))
-        self.rewards = np.zeros((count, len(REWARD_KEYS) + 1))  # Each term, then their sum.
-        self.accelerations = np.zeros_like(self.actions)
-        self._first_targets = np.zeros((count, 2))
-        self._on_waypoints = np.zeros(count, bool)
-        self._penned_states = np.zeros(count, np.int64)
-        self._route_lengths = np.zeros(count)
-        self._limits = np.zeros(count)
+        # Made at their first use, as in Gymnasium, so that copies of an unseeded env differ.
+        self.randoms: list[np.random.Generator | None] = [None] * count
+        self.random_seeds: list[int | None] = [None] * count
+        self.last_step, self.measures = tracker.step, tracker.statistics
+        self.targets, self.terminated = tracker.targets, tracker.terminated
+        self.rewards, self.reward_keys = tracker.rewards.values, tracker.rewards.keys
+
+    @property
+    def episode_seeds(self) -> Integers:
+        """A number for each env's episode, which its reset seed fixes. It seeds all noise."""
+        return np.array(self.engine.records["seed"])
 
     def reset(
         self,
@@ -105,120 +71,121 @@ class Batch:
         seeds: Sequence[int | None] | None = None,
         options: Mapping[str, Floats] | None = None,
     ) -> None:
-        """Begins new episodes. `seeds` and `options` have an entry for every flock of the batch."""
+        """Begins new episodes.
+
+        Args:
+            flocks: The indices of the envs.
+            seeds: A seed or None for every env of the batch.
+            options: Checked reset options, with a row for every env of the batch.
+        """
         with self.lock:
-            randoms = [self._random(flock, seeds[flock] if seeds else None) for flock in flocks]
-            # A refused start must leave a generator where it was.
-            trials = copy.deepcopy(randoms) if options else randoms
+            self._is_stepping = False
+            envs, options = flocks.tolist(), options or {}
+            sources = [self._random(env, seeds[env] if seeds else None) for env in envs]
+            if options:  # A refused start must leave a generator where it was.
+                sources = copy.deepcopy(sources)
+            randoms = [random for random, _ in sources]
             starts = [
-                self._starts.draw(
-                    random, {key: rows[flock] for key, rows in (options or {}).items()}
-                )
-                for flock, random in zip(flocks, trials, strict=True)
+                self._sampler.draw(random, {key: rows[env] for key, rows in options.items()})
+                for env, random in zip(envs, randoms, strict=True)
             ]
             positions, velocities, targets = map(np.array, zip(*starts, strict=True))
-            noise_seeds = [int(random.integers(2**63)) for random in trials]
-            self.engine.place(flocks, positions, velocities, noise_seeds, self._parameters(trials))
-            for flock, random in zip(flocks, trials, strict=True):
-                self.randoms[flock] = random
-            self.targets[flocks] = self._first_targets[flocks] = targets
-            self.steps[flocks] = self.actions[flocks] = self.rewards[flocks] = 0
-            self._on_waypoints[flocks] = bool(self.config.task.waypoints)
-            self._limits[flocks] = self.engine.records["dogs"]["max_acceleration"][flocks]
-            self._penned_states[flocks] = 0
-            self._measure_anew(flocks)
+            noise_seeds = [int(random.integers(2**63)) for random in randoms]
+            self.engine.place(flocks, positions, velocities, noise_seeds, self._draw(randoms))
+            for env, source in zip(envs, sources, strict=True):
+                self.randoms[env], self.random_seeds[env] = source
+            self.steps[flocks] = 0
+            self._actuators.begin(flocks, self.engine.records["dogs"]["max_acceleration"][flocks])
+            self._tracker.begin(flocks, targets)
 
     def step(self, actions: Floats) -> None:
-        """Holds `actions`, (count, dogs, 2), for one control period. They are cut back in place."""
+        """Holds `actions`, (count, dogs, dimensions), for one control period."""
         with self.lock:
-            if not _limit(actions, self._limits, self.accelerations):
-                raise InputError(
-                    f"the action must be finite, got NaN or infinity in {actions!s:.80}"
-                )
+            if not self._is_stepping:  # Before anything is changed.
+                self.engine.check_running()
+            self._actuators.take_in(actions)
+            self._tracker.remember()
+            self._is_stepping = False
             try:
                 self.engine.advance(self.accelerations, self._chunk_steps)
             except SimulationError:
-                self._account(actions)  # The flocks that did not fail have moved on.
+                self._account()  # The flocks that did not fail have moved on.
                 raise
-            self._account(actions)
+            self._is_stepping = True
+            self._account()
 
-    def set_targets(self, targets: object) -> None:
-        """Moves the target of every flock, or of each, and takes it off its waypoints."""
+    def set_targets(self, targets: object, envs: Sequence[int] | None = None) -> None:
+        """Moves the target of all envs or of `envs`, given once or for each, off its waypoints."""
         with self.lock:
             self.engine.check_running()
-            checked = coordinates("the target", targets, (2,), (self.count, 2))
-            checked = np.broadcast_to(checked, self.targets.shape)
-            for target, centre in zip(checked, self.measures["centre"], strict=True):
-                if problem := self._starts.target_problem(target, complex(centre)):
+            rows = np.arange(self.count) if envs is None else np.array(envs)
+            each = (len(rows), self.config.dimensions)
+            checked = np.broadcast_to(coordinates("the target", targets, each[1:], each), each)
+            for target, centre in zip(checked, self.measures["centre"][rows], strict=True):
+                if problem := self._sampler.target_problem(target, complex(centre)):
                     raise InputError(problem)
-            self.targets[:] = checked
-            self._on_waypoints[:] = False
-            self._measure_anew(np.arange(self.count))
+            self._tracker.set_targets(rows, checked)
 
     def observe(self) -> Floats32:
-        engine = self.engine
-        return self.observer.write(engine.positions, engine.velocities, self.measures, self.targets)
+        """What the dogs see, (count, size)."""
+        step = self.last_step
+        if self._sensor:
+            is_plugin = self.observer.name not in MODES
+            step = self._sensor.perceive(step, self.episode_seeds, self.steps, is_plugin)
+        return self.observer.write(step)
 
-    def successes(self) -> Flags:
-        """Whether each flock has been penned throughout the last `hold_time`."""
-        return self._penned_states > self._hold_steps
+    def true_observation(self, name: str) -> Floats32:
+        """Any registered observation, with no limit of sight and no noise."""
+        if name not in self._observers:
+            self._observers[name] = Observer(self.config, name)
+        return self._observers[name].write(self.last_step)
 
     def info(self) -> dict[str, Any]:
-        """An array for each key of `info`."""
-        return {
-            **{key: self.measures[key].copy() for key in ("distance", "dispersion", "farthest")},
-            "is_penned": self.measures["penned"].copy(),
-            "is_success": self.successes(),
-            **dict(zip(REWARD_KEYS, self.rewards.T.copy(), strict=False)),
-        }
+        """An array for each key of an env's `info`."""
+        return self._tracker.info()
 
     def info_of(self, flock: int) -> dict[str, Any]:
-        """One row of `info`, as Python numbers, and several times faster for it."""
-        distance, dispersion, farthest, penned = self._reported.item(flock)
-        info = {
-            "distance": distance,
-            "dispersion": dispersion,
-            "farthest": farthest,
-            "is_penned": penned,
-            "is_success": self._penned_states.item(flock) > self._hold_steps,
-        }
-        info.update(zip(REWARD_KEYS, self.rewards[flock].tolist(), strict=False))
-        return info
+        """The `info` of the env with this index."""
+        return self._tracker.info_of(flock)
+
+    def successes(self) -> Flags:
+        return self._tracker.succeeded.copy()
 
     def state(self) -> State:
+        """A copy of the true state, with the env as its first axis."""
         with self.lock:
             self.engine.check_started()
-            size, engine = self.config.flock.size, self.engine
-            return State(
-                sheep_positions=engine.positions[:, :size].copy(),
-                sheep_velocities=engine.velocities[:, :size].copy(),
-                dog_positions=engine.positions[:, size:].copy(),
-                dog_velocities=engine.velocities[:, size:].copy(),
-                target=self.targets.copy(),
-                time=self.steps * self.config.engine.control_period,
-            )
+            return self.last_step.state.copy()
+
+    def drawn_parameters(self, env: int) -> dict[str, float]:
+        """What `randomise` drew for this env's episode, by dotted key."""
+        return {
+            f"{section}.{key}": float(self.engine.records[section][key][env])
+            for section, ranges in self.config.randomise
+            for key in ranges
+        }
 
     def snapshot(self) -> Snapshot:
         with self.lock:
-            episodes = {name: getattr(self, name).copy() for name in self._EPISODE_ARRAYS}
-            randoms = copy.deepcopy(self.randoms)
-            return Snapshot(self.config, self.engine.snapshot(), episodes, randoms)
+            arrays = {"steps": self.steps, **self._actuators.memory(), **self._tracker.memory()}
+            episodes = {name: rows.copy() for name, rows in arrays.items()}
+            randoms, seeds = copy.deepcopy(self.randoms), list(self.random_seeds)
+            return Snapshot(self.config, self.engine.snapshot(), episodes, randoms, seeds)
 
     def restore(self, snapshot: Snapshot) -> None:
-        if not isinstance(snapshot, Snapshot):
-            raise InputError(f"expected the result of get_state(), got {type(snapshot).__name__}")
-        for name in ("flock", "dogs", "terrain", "engine"):
-            if dict(getattr(snapshot.config, name)) != dict(getattr(self.config, name)):
-                raise InputError(f"the state is from an env with other '{name}' settings")
+        check_fit(snapshot, self.config, self.count)
         with self.lock:
+            self._is_stepping = False
             self.engine.restore(snapshot.flocks)
-            for name, saved in snapshot.episodes.items():
-                getattr(self, name)[:] = saved
+            for name, own in {"steps": self.steps, **self._actuators.memory()}.items():
+                own[:] = snapshot.episodes[name]
+            self._tracker.restore(snapshot.episodes)
             self.randoms = copy.deepcopy(snapshot.randoms)
-            self._measure()
+            self.random_seeds = list(snapshot.random_seeds)
 
     def close(self) -> None:
         with self.lock:
+            self._is_stepping = False
             self.engine.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -232,52 +199,26 @@ class Batch:
         else:
             self.restore(state[0])
 
-    def _random(self, flock: int, seed: int | None) -> np.random.Generator:
+    def _random(self, env: int, seed: int | None) -> tuple[np.random.Generator, int | None]:
+        """The generator for this env's next start, and the seed that it came from."""
         if seed is None:
-            return self.randoms[flock]
+            random = self.randoms[env]
+            return (random, self.random_seeds[env]) if random else seeding.np_random()
         if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"a seed must be a whole number of at least 0, got {seed!r}")
-        return np.random.default_rng(seed)
+        return seeding.np_random(int(seed))
 
-    def _parameters(self, randoms: list[np.random.Generator]) -> dict[tuple[str, str], Floats]:
+    def _draw(self, randoms: list[np.random.Generator]) -> dict[tuple[str, str], Floats]:
         return {
             (section, key): np.array([random.uniform(*ends) for random in randoms])
             for section, ranges in self.config.randomise
             for key, ends in sorted(ranges.items())
         }
 
-    def _measure(self) -> None:
-        self._gauge.update(self.engine.positions, self.engine.velocities, self.targets)
+    def _account(self) -> None:
+        _tick(self.steps, self._period, self._tracker.times)
+        self._tracker.advance()
 
-    def _measure_anew(self, flocks: Integers) -> None:
-        """After a jump of flock or target, which must not count as progress."""
-        self._measure()
-        measures = self.measures[flocks]
-        self._route_lengths[flocks] = np.abs(measures["route"])
-        self._penned_states[flocks] = measures["penned"] * self._penned_states[flocks].clip(1)
 
-    def _account(self, actions: Floats) -> None:
-        if self.config.task.waypoints:
-            self._move_targets()
-        self.actions[:] = actions
-        self._measure()
-        _count_step(self.measures, self.steps, self._penned_states)
-        fill_rewards(
-            self.measures,
-            self._route_lengths,
-            actions,
-            self._reward_rules,
-            self._weights,
-            self.rewards,
-        )
-
-    def _move_targets(self) -> None:
-        task = self.config.task
-        travel = (self.steps + 1) * self.config.engine.control_period * task.target_speed
-        here = self._first_targets.copy()
-        for waypoint in task.waypoints:
-            leg = np.subtract(waypoint, here)
-            distance = np.hypot(*leg.T)
-            here += leg * (np.minimum(travel, distance) / distance.clip(1e-300))[:, None]
-            travel = np.maximum(travel - distance, 0)
-        self.targets[self._on_waypoints] = here[self._on_waypoints]
+# Until its user has switched.
+REWARD_KEYS = tuple(f"reward_{term}" for term in RewardWeights.model_fields)

@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 
 from herding_env.arrays import Floats32, real_array
 from herding_env.config.scenarios import ConfigLike
-from herding_env.envs.base import METADATA, action_box
+from herding_env.envs.base import METADATA, action_box, observation_box
 from herding_env.envs.single import HerdingEnv
 from herding_env.errors import ConfigError, InputError, NotReadyError
 
@@ -22,8 +22,9 @@ _API_TEST_OPTION = "options"
 class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has no types
     """`HerdingEnv` with the agents `dog_0`, `dog_1`, …, who share its reward.
 
-    Each agent's observation is the joint one with its own dog listed first. `joint_env` is the
-    `HerdingEnv` underneath, which takes the same arguments.
+    Each agent gets its own view if the observation has one for each dog, and otherwise the joint
+    observation with its own dog listed first. `joint_env` is the `HerdingEnv` underneath, which
+    takes the same arguments.
     """
 
     metadata: ClassVar = {**METADATA, "name": "herding_v0"}
@@ -40,14 +41,17 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         dogs = range(self.joint_env.config.dogs.count)
         if not dogs:
             raise ConfigError("dogs.count must be at least 1: each dog is an agent")
-        self._orders = {
-            f"dog_{dog}": self.joint_env.task.observer.order_for_dog(dog) for dog in dogs
-        }
-        self.possible_agents = list(self._orders)
+        self.batch = self.joint_env.batch
+        self.possible_agents = [f"dog_{dog}" for dog in dogs]
         self.agents: list[str] = []
         self.state_space = self.joint_env.observation_space
-        self.observation_spaces = dict.fromkeys(self.possible_agents, self.state_space)
-        self.action_spaces: dict[str, spaces.Box] = {agent: action_box(1) for agent in self._orders}
+        views = self.batch.observer.for_each_dog(np.zeros(self.batch.observer.size))
+        self.observation_spaces = dict.fromkeys(
+            self.possible_agents, observation_box(len(views[0]))
+        )
+        self.action_spaces = {
+            agent: action_box(1, self.batch.config.dimensions) for agent in self.possible_agents
+        }
 
     def observation_space(self, agent: str) -> spaces.Space[Floats32]:
         return self.observation_spaces[agent]
@@ -68,9 +72,10 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
             raise NotReadyError("call reset() first")
         if not isinstance(actions, dict) or set(actions) != set(agents):
             raise InputError(f"actions must be a dict with the keys {agents}, got {actions!r:.80}")
-        joint: Any = [real_array(f"the action of {dog}", actions[dog], (2,)) for dog in agents]
+        shape = (self.batch.config.dimensions,)
+        joint: Any = [real_array(f"the action of {dog}", actions[dog], shape) for dog in agents]
         observation, reward, terminated, truncated, info = self.joint_env.step(np.ravel(joint))
-        if truncated:
+        if terminated or truncated:
             self.agents = []
         return (
             self._views(observation),
@@ -82,8 +87,8 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
 
     def state(self) -> Floats32:
         """The joint observation."""
-        self.joint_env.task.engine.check_started()
-        return np.array(self.joint_env.task.observe()[0])
+        self.batch.engine.check_started()
+        return np.array(self.batch.observe()[0])
 
     def render(self) -> Any:
         return self.joint_env.render()
@@ -92,4 +97,5 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         self.joint_env.close()
 
     def _views(self, observation: Floats32) -> ByAgent:
-        return {agent: observation[order] for agent, order in self._orders.items()}
+        views = self.batch.observer.for_each_dog(observation)
+        return dict(zip(self.possible_agents, np.ascontiguousarray(views), strict=True))

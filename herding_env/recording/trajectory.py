@@ -2,16 +2,19 @@
 
 import dataclasses
 import functools
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from herding_env.arrays import Floats, Records, real_array
 from herding_env.config import Config
+from herding_env.plugins import require
 from herding_env.recording.order_parameters import measure_order
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
 from herding_env.state import State
-from herding_env.tasks.measures import Gauge
+from herding_env.tasks.step import Step
+from herding_env.tasks.tracker import TaskTracker
 
 TRAJECTORY_VERSION = 1
 
@@ -23,19 +26,31 @@ class Trajectory:
     config: Config
     states: State
     actions: Floats
-    """(T − 1, dogs, 2), after the cut to the unit disc."""
+    """(T − 1, dogs, dimensions): those that took effect, cut back to their limit."""
     policy: str = ""
     seed: int | None = None
+    parameters: dict[str, float] = dataclasses.field(default_factory=dict)
+    """What `randomise` drew for this episode, by dotted key."""
+
+    @property
+    def measures(self) -> Records:
+        """The flock's `STATISTICS` in every state."""
+        return self._curves[0]
+
+    @property
+    def info(self) -> dict[str, NDArray[Any]]:
+        """Each key of the env's `info`, and `reward`, in every state: (T,) each."""
+        return self._curves[1]
+
+    @property
+    def steps(self) -> Step:
+        """The T − 1 steps as one `Step`, whose first axis is time in place of the env."""
+        return TaskTracker.over_time(self.config, self.states, self.actions).step[1:]
 
     @functools.cached_property
-    def measures(self) -> Records:
-        """The `MEASURES` of every state."""
-        states = self.states
-        return Gauge(self.config, len(states.time)).update(
-            np.concatenate([states.sheep_positions, states.dog_positions], axis=1),
-            np.concatenate([states.sheep_velocities, states.dog_velocities], axis=1),
-            np.array(states.target),
-        )
+    def _curves(self) -> tuple[Records, dict[str, NDArray[Any]]]:
+        tracker = TaskTracker.over_time(self.config, self.states, self.actions)
+        return tracker.statistics, tracker.info() | {"reward": tracker.rewards.values[:, -1].copy()}
 
     @functools.cached_property
     def order(self) -> dict[str, Floats]:
@@ -44,6 +59,7 @@ class Trajectory:
 
     def save(self, path: PathLike) -> None:
         header = {"policy": self.policy, "seed": self.seed, "config": self.config.model_dump()}
+        header |= {"parameters": self.parameters, "plugins": self.config.plugins()}
         arrays = {**vars(self.states), "actions": self.actions, **self.order}
         save_archive(path, "trajectory", TRAJECTORY_VERSION, header, arrays)
 
@@ -51,15 +67,17 @@ class Trajectory:
     def load(cls, path: PathLike) -> Self:
         header, arrays = load_archive(path, "trajectory", TRAJECTORY_VERSION)
         with reading(path):
+            require(header.get("plugins", []), "it")
             config = Config.parse(header["config"])
             frames = len(arrays["time"])
-            sheep, dogs = (frames, config.flock.size, 2), (frames, config.dogs.count, 2)
+            sheep = frames, config.flock.size, config.dimensions
+            dogs = frames, config.dogs.count, config.dimensions
             shapes = {
                 "sheep_positions": sheep,
                 "sheep_velocities": sheep,
                 "dog_positions": dogs,
                 "dog_velocities": dogs,
-                "target": (frames, 2),
+                "target": (frames, config.dimensions),
                 "time": (frames,),
                 "actions": (frames - 1, *dogs[1:]),
             }
@@ -70,4 +88,7 @@ class Trajectory:
             if (np.diff(fields["time"]) <= 0).any():
                 raise ValueError("time does not increase")
             actions = fields.pop("actions")
-            return cls(config, State(**fields), actions, str(header["policy"]), header["seed"])
+            drawn = {key: float(value) for key, value in header.get("parameters", {}).items()}
+            return cls(
+                config, State(**fields), actions, str(header["policy"]), header["seed"], drawn
+            )

@@ -1,11 +1,45 @@
 """The task `drive`: bring the flock to the target, and hold it there."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from herding_env.config import Config
 from herding_env.config.rewards import RewardWeights
-from herding_env.config.task import TASKS, TaskConfig
+from herding_env.tasks.starts import check_disc
+from herding_env.tasks.step import Step
+from herding_env.tasks.task import Task, register_task
 
 
-class Drive(TaskConfig):
-    rewards = {term: field.default for term, field in RewardWeights.model_fields.items()}  # noqa: RUF012
+@register_task
+class Drive(Task):
+    """Pen the flock: its centre near the target and no sheep astray, or all inside a fenced pen.
 
+    The episode runs on after success, since holding the flock is half of the task.
+    """
 
-TASKS.add("drive", Drive)
+    rewards: ClassVar[Mapping[str, float]] = {
+        term: field.default for term, field in RewardWeights.model_fields.items()
+    }
+    metrics = (
+        "success",
+        "delivery_time",
+        "arrival_time",
+        "hold_error",
+        "dispersion",
+        "farthest_sheep",
+        "effort",
+    )
+
+    kind: str = "drive"
+    """The task, which may add keys of its own to this section."""
+
+    def at_goal(self, step: Step) -> ArrayLike:
+        flock, config = step.measures, step.config
+        if config.terrain.pen:
+            return flock["outside"] == 0  # type: ignore[no-any-return]
+        return (flock["distance"] <= self.target_radius) & (flock["farthest"] <= config.pen_radius)
+
+    def check(self, config: Config) -> None:
+        check_disc(config)

@@ -1,21 +1,19 @@
-"""The numbers that describe a flock's state. Observations, rewards and metrics all start here."""
+"""A flock's statistics, which every task has. In three dimensions they are as seen from above."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from herding_env.arrays import Floats, Records
+from herding_env.config import Config
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import length, shortest
 from herding_env.terrain.geometry import is_inside
 from herding_env.terrain.routes import RouteMap, fill_costs, route, route_map
 
-if TYPE_CHECKING:
-    from herding_env.config import Config
-
 # Vectors are complex numbers, x + iy.
-MEASURES = np.dtype(
+STATISTICS = np.dtype(
     [
         ("centre", np.complex128),
         ("centre_velocity", np.complex128),
@@ -26,7 +24,7 @@ MEASURES = np.dtype(
         ("farthest", np.float64),
         ("dog_distance", np.float64),  # from the centre to the farthest dog
         ("outside", np.float64),  # the share of the sheep outside a fenced pen
-        ("penned", np.bool_),
+        ("penned", np.bool_),  # at the task's goal, which is for the task to say
     ],
     align=True,
 )
@@ -51,12 +49,13 @@ def _mean(points: Floats, near: complex, torus: float) -> complex:
 
 
 @kernel
-def _centre(sheep: Floats, torus: float) -> complex:
+def centre_of(sheep: Floats, torus: float) -> complex:
     """On a torus, the circular mean says which copy of each sheep belongs to the flock."""
     if not torus:
         return _mean(sheep, 0j, 0.0)
     turn, along_x, along_y = 2 * math.pi / torus, 0j, 0j
-    for x, y in sheep:
+    for index in range(len(sheep)):
+        x, y = sheep[index, 0], sheep[index, 1]
         along_x += complex(math.cos(turn * x), math.sin(turn * x))
         along_y += complex(math.cos(turn * y), math.sin(turn * y))
     near = complex(math.atan2(along_x.imag, along_x.real), math.atan2(along_y.imag, along_y.real))
@@ -82,57 +81,62 @@ def _measure(
     positions: Floats,
     velocities: Floats,
     targets: Floats,
-    rules: tuple[int, float, float, float],
+    size: int,
+    torus: float,
     pen: Floats,
     out: Records,
 ) -> None:
-    size, torus, target_radius, pen_radius = rules
-    for flock in range(len(out)):
-        own, sheep = out[flock], positions[flock][:size]
-        own.centre = _centre(sheep, torus)
-        own.centre_velocity = _mean(velocities[flock][:size], 0j, 0.0)
+    for env in range(len(out)):
+        own, sheep = out[env], positions[env][:size]
+        own.centre = centre_of(sheep, torus)
+        own.centre_velocity = _mean(velocities[env][:size], 0j, 0.0)
         _measure_spread(sheep, torus, own)
-        own.route = offset(targets, flock, own.centre, torus)
+        own.route = offset(targets, env, own.centre, torus)
         own.distance = length(own.route)
         own.dog_distance = 0.0
         for dog in range(size, positions.shape[1]):
-            distance = length(offset(positions[flock], dog, own.centre, torus))
+            distance = length(offset(positions[env], dog, own.centre, torus))
             own.dog_distance = max(own.dog_distance, distance)
         if len(pen):
             outside = 0
-            for x, y in sheep:
-                outside += not is_inside(complex(x, y), pen)
+            for index in range(size):
+                outside += not is_inside(complex(sheep[index, 0], sheep[index, 1]), pen)
             own.outside = outside / size
-            own.penned = outside == 0
-        else:
-            own.penned = own.distance <= target_radius and own.farthest <= pen_radius
 
 
 @compiled
 def _find_routes(targets: Floats, routes: RouteMap, known: Floats, out: Records) -> None:
     """A row of `known` is a target and the costs of reaching it, kept until that target moves."""
-    for flock in range(len(out)):
-        x, y, costs = targets[flock, 0], targets[flock, 1], known[flock, 2:]
-        if known[flock, 0] != x or known[flock, 1] != y:
-            known[flock, 0], known[flock, 1] = x, y
+    for env in range(len(out)):
+        x, y, costs = targets[env, 0], targets[env, 1], known[env, 2:]
+        if known[env, 0] != x or known[env, 1] != y:
+            known[env, 0], known[env, 1] = x, y
             fill_costs(complex(x, y), routes, costs)
-        out[flock].route = route(out[flock].centre, complex(x, y), routes, costs)[0]
+        out[env].route = route(out[env].centre, complex(x, y), routes, costs)[0]
 
 
-class Gauge:
-    """Measures `count` states at a time, into `values`, an array of `MEASURES` records."""
+def real_fields(statistics: Records) -> dict[str, Floats]:
+    """A view of each number of the records, with a vector as a last axis of x and y."""
+    names = [name for name in STATISTICS.names or () if name != "penned"]
+    return {
+        name: own[:, None].view(np.float64) if (own := statistics[name]).dtype.kind == "c" else own
+        for name in names
+    }
 
-    def __init__(self, config: "Config", count: int) -> None:
-        self.values = np.zeros(count, MEASURES)
+
+class FlockStatistics:
+    """Measures `count` states at a time, into `values`, an array of `STATISTICS` records."""
+
+    def __init__(self, config: Config, count: int) -> None:
+        self.values = np.zeros(count, STATISTICS)
         terrain = config.terrain
-        self._rules = config.flock.size, terrain.torus, config.task.target_radius, config.pen_radius
-        self._pen = terrain.pen_corners()
+        self._rules = config.flock.size, terrain.torus, terrain.pen_corners()
         self._routes = route_map(terrain)
         self._known = np.full((count, 2 + len(self._routes.nodes)), np.nan)
 
     def update(self, positions: Floats, velocities: Floats, targets: Floats) -> Records:
-        """`positions` and `velocities` are (count, sheep + dogs, 2), and `targets` (count, 2)."""
-        _measure(positions, velocities, targets, self._rules, self._pen, self.values)
+        """`positions` and `velocities` are (count, sheep + dogs, dimensions)."""
+        _measure(positions, velocities, targets, *self._rules, self.values)
         if len(self._routes.walls):
             _find_routes(targets, self._routes, self._known, self.values)
         return self.values

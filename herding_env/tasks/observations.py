@@ -1,155 +1,159 @@
-"""What a policy sees: the layout of an observation, how it is written and how it is read back."""
+"""What a policy sees: the register of observations, and the writing and reading of one."""
 
-import math
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from herding_env.arrays import Complexes, Floats, Floats32, Records
+from herding_env.arrays import Floats, Floats32
 from herding_env.config import Config
-from herding_env.errors import InputError
-from herding_env.kernels.jit import compiled, kernel
+from herding_env.errors import InputError, PluginError
 from herding_env.plugins import Registry
-from herding_env.tasks.measures import offset
-from herding_env.terrain.geometry import nearest_wall
+from herding_env.tasks.flock_observations import (
+    LIMIT,
+    MODES,
+    DecodedObservation,
+    FlockCodec,
+    flock_parts,
+)
+from herding_env.tasks.layout import Layout, Part, Parts
+from herding_env.tasks.start_sampler import StartSampler
+from herding_env.tasks.step import Step, checked_values
+from herding_env.tasks.tracker import TaskTracker
 
-# Each number is divided by its typical size, to be of order one.
-POSITION = 100.0
-DOG_SPEED = 20.0
-SHEEP_SPEED = 2.0
-DISPERSION = 1000.0
-SPREAD = 50.0
-WALL_RANGE = 50.0
-BOUND = 1e6
+__all__ = [
+    "LIMIT",
+    "MODES",
+    "OBSERVATIONS",
+    "DecodedObservation",
+    "Observer",
+    "register_observation",
+]
 
-MODES = ("centre", "summary", "full")
-Registry[object]("observation").update(dict.fromkeys(MODES))
+ObservationFunction = Callable[[Step], ArrayLike]
+Function = TypeVar("Function", bound=ObservationFunction)
+
+_TRIAL_ENVS = 5
 
 
-class Sight(NamedTuple):
-    """An observation in model units. Vectors are complex, x + iy, and the target is at 0.
+class Observation(NamedTuple):
+    function: ObservationFunction | None
+    """None for those that `FlockCodec` writes."""
+    parts: Callable[[Config], Parts] | None = None
+    per_dog: bool = False
 
-    Fields of the flock have the observation's leading axes and a last axis of 1, so that they
-    broadcast against those of the dogs, whose last axis is the dog. What was not seen is None.
+
+OBSERVATIONS = Registry[Observation]("observation")
+OBSERVATIONS |= {
+    mode: Observation(None, functools.partial(flock_parts, mode=mode)) for mode in MODES
+}
+
+
+@overload
+def register_observation(function: Function, /) -> Function: ...
+@overload
+def register_observation(
+    *, parts: Callable[[Config], Parts] | None = None, per_dog: bool = False
+) -> Callable[[Function], Function]: ...
+def register_observation(
+    function: Function | None = None,
+    /,
+    *,
+    parts: Callable[[Config], Parts] | None = None,
+    per_dog: bool = False,
+) -> Function | Callable[[Function], Function]:
+    """Makes a function available as `task.observation`, under its name.
+
+    Args:
+        function: Takes a `Step`, and gives numbers of order one, (envs, size).
+        parts: Names those numbers for a config, so that `Observer.decode` can tell them apart.
+            Without it, they are one part, whose size is found by a trial on some starts.
+        per_dog: The function gives each dog's own view, (envs, dogs, size), and `parts` describes
+            one dog's. An env's observation is then all the views in a row.
     """
 
-    dogs: Complexes
-    dog_velocities: Complexes
-    centre: Complexes
-    centre_velocity: Complexes
-    route: Complexes
-    """From the centre to the target. With terrain: along the way round, and as long as it."""
-    dispersion: Floats | None
-    farthest_offset: Complexes | None
-    centre_wall: Complexes | None
-    """Towards the nearest wall, with length exp(−gap/`WALL_RANGE`)."""
-    dog_walls: Complexes | None
-    sheep: Complexes | None
-    """With the sheep as the last axis."""
-    sheep_velocities: Complexes | None
+    def register(function: Function) -> Function:
+        if function.__name__.lower() in MODES:
+            raise PluginError(f"the observation '{function.__name__}' is built in; rename yours")
+        OBSERVATIONS.add(function.__name__, Observation(function, parts, per_dog), function)
+        return function
 
-
-@kernel
-def _put(row: Floats32, at: int, vector: complex, scale: float) -> int:
-    row[at] = min(max(vector.real / scale, -BOUND), BOUND)
-    row[at + 1] = min(max(vector.imag / scale, -BOUND), BOUND)
-    return at + 2
-
-
-@kernel
-def _wall_signal(point: complex, walls: Floats) -> complex:
-    gap, direction = nearest_wall(point, walls)
-    return direction * math.exp(-max(gap, 0.0) / WALL_RANGE)
-
-
-@compiled
-def _fill(
-    positions: Floats,
-    velocities: Floats,
-    measures: Records,
-    targets: Floats,
-    rules: tuple[int, int, float],
-    walls: Floats,
-    out: Floats32,
-) -> None:
-    size, detail, torus = rules
-    for flock in range(len(out)):
-        row, own, x, v, at = out[flock], measures[flock], positions[flock], velocities[flock], 0
-        # Going by way of the centre keeps a flock and its dogs together across a periodic edge.
-        centre = -offset(targets, flock, own.centre, torus)
-        for dog in range(size, len(x)):
-            at = _put(row, at, centre + offset(x, dog, own.centre, torus), POSITION)
-            at = _put(row, at, complex(v[dog, 0], v[dog, 1]), DOG_SPEED)
-        at = _put(row, at, centre, POSITION)
-        at = _put(row, at, own.centre_velocity, SHEEP_SPEED)
-        if detail >= 1:
-            row[at] = min(own.dispersion / DISPERSION, BOUND)
-            at = _put(row, at + 1, own.farthest_offset, SPREAD)
-        if len(walls):
-            at = _put(row, at, own.route, POSITION)
-            at = _put(row, at, _wall_signal(own.centre, walls), 1.0)
-            for dog in range(size, len(x)):
-                at = _put(row, at, _wall_signal(complex(x[dog, 0], x[dog, 1]), walls), 1.0)
-        if detail == 2:
-            for sheep in range(size):
-                at = _put(row, at, centre + offset(x, sheep, own.centre, torus), POSITION)
-                at = _put(row, at, complex(v[sheep, 0], v[sheep, 1]), SHEEP_SPEED)
+    return register(function) if function else register
 
 
 class Observer:
-    """Writes and reads the observations of one config. `HerdingEnv` describes their layout."""
+    """Writes and reads one kind of observation.
 
-    def __init__(self, config: Config) -> None:
-        self._dogs = config.dogs.count
-        self._detail = MODES.index(config.task.observation)
-        self._rules = config.flock.size, self._detail, config.terrain.torus
-        self._walls = config.terrain.walls()
-        self._summary_at = 4 * self._dogs + 4
-        self._terrain_at = self._summary_at + (3 if self._detail else 0)
-        self._sheep_at = self._terrain_at + (4 + 2 * self._dogs if len(self._walls) else 0)
-        self.size = self._sheep_at + (4 * config.flock.size if self._detail == 2 else 0)
+    Args:
+        config: The env's config.
+        name: A registered observation. By default the config's.
+    """
 
-    def write(
-        self, positions: Floats, velocities: Floats, measures: Records, targets: Floats
-    ) -> Floats32:
-        out = np.empty((len(measures), self.size), np.float32)
-        _fill(positions, velocities, measures, targets, self._rules, self._walls, out)
-        return out
+    def __init__(self, config: Config, name: str | None = None) -> None:
+        self.name = OBSERVATIONS.find(name or config.task.observation)
+        self._function, parts, self.is_per_dog = OBSERVATIONS[self.name]
+        self._source, self._dogs = f"the observation '{self.name}'", config.dogs.count
+        self.layout = Layout(parts(config) if parts else [self._find_part(config)])
+        self._shape = (*[self._dogs] * self.is_per_dog, self.layout.size)
+        self.parts, self.size = self.layout.parts, int(np.prod(self._shape))
+        self._codec = None if self._function else FlockCodec(config, self.layout)
 
-    def read(self, observation: Any) -> Sight:
-        """One observation, or a batch of them."""
-        values = np.asarray(observation, np.float64)
-        if values.shape[-1:] != (self.size,):
-            raise InputError(
-                f"this env's observations have {self.size} numbers, got {values.shape}"
-            )
+    def write(self, step: Step) -> Floats32:
+        """(envs, size)"""
+        if self._codec:
+            return self._codec.write(step)
+        assert self._function
+        count = len(step.actions)
+        values = checked_values(self._source, self._function(step), (count, *self._shape))
+        return values.astype(np.float32).clip(-LIMIT, LIMIT).reshape(count, self.size)
 
-        def vectors(at: int, count: int = 1) -> Complexes:
-            return np.ascontiguousarray(values[..., at : at + 2 * count]).view(np.complex128)
-
-        motion = vectors(0, 2 * self._dogs + 2)
-        centre = motion[..., -2:-1] * POSITION
-        at, walls = self._summary_at, len(self._walls) > 0
-        sheep = vectors(self._sheep_at, (self.size - self._sheep_at) // 2)
-        return Sight(
-            dogs=motion[..., :-2:2] * POSITION,
-            dog_velocities=motion[..., 1:-2:2] * DOG_SPEED,
-            centre=centre,
-            centre_velocity=motion[..., -1:] * SHEEP_SPEED,
-            route=vectors(self._terrain_at) * POSITION if walls else -centre,
-            dispersion=values[..., at : at + 1] * DISPERSION if self._detail else None,
-            farthest_offset=vectors(at + 1) * SPREAD if self._detail else None,
-            centre_wall=vectors(self._terrain_at + 2) if walls else None,
-            dog_walls=vectors(self._terrain_at + 4, self._dogs) if walls else None,
-            sheep=sheep[..., ::2] * POSITION if sheep.shape[-1] else None,
-            sheep_velocities=sheep[..., 1::2] * SHEEP_SPEED if sheep.shape[-1] else None,
+    def decode(self, observations: ArrayLike) -> dict[str, Floats]:
+        """Each part by its name, in model units. Those of a view per dog have an axis of dogs."""
+        return self.layout.decode(
+            self.for_each_dog(observations) if self.is_per_dog else observations
         )
+
+    def read(self, observations: ArrayLike) -> DecodedObservation:
+        """One of the built-in observations, or a batch of them, with vectors as complex numbers."""
+        if not self._codec:
+            raise InputError(f"{self._source} is not one of {', '.join(MODES)}; use decode")
+        return self._codec.read(observations)
+
+    def for_each_dog(self, observations: ArrayLike) -> Floats32:
+        """(..., dogs, numbers): each dog's own view, or else the joint one with that dog first."""
+        values = np.asarray(observations)
+        if self.is_per_dog:
+            return values.reshape(*values.shape[:-1], *self._shape)
+        return values[..., [self.order_for_dog(dog) for dog in range(self._dogs)]]
 
     def order_for_dog(self, dog: int) -> list[int]:
         """The indices that rearrange an observation to list `dog` first, and the others in turn."""
-        order = np.arange(self.size)
-        blocks = [(0, 4), (self._terrain_at + 4, 2)] if len(self._walls) else [(0, 4)]
-        for at, width in blocks:
-            block = order[at : at + width * self._dogs]
-            block[:] = np.roll(block, -width * dog)
-        return [int(index) for index in order]
+        indices = np.arange(self.size)
+        for name in ("dogs", "dog_velocities", "dog_walls"):
+            if self._codec and name in self.layout.columns:
+                columns = self.layout.columns[name]
+                indices[columns] = np.roll(columns, -dog, axis=0)
+        return [int(index) for index in indices]
+
+    def _find_part(self, config: Config) -> Part:
+        assert self._function
+        sampler, random = StartSampler(config), np.random.default_rng(0)
+        starts = [sampler.draw(random, {}) for _ in range(_TRIAL_ENVS)]
+        positions, velocities, targets = map(np.array, zip(*starts, strict=True))
+        actions = np.zeros((_TRIAL_ENVS, self._dogs, config.dimensions))
+        tracker = TaskTracker(config, positions, velocities, actions)
+        tracker.begin(np.arange(_TRIAL_ENVS), targets)
+        shape = np.shape(self._function(tracker.step))
+        if shape[:-1] != (_TRIAL_ENVS, *[self._dogs] * self.is_per_dog) or not shape[-1]:
+            wanted = "(envs, dogs, size)" if self.is_per_dog else "(envs, size)"
+            raise PluginError(
+                f"{self._source} must give the shape {wanted}, got {shape} for {_TRIAL_ENVS} envs"
+            )
+        return Part(self.name, shape[-1:])
+
+
+# Until their users have switched.
+Sight = DecodedObservation
+POSITION, DOG_SPEED, SHEEP_SPEED, DISPERSION = 100.0, 20.0, 2.0, 1000.0

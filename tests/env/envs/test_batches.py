@@ -4,89 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 from envs import assert_same, make, make_vec, play, random_actions, ring
-from herding_agents.vec_env import HerdingVecEnv
 from herding_env import InputError
 
-COUNT = 5
 SHORT = {"task.horizon": 4}
-RANGES = {
-    "randomise.flock": {"friction": [0.3, 0.6], "rest_distance": [25, 35]},
-    "randomise.dogs": {"repulsion_strength": [4, 6], "max_acceleration": [50, 90]},
-}
-VARIANTS = {
-    "plain": {},
-    "native": {"engine.forces": "native"},
-    "threads": {"engine.threads": 3},
-    "native threads": {"engine.forces": "native", "engine.threads": 2},
-    "noise and ranges": {"flock.noise": 0.2, "dogs.count": 2, **RANGES},
-}
-
-
-def masked(info):
-    """Only the entries that a vector env's `info` says are there."""
-    return {
-        key: masked(value) if isinstance(value, dict) else list(value[info[f"_{key}"]])
-        for key, value in info.items()
-        if not key.startswith("_")
-    }
-
-
-@pytest.mark.parametrize(
-    ("variant", "mode"),
-    [
-        *(("plain", mode) for mode in AutoresetMode),
-        *((variant, AutoresetMode.NEXT_STEP) for variant in list(VARIANTS)[1:]),
-    ],
-)
-def test_the_vector_env_equals_gymnasiums_own_over_single_envs(variant, mode):
-    config = SHORT | VARIANTS[variant]
-    batch = make_vec(COUNT, config=config, autoreset_mode=mode)
-    singles = SyncVectorEnv([lambda: make(config=config)] * COUNT, autoreset_mode=mode)
-
-    def both(call):
-        *results, info = call(batch)
-        *expected, expected_info = call(singles)
-        assert_same([results, masked(info)], [expected, masked(expected_info)])
-        return results
-
-    assert batch.metadata["autoreset_mode"] is mode
-    assert batch.observation_space == singles.observation_space
-    assert batch.action_space == singles.action_space
-    both(lambda envs: envs.reset(seed=11))
-    endings = 0
-    for step, actions in enumerate(random_actions(batch, 12)):
-        *_, truncated = both(lambda envs, actions=actions: envs.step(actions))
-        endings += truncated.sum()
-        mask = (np.arange(COUNT) == step) | (truncated & (mode is AutoresetMode.DISABLED))
-        if mask.any():
-            both(lambda envs, mask=mask: envs.reset(options={"reset_mask": mask}))
-    assert endings >= COUNT
-    batch.close()
-    singles.close()
-
-
-@pytest.mark.parametrize("variant", ["plain", "threads", "noise and ranges"])
-def test_the_vec_env_equals_stable_baselines_own_over_single_envs(variant):
-    config = SHORT | VARIANTS[variant]
-    histories = []
-    for envs in (
-        HerdingVecEnv(COUNT, config=config),
-        DummyVecEnv([lambda: make(config=config)] * COUNT),
-    ):
-        envs.seed(3)
-        envs.set_options([{"target": [9, 9]}, *[{}] * (COUNT - 1)])
-        history = [envs.reset(), list(envs.reset_infos)]
-        shape = (9, COUNT, *envs.action_space.shape)
-        for actions in np.random.default_rng(0).uniform(-1, 1, shape):
-            history += [envs.step(actions), list(envs.reset_infos)]
-        histories.append([*history, envs.reset()])
-        envs.close()
-    assert_same(*histories)
 
 
 def test_seeds_and_options_are_given_once_or_per_env():

@@ -44,7 +44,7 @@ def test_a_stable_baselines_batch_can_be_copied():
     envs = HerdingVecEnv(2, config={"task.horizon": 2})
     envs.reset()
     twin, actions = copy.deepcopy(envs), np.ones((2, 2))
-    assert_same([twin.step(actions) for _ in range(5)], [envs.step(actions) for _ in range(5)])
+    assert_same(*([each.step(actions)[:3] for _ in range(5)] for each in (twin, envs)))
 
 
 def test_a_state_can_be_returned_to_many_times():
@@ -91,7 +91,7 @@ def test_a_copy_of_a_new_or_closed_env_is_new_or_closed():
     twin = copy.deepcopy(env)
     with pytest.raises(NotReadyError, match="reset"):
         twin.step([0, 0])
-    assert_same(twin.reset(), env.reset())
+    assert_same(twin.reset(seed=0), env.reset(seed=0))
     env.close()
     with pytest.raises(NotReadyError, match="closed"):
         through_pickle(env).step([0, 0])

@@ -1,0 +1,109 @@
+"""The world as the dogs perceive it: sheep within their sight, at positions with errors.
+
+A sheep that no dog sees is put at the centre of those that are seen, with their mean velocity, so
+that it gives nothing away. If none is seen, all are put at rest on the target.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from herding_env.arrays import Flags, Floats, Integers
+from herding_env.config import Config
+from herding_env.kernels.jit import compiled, kernel
+from herding_env.kernels.random import seeded_normal_pair
+from herding_env.kernels.vectors import shortest
+from herding_env.state import State
+from herding_env.tasks.measures import FlockStatistics, centre_of, real_fields
+from herding_env.tasks.step import Packed, Step, read_only, view_as_state
+
+# Two streams for each pair of coordinates, below those of the engine.
+_NOISE_STREAM = -20
+
+
+@kernel
+def _is_in_sight(animals: Floats, sheep: int, size: int, sight: float, torus: float) -> bool:
+    for dog in range(size, len(animals)):
+        squared = 0.0
+        for axis in range(animals.shape[1]):
+            squared += shortest(animals[sheep, axis] - animals[dog, axis], torus) ** 2
+        if squared <= sight**2:
+            return True
+    return False
+
+
+@kernel
+def _hide(x: Floats, v: Floats, seen: Flags, target: Floats, torus: float) -> None:
+    shown, hidden = np.flatnonzero(seen), np.flatnonzero(~seen)
+    for axis in range(x.shape[1]):
+        place, speed = target[axis], 0.0
+        if len(shown):
+            place, speed = x[shown, axis].mean(), v[shown, axis].mean()
+        if len(shown) and torus:
+            centre = centre_of(x[shown], torus)
+            place = centre.imag if axis else centre.real
+        for sheep in hidden:
+            x[sheep, axis], v[sheep, axis] = place, speed
+
+
+@compiled
+def _perceive(
+    x: Floats,
+    v: Floats,
+    targets: Floats,
+    seeds: Integers,
+    steps: Integers,
+    rules: tuple[float, float, float],
+    seen: Flags,
+) -> None:
+    """Changes the true positions `x` and velocities `v` into the perceived ones."""
+    sight, noise, torus = rules
+    for env in range(len(x)):
+        size = seen.shape[1]
+        for sheep in range(size):
+            seen[env, sheep] = sight == np.inf or _is_in_sight(x[env], sheep, size, sight, torus)
+            for axis in range(0, x.shape[2] if noise else 0, 2):
+                errors = seeded_normal_pair(seeds[env], steps[env], sheep, _NOISE_STREAM + axis)
+                for own in range(axis, min(axis + 2, x.shape[2])):
+                    x[env, sheep, own] += noise * errors[own - axis]
+        if not seen[env].all():
+            _hide(x[env], v[env], seen[env], targets[env], torus)
+
+
+class Sensor:
+    """Applies `sensing.sight` and `sensing.noise` to the steps of `count` envs."""
+
+    def __init__(self, config: Config, count: int) -> None:
+        self._rules = config.sensing.sight or np.inf, config.sensing.noise, config.terrain.torus
+        self._config, self._flock = config, FlockStatistics(config, count)
+
+    def perceive(self, step: Step, seeds: Integers, steps: Integers, with_previous: bool) -> Step:
+        """`step` as it is seen. The errors are fixed by each episode's seed and its step count."""
+        state, (positions, velocities), seen = self._perceive(step.state, seeds, steps)
+        statistics = self._flock.update(positions, velocities, step.packed.targets)
+        # The hidden sheep stand on the centre, and must not make the flock look tighter.
+        statistics["dispersion"] *= seen.shape[1] / np.maximum(seen.sum(axis=1), 1)
+        previous = state
+        if with_previous:
+            previous = self._perceive(step.previous, seeds, np.maximum(steps - 1, 0))[0]
+        return dataclasses.replace(
+            step,
+            state=state,
+            previous=previous,
+            measures={**step.measures, **real_fields(read_only(statistics))},
+            seen=read_only(seen),
+            packed=Packed(positions, velocities, step.packed.targets, statistics),
+        )
+
+    def _perceive(
+        self, true: State, seeds: Integers, steps: Integers
+    ) -> tuple[State, tuple[Floats, Floats], Flags]:
+        x = np.concatenate([true.sheep_positions, true.dog_positions], axis=1)
+        v = np.concatenate([true.sheep_velocities, true.dog_velocities], axis=1)
+        seen = np.empty(true.sheep_positions.shape[:2], bool)
+        _perceive(x, v, np.array(true.target), seeds, steps, self._rules, seen)
+        return (
+            view_as_state(self._config, x, v, true.target, true.time),
+            (read_only(x), read_only(v)),
+            seen,
+        )
