@@ -13,7 +13,6 @@ TINY_TRAINING = {
         "batch_size": 25,
         "buffer_size": 600,
         "warm_up": 100,
-        "rollout_steps": 25,
         "episode_time": 30,
         "evaluation_interval": 400,
         "evaluation_episodes": 2,

@@ -15,8 +15,8 @@ def _take_in(
     given: Floats, each_axis: bool, waiting: Floats, limits: Floats, actions: Floats, forces: Floats
 ) -> bool:
     """False, with nothing changed, if an action is not finite."""
-    for value in given.flat:
-        if not math.isfinite(value):
+    for number in given.flat:
+        if not math.isfinite(number):
             return False
     for env in range(len(given)):
         for dog in range(given.shape[1]):

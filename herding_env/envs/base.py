@@ -20,11 +20,11 @@ FPS = 30
 METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": FPS}
 
 
-def observation_box(size: int) -> spaces.Box:
+def observation_box(size: int) -> spaces.Box[np.float32]:
     return spaces.Box(-LIMIT, LIMIT, (size,), np.float32)
 
 
-def action_box(dogs: int, dimensions: int = 2) -> spaces.Box:
+def action_box(dogs: int, dimensions: int = 2) -> spaces.Box[np.float32]:
     return spaces.Box(-1, 1, (dogs * dimensions,), np.float32)
 
 
@@ -80,7 +80,7 @@ class BatchEnv:
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         # A limit in the registry would cut longer horizons short.
-        steps = spec and (spec.max_episode_steps or self._step_limit())
+        steps = spec.max_episode_steps or self._step_limit() if spec else None
         self._spec = spec and dataclasses.replace(spec, max_episode_steps=steps)
 
     def get_state(self) -> Snapshot:

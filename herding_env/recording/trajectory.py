@@ -58,7 +58,11 @@ class Trajectory:
         return measure_order(self.states, self.config)
 
     def save(self, path: PathLike) -> None:
-        header = {"policy": self.policy, "seed": self.seed, "config": self.config.model_dump()}
+        header: dict[str, Any] = {
+            "policy": self.policy,
+            "seed": self.seed,
+            "config": self.config.model_dump(),
+        }
         header |= {"parameters": self.parameters, "plugins": self.config.plugins()}
         arrays = {**vars(self.states), "actions": self.actions, **self.order}
         save_archive(path, "trajectory", TRAJECTORY_VERSION, header, arrays)

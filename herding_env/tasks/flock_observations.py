@@ -166,7 +166,8 @@ class FlockCodec:
 
     def write(self, step: Step) -> Floats32:
         out = np.empty((len(step.actions), self._layout.size), np.float32)
-        _fill(*step.packed, *self._rules, out)
+        positions, velocities, targets, statistics = step.packed
+        _fill(positions, velocities, targets, statistics, *self._rules, out)
         return out
 
     def read(self, observations: ArrayLike) -> DecodedObservation:
