@@ -17,7 +17,7 @@ class Dogs(Section):
     friction: NonNegative = 5.0
     """Drag per unit of speed."""
     max_acceleration: Positive = 120.0
-    """The force of an action of length 1."""
+    """The force of an action of length 1. In a model without inertia, that is the dog's speed."""
     repulsion_strength: NonNegative = 5.0
     """F in the push F·exp(−r²/σ²) on each sheep."""
     repulsion_range: Positive = 50.0

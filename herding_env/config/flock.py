@@ -1,30 +1,49 @@
 """What a flock model is, and the register of models by name."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, ClassVar, Protocol, TypeVar
 
 from pydantic import Field
 
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Count, NonNegative, Section
+from herding_env.config.sections import EngineConfig, Randomise, StartConfig
+from herding_env.config.terrain import Terrain
 from herding_env.plugins import Registry
 
-if TYPE_CHECKING:
-    from herding_env.config import Config
-
 MAX_SHEEP = 200_000
+
+
+class World(Protocol):
+    """The other sections of a `Config`, as far as a flock model may depend on them."""
+
+    @property
+    def dogs(self) -> Dogs: ...
+    @property
+    def start(self) -> StartConfig: ...
+    @property
+    def terrain(self) -> Terrain: ...
+    @property
+    def randomise(self) -> Randomise: ...
+    @property
+    def engine(self) -> EngineConfig: ...
 
 
 class FlockModel(Section):
     """The `flock` section of a config. A model subclasses it, with parameters and a kernel.
 
     The kernel is called as `forces(herd, flock, dogs)` at every timestep. There, `flock` and `dogs`
-    are records with this flock's values of the sections' float, int and bool fields.
+    are records with this env's values of the sections' numbers, flags and tuples of numbers. An
+    optional number that is unset is NaN.
     """
 
-    forces: ClassVar[Any]
+    forces: ClassVar[Callable[..., None]]
     max_size: ClassVar[int] = MAX_SHEEP
     dimensions: ClassVar[int] = 2
+    """2, or 3 for animals that fly."""
+    has_inertia: ClassVar[bool] = True
+    """Without it, a force is the velocity of the next timestep, and a dog's is its action."""
     works_on_torus: ClassVar[bool] = False
     has_native_forces: ClassVar[bool] = False
     moves_dogs: ClassVar[bool] = False
@@ -55,12 +74,18 @@ class FlockModel(Section):
         """Animals belong to one group if a chain of steps no longer than this joins them."""
         return 60.0
 
-    def check(self, config: "Config") -> None:
+    def check(self, config: World) -> None:
         """Raises `ValueError` with the reason if the model cannot run under `config`."""
 
-    def unused_keys(self, config: "Config") -> dict[str, str]:
-        """Dotted keys, or whole sections, that have no effect under this model, each with why."""
-        return {}
+    def unused_keys(self, config: World) -> dict[str, str]:
+        """Dotted keys, or whole sections, that have no effect under this model, each with why.
+
+        A reason is a clause that can follow "because", and names the key that decides.
+        """
+        if self.has_inertia:
+            return {}
+        keys = "flock.friction", "dogs.friction", "dogs.rest_distance"
+        return dict.fromkeys(keys, f"flock.model is '{self.model}', which has no inertia")
 
     def native_commands(self, dogs: Dogs, folder: Path) -> list[str]:
         """LAMMPS commands for all forces but friction. Files that they read go into `folder`."""
@@ -78,5 +103,9 @@ def register_model(model: type[Model]) -> type[Model]:
         raise TypeError(
             f'{model.__name__} needs a field `model: str = "name"` and a `forces` kernel'
         )
+    if model.dimensions not in (2, 3):
+        raise TypeError(f"{model.__name__}.dimensions must be 2 or 3, got {model.dimensions}")
+    if model.dimensions == 3 and model.has_native_forces:
+        raise TypeError(f"{model.__name__} has 3 dimensions, but native forces are planar")
     MODELS.add(name, model)
     return model

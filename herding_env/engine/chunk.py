@@ -10,15 +10,17 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from herding_env.arrays import Floats
+from herding_env.arrays import Floats, Integers
 from herding_env.kernels.jit import compiled, kernel, pointer
 
-DONE, DIVERGED, FAILED = range(3)
-BOUND = 1e10
+DONE, DIVERGED, FAILED, OFF_THE_CLOCK = range(4)
+# A position or velocity this large has diverged.
+MAX_MAGNITUDE = 1e10
 
-# LAMMPS's Python module makes these symbols global when it loads the library.
+# LAMMPS's Python module makes its symbols global when it loads the library.
 _command = types.ExternalFunction("lammps_command", types.voidptr(types.voidptr, types.voidptr))
 _has_error = types.ExternalFunction("lammps_has_error", types.intc(types.voidptr))
+_use_locale = types.ExternalFunction("uselocale", types.voidptr(types.voidptr))
 
 
 @functools.cache
@@ -29,33 +31,47 @@ def run_command(steps: int) -> NDArray[np.uint8]:
 
 @kernel
 def _switch_actions(new: Floats, actions: Floats, forces: Floats, masses: Floats) -> None:
-    """A run opens with a half kick from the stored forces, so they must hold the new action."""
+    """A run's first move is made with the stored forces, so they must hold the new action."""
     first_dog = forces.shape[1] - new.shape[1]
-    for flock in range(len(new)):
+    for env in range(len(new)):
         for dog in range(new.shape[1]):
-            for axis in range(2):
-                change = new[flock, dog, axis] - actions[flock, dog, axis]
-                forces[flock, first_dog + dog, axis] += masses[flock, first_dog + dog] * change
-                actions[flock, dog, axis] = new[flock, dog, axis]
+            mass = masses[env, first_dog + dog]
+            for axis in range(new.shape[2]):
+                old, wanted = actions[env, dog, axis], new[env, dog, axis]
+                if wanted != old:
+                    # In this order a dog that feels nothing else gets its action to the bit.
+                    rest = forces[env, first_dog + dog, axis] - mass * old
+                    forces[env, first_dog + dog, axis] = rest + mass * wanted
+                    actions[env, dog, axis] = wanted
 
 
 @kernel
-def _copy_plane(source: Floats, destination: Floats) -> bool:
-    """Copies x and y of every animal, and says whether all are within bounds."""
+def _copy_out(source: Floats, destination: Floats) -> bool:
+    """Copies the axes in use, and says whether every animal is within bounds."""
     flat_source, flat_destination = source.reshape(-1), destination.reshape(-1)
-    total = 0.0
-    for animal in range(len(flat_destination) // 2):
-        x, y = flat_source[3 * animal], flat_source[3 * animal + 1]
-        flat_destination[2 * animal], flat_destination[2 * animal + 1] = x, y
-        total += not abs(x) + abs(y) < BOUND
-    return total == 0
+    outside = 0.0
+    if destination.shape[2] == 2:
+        for animal in range(len(flat_destination) // 2):
+            x, y = flat_source[3 * animal], flat_source[3 * animal + 1]
+            flat_destination[2 * animal], flat_destination[2 * animal + 1] = x, y
+            outside += not ((abs(x) < MAX_MAGNITUDE) & (abs(y) < MAX_MAGNITUDE))
+    else:
+        for index, value in enumerate(flat_source):
+            flat_destination[index] = value
+            outside += not abs(value) < MAX_MAGNITUDE
+    return outside == 0
 
 
 @compiled
 def run_chunk(
-    handle: int,
     command: NDArray[np.uint8],
+    steps: int,
     new_actions: Floats,
+    handle: int,
+    locale: int,
+    timestep: float,
+    ntimestep: Integers,
+    dt: Floats,
     x: Floats,
     v: Floats,
     f: Floats,
@@ -64,9 +80,14 @@ def run_chunk(
     positions: Floats,
     velocities: Floats,
 ) -> int:
-    """`x` to `masses` are LAMMPS's own arrays, and the last three are their mirror."""
+    """`ntimestep` to `masses` are LAMMPS's own memory, and the last three are their mirror."""
     _switch_actions(new_actions, actions, f, masses)
+    last_step = ntimestep[0] + steps
+    users_locale = _use_locale(pointer(locale))  # LAMMPS parses its variables at every timestep.
     _command(pointer(handle), pointer(command.ctypes.data))
+    _use_locale(users_locale)
     if _has_error(pointer(handle)):
         return FAILED
-    return DONE if _copy_plane(x, positions) & _copy_plane(v, velocities) else DIVERGED
+    if ntimestep[0] != last_step or dt[0] != timestep:
+        return OFF_THE_CLOCK
+    return DONE if _copy_out(x, positions) & _copy_out(v, velocities) else DIVERGED

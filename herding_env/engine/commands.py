@@ -8,15 +8,16 @@ from herding_env.config import Config
 BOX = 1e12
 
 
-def box_commands() -> list[str]:
+def box_commands(dimensions: int = 2) -> list[str]:
     """What comes before the atoms are created."""
+    height, top = (1, "p") if dimensions == 2 else (BOX, "f")
     return [
         "units lj",
-        "dimension 2",
-        "boundary f f p",
+        f"dimension {dimensions}",
+        f"boundary f f {top}",
         "atom_style atomic",
         "atom_modify sort 0 0 map array",
-        f"region plane block {-BOX:g} {BOX:g} {-BOX:g} {BOX:g} -1 1",
+        f"region plane block {-BOX:g} {BOX:g} {-BOX:g} {BOX:g} {-height:g} {height:g}",
         "create_box 2 plane",
     ]
 
@@ -24,12 +25,17 @@ def box_commands() -> list[str]:
 def motion_commands(config: Config) -> list[str]:
     """Integration and friction, once the atoms exist."""
     sheep, dogs = config.flock, config.dogs
+    with_inertia = [
+        "fix move all nve",
+        f"fix friction all viscous 1 scale 1 {sheep.friction} scale 2 {dogs.friction}",
+    ]
+    # The noise is the kernel's, since LAMMPS would give all the envs of a batch one stream.
+    without_inertia = ["fix move all brownian 1.0 1 gamma_t 1.0 rng none"]
     return [
         "group sheep type 1",
         "group dogs type 2",
         f"timestep {config.engine.timestep}",
-        "fix move all nve",
-        f"fix friction all viscous 1 scale 1 {sheep.friction} scale 2 {dogs.friction}",
+        *(with_inertia if sheep.has_inertia else without_inertia),
         "thermo_style custom step",
         "timer off",
     ]

@@ -1,4 +1,4 @@
-"""Everything that decides how a batch of flocks moves on, as arrays with one row per flock."""
+"""Everything that decides how a batch of envs moves on, as arrays with one row for each env."""
 
 from typing import Any, NamedTuple, Self
 
@@ -6,57 +6,44 @@ import numpy as np
 
 from herding_env.arrays import Floats, Records
 from herding_env.config import Config
-from herding_env.config.fields import Section
+from herding_env.engine.parameters import as_record
 
-_FIELD_TYPES = {float: np.float64, int: np.int64, bool: np.bool_}
-
-# A flock that is not running has no forces. One that is starting gets them at the next setup.
+# An env that is not running has no forces. One that is starting is about to get them.
 STOPPED, STARTING, RUNNING = range(3)
 
 
-def _numbers(section: Section) -> dict[str, Any]:
-    fields = type(section).model_fields
-    return {key: value for key, value in section if fields[key].annotation in _FIELD_TYPES}
-
-
-def _record_type(section: Section) -> np.dtype[Any]:
-    fields = type(section).model_fields
-    kinds: dict[Any, Any] = _FIELD_TYPES
-    return np.dtype([(key, kinds[fields[key].annotation]) for key in _numbers(section)], align=True)
-
-
 class FlockArrays(NamedTuple):
-    """Shapes are for B flocks of N sheep followed by M dogs."""
+    """Shapes are for B envs of N sheep followed by M dogs, in D dimensions."""
 
     positions: Floats
-    """(B, N + M, 2)"""
+    """(B, N + M, D)"""
     velocities: Floats
     forces: Floats
     """As LAMMPS stores them between timesteps."""
     actions: Floats
-    """(B, M, 2): the accelerations that `forces` include."""
+    """(B, M, D): the accelerations that `forces` include."""
     memory: Floats
     records: Records
-    """(B,): each flock's status, step, noise seed and parameters."""
+    """(B,): each env's status, step, noise seed and parameters."""
 
     @classmethod
     def allocate(cls, config: Config, count: int) -> Self:
+        flock, dogs = as_record(config.flock), as_record(config.dogs)
         fields: list[tuple[str, Any]] = [
             ("status", np.int64),
             ("step", np.int64),
             ("seed", np.int64),
-            ("flock", _record_type(config.flock)),
-            ("dogs", _record_type(config.dogs)),
+            ("flock", flock.dtype),
+            ("dogs", dogs.dtype),
         ]
         records = np.zeros(count, np.dtype(fields, align=True))
-        records["flock"] = tuple(_numbers(config.flock).values())
-        records["dogs"] = tuple(_numbers(config.dogs).values())
-        shape = (count, config.flock.size + config.dogs.count, 2)
+        records["flock"], records["dogs"] = flock, dogs
+        shape = (count, config.flock.size + config.dogs.count, config.dimensions)
         return cls(
             positions=np.zeros(shape),
             velocities=np.zeros(shape),
             forces=np.zeros(shape),
-            actions=np.zeros((count, config.dogs.count, 2)),
+            actions=np.zeros((count, config.dogs.count, config.dimensions)),
             memory=np.zeros((count, config.flock.memory_size())),
             records=records,
         )

@@ -1,4 +1,4 @@
-"""One live LAMMPS instance, holding some of a batch's flocks."""
+"""One live LAMMPS instance, holding some of a batch's envs."""
 
 import ctypes
 import weakref
@@ -7,20 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from herding_env.arrays import Flags, Floats
+from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.engine import chunk, commands
-from herding_env.engine.callback import WIRING, force_callback
+from herding_env.engine import chunk, commands, library
+from herding_env.engine.atoms import Atoms
+from herding_env.engine.callback import WIRING, fill_wiring, force_callback
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
-from herding_env.engine.library import (
-    close_lammps,
-    isolated,
-    last_error,
-    open_lammps,
-    scratch_folder,
-)
 from herding_env.errors import DivergenceError, SimulationError
 from herding_env.flocks.pair_table import LIFT
+
+_ADDRESS = ctypes.c_void_p
+_CALLBACK = ctypes.CFUNCTYPE(None, _ADDRESS, ctypes.c_int64, ctypes.c_int, *[_ADDRESS] * 3)
+_OFF_THE_CLOCK = "the extra LAMMPS commands must not halt a run or change its timestep"
 
 
 class Instance:
@@ -31,6 +29,8 @@ class Instance:
         self._arrays = arrays
         self._extra_commands = extra_commands
         self._is_native = config.engine.forces == "native"
+        self._moves_dogs = config.flock.moves_dogs
+        self._axes = slice(config.dimensions)
         self._walls = config.terrain.walls()
         self._wiring = np.zeros(1, WIRING)
         self._lammps: Any = None
@@ -40,75 +40,76 @@ class Instance:
         self._close()
         self._lammps = None
 
-    def load(self, flocks: Flags) -> None:
-        """Puts those rows of `arrays` into LAMMPS, and finds the forces on flocks that start."""
+    def load(self, envs: Integers) -> None:
+        """Puts those rows of `arrays` into LAMMPS, and finds the forces in envs that start."""
         if is_new := self._lammps is None:
             self._open()
-        arrays = self._arrays
-        self._x[flocks, :, :2] = arrays.positions[flocks]
-        self._v[flocks, :, :2] = arrays.velocities[flocks]
-        self._f[flocks, :, :2] = arrays.forces[flocks]
-        inertia, drag_factors = self._masses(flocks)
-        self._mass[flocks] = inertia * drag_factors
-        starting = arrays.records["status"] == STARTING
-        if is_new or starting.any():  # Every later run may then skip its setup.
-            self._set_up(starting, drag_factors[starting[flocks]])
+        drag_factors, status = self._atoms.put(envs), self._arrays.records["status"]
+        starts = status[envs] == STARTING
+        starting = envs[starts]
+        # Only LAMMPS knows the forces of its own commands, and it must set up before its first run.
+        needs_lammps = self._is_native or bool(self._extra_commands)
+        if needs_lammps and (is_new or len(starting)):
+            forces = self._set_up()[starting]
+        else:
+            if is_new:
+                self._set_up(with_kernel=False)
+            forces = self._call_kernel()[starting] + self._atoms.friction_forces(starting)
+        # Unlike a timestep, a start sees full-step velocities, so its drag needs no correction.
+        self._atoms.f[starting] = forces * drag_factors[starts, :, None]
+        self._arrays.positions[starting] = self._atoms.x[starting, :, self._axes]
+        status[starting] = RUNNING
 
     def advance(self, actions: Floats, steps: int) -> None:
-        arrays = self._arrays
-        if self._config.flock.moves_dogs:
-            changed = (actions != arrays.actions).any(axis=(1, 2))
-            if changed.any():
-                arrays.actions[:] = actions
-                arrays.records["status"][changed] = STARTING
-                self.load(changed)
+        if self._lammps is None:  # It failed in an earlier piece of this chunk.
+            return
+        if self._moves_dogs:
+            self._restart_changed(actions)
         if self._is_native:
             self._set_variables(actions[0])
-        command = chunk.run_command(steps)
-        outcome = chunk.run_chunk(self._lammps.lmp.value, command, actions, *self._chunk_arrays)
+        outcome = chunk.run_chunk(chunk.run_command(steps), steps, actions, *self._chunk_arguments)
         if outcome == chunk.FAILED:
-            raise self._abandon(f"LAMMPS failed during a run: {last_error(self._lammps)}")
+            raise self._abandon(f"LAMMPS failed during a run: {library.last_error(self._lammps)}")
+        if outcome == chunk.OFF_THE_CLOCK:
+            raise self._abandon(_OFF_THE_CLOCK)
         if outcome == chunk.DIVERGED:
             self._stop_diverged()
 
     def accelerations(self) -> Floats:
-        return np.asarray(self._f[..., :2] / self._mass[..., None])
+        return np.asarray(self._atoms.f[..., self._axes] / self._atoms.mass[..., None])
 
     def mirror_forces(self) -> None:
         """Only a snapshot needs the forces, so a step does not copy them."""
         if self._lammps is not None:
-            self._arrays.forces[:] = self._f[..., :2]
+            self._arrays.forces[:] = self._atoms.f[..., self._axes]
 
-    def _masses(self, flocks: Flags) -> tuple[Floats, Floats]:
-        """Two factors of each animal's mass in LAMMPS, although the model's masses are all 1.
+    def _restart_changed(self, actions: Floats) -> None:
+        """A kernel that moves the dogs may do anything with an action, so it must run again."""
+        arrays, status = self._arrays, self._arrays.records["status"]
+        changed = np.flatnonzero((actions != arrays.actions).any(axis=(1, 2)) & (status == RUNNING))
+        if len(changed):
+            arrays.actions[:], status[changed] = actions, STARTING
+            self.load(changed)
 
-        `fix viscous` has one friction per atom type. Scaling a flock's mass and forces by the first
-        factor gives it another. The fix also takes its drag from the half-step velocity, which is
-        first order. A mass larger by 1 + friction·timestep/2 turns that into exactly the drag at
-        the full step, so the scheme is second order at no cost.
-        """
-        config, records = self._config, self._arrays.records[flocks]
-        own = np.column_stack([records["flock"]["friction"], records["dogs"]["friction"]])
-        shared = [config.flock.friction, config.dogs.friction]
-        inertia = np.divide(shared, own, out=np.ones_like(own), where=own > 0)
-        drag_factors = 1 + own * config.engine.timestep / 2
-        counts = [config.flock.size, config.dogs.count]
-        return inertia.repeat(counts, axis=1), drag_factors.repeat(counts, axis=1)
-
-    def _set_up(self, starting: Flags, drag_factors: Floats) -> None:
-        """Has LAMMPS find the forces on starting flocks, and keeps those of the others."""
-        stored = self._f.copy()
+    def _set_up(self, with_kernel: bool = True) -> Floats:
+        """The forces that a setup finds. Those that LAMMPS has stored stay as they were."""
+        stored = self._atoms.f.copy()
         if self._is_native:
             self._set_variables(self._arrays.actions[0])
-        self._wiring["is_setup"] = True
+        self._wiring["is_setup"], self._wiring["env_count"] = True, len(stored) * with_kernel
         self._command("run 0 pre yes post no")
-        self._wiring["is_setup"] = False
+        self._wiring["is_setup"], self._wiring["env_count"] = False, len(stored)
         self._view_atoms()
-        # Unlike a timestep, a setup sees full-step velocities, so its drag needs no correction.
-        stored[starting] = self._f[starting] * drag_factors[..., None]
-        self._f[:] = stored
-        self._arrays.positions[starting] = self._x[starting, :, :2]
-        self._arrays.records["status"][starting] = RUNNING
+        found, self._atoms.f[:] = self._atoms.f.copy(), stored
+        return found
+
+    def _call_kernel(self) -> Floats:
+        """Writes the kernel's forces in the envs that start, and costs nothing for the others."""
+        if not self._is_native:
+            self._wiring["is_setup"] = True
+            self._callback(*self._callback_arguments)
+            self._wiring["is_setup"] = False
+        return self._atoms.f
 
     def _set_variables(self, actions: Floats) -> None:
         """Native forces read the dogs' actions from these."""
@@ -118,7 +119,7 @@ class Instance:
 
     def _command(self, command: str) -> None:
         try:
-            with isolated():
+            with library.isolated():
                 self._lammps.command(command)
         except Exception as error:  # LAMMPS raises nothing more specific.
             raise self._abandon(f"LAMMPS failed at '{command:.80}': {error}") from None
@@ -131,81 +132,78 @@ class Instance:
 
     def _stop_diverged(self) -> None:
         arrays = self._arrays
-        sizes = np.maximum(abs(arrays.positions).sum(axis=2), abs(arrays.velocities).sum(axis=2))
-        diverged = ~(sizes < chunk.BOUND).all(axis=1)
+        sizes = np.maximum(abs(arrays.positions), abs(arrays.velocities))
+        diverged = np.flatnonzero(~(sizes < chunk.MAX_MAGNITUDE).all(axis=(1, 2)))
         arrays.records["status"][diverged] = STOPPED
         for array in (arrays.positions, arrays.velocities, arrays.forces):
             array[diverged] = 0
+        if not self._is_native:  # A planar env may have NaN in z, which the mirror does not hold.
+            self._atoms.x[diverged] = self._atoms.v[diverged] = self._atoms.f[diverged] = 0
         self.load(diverged)
         raise DivergenceError(
             "the simulation diverged; try a smaller engine.timestep or weaker forces",
-            np.flatnonzero(diverged).tolist(),
+            diverged.tolist(),
         )
 
     def _open(self) -> None:
-        config, count = self._config, len(self._arrays.records)
-        callback = None
-        if not self._is_native:
-            callback = force_callback(type(config.flock), self._arrays.records.dtype)
-        self._lammps = open_lammps()
-        self._close = weakref.finalize(self, close_lammps, self._lammps)
-        for command in commands.box_commands():
+        config, records = self._config, self._arrays.records
+        callback = None if self._is_native else force_callback(type(config.flock), records.dtype)
+        self._lammps = library.open_lammps()
+        self._close = weakref.finalize(self, library.close_lammps, self._lammps)
+        try:
+            self._create_animals()
+            if callback:
+                self._connect(callback.address)
+            else:
+                self._atoms.x[0, :, 2] = LIFT * np.arange(self._atoms.x.shape[1])
+            for command in self._extra_commands:
+                self._command(command)
+            self._view_atoms()
+        except BaseException:  # Such as Ctrl-C. The next reset must not find half an instance.
+            self.close()
+            raise
+
+    def _create_animals(self) -> None:
+        config = self._config
+        for command in commands.box_commands(config.dimensions):
             self._command(command)
         self._command("fix masses all property/atom rmass")
-        types = ([1] * config.flock.size + [2] * config.dogs.count) * count
-        self._lammps.create_atoms(len(types), None, types, [0.0] * (3 * len(types)))
-        with scratch_folder() as folder:
-            if callback:
-                force_commands = commands.compiled_force_commands()
-            else:
+        types = ([1] * config.flock.size + [2] * config.dogs.count) * len(self._arrays.records)
+        with library.isolated():
+            self._lammps.create_atoms(len(types), None, types, [0.0] * (3 * len(types)))
+        with library.scratch_folder() as folder:
+            if self._is_native:
                 force_commands = commands.native_force_commands(config, folder)
+            else:
+                force_commands = commands.compiled_force_commands()
             for command in [*commands.motion_commands(config), *force_commands]:
                 self._command(command)
         self._view_atoms()
-        self._mass[:] = 1
-        self._f[:] = 0  # LAMMPS leaves the forces of new atoms unset.
-        if callback:
-            self._connect(callback)
-        else:
-            self._x[0, :, 2] = LIFT * np.arange(len(types))
-        for command in self._extra_commands:
-            self._command(command)
-        self._view_atoms()
+        self._atoms.mass[:] = 1
+        self._atoms.f[:] = 0  # LAMMPS leaves the forces of new atoms unset.
 
-    def _connect(self, callback: Any) -> None:
-        config, arrays = self._config, self._arrays
-        for name, value in {
-            "flock_count": len(arrays.records),
-            "sheep_count": config.flock.size,
-            "dog_count": config.dogs.count,
-            "memory_size": arrays.memory.shape[1],
-            "wall_count": len(self._walls),
-            "actions": arrays.actions.ctypes.data,
-            "memory": arrays.memory.ctypes.data,
-            "records": arrays.records.ctypes.data,
-            "walls": self._walls.ctypes.data,
-            "timestep": config.engine.timestep,
-            "torus": config.terrain.torus,
-            "sheep_friction": config.flock.friction,
-            "dog_friction": config.dogs.friction,
-        }.items():
-            self._wiring[name] = value
+    def _connect(self, callback: int) -> None:
+        fill_wiring(self._wiring, self._config, self._arrays, self._walls)
+        self._callback = _CALLBACK(callback)
         # LAMMPS's Python method would wrap the callback in Python.
         register = self._lammps.lib["lammps_set_fix_external_callback"]
-        register.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p]
-        register(self._lammps.lmp, b"kernel", callback.address, self._wiring.ctypes.data)
+        register.argtypes = [_ADDRESS, ctypes.c_char_p, _ADDRESS, _ADDRESS]
+        register(self._lammps.lmp, b"kernel", callback, self._wiring.ctypes.data)
 
     def _view_atoms(self) -> None:
-        """A setup may move LAMMPS's arrays."""
-        flocks, animals, _ = self._arrays.positions.shape
-        if self._lammps.extract_setting("nlocal") != flocks * animals:
+        arrays, timestep = self._arrays, self._config.engine.timestep
+        if self._lammps.extract_setting("nlocal") != arrays.positions[..., 0].size:
             raise self._abandon("the extra LAMMPS commands must not add or delete atoms")
-        self._x, self._v, self._f, self._mass = (
-            self._lammps.numpy.extract_atom(name)[: flocks * animals].reshape(
-                flocks, animals, *tail
-            )
-            for name, tail in [("x", [3]), ("v", [3]), ("f", [3]), ("rmass", [])]
+        atoms = self._atoms = Atoms(self._lammps, self._config, arrays)
+        if not atoms.is_in_order:
+            raise self._abandon("the extra LAMMPS commands must not sort or renumber atoms")
+        if atoms.dt[0] != timestep:
+            raise self._abandon(_OFF_THE_CLOCK)
+        self._wiring["velocities"] = atoms.v.ctypes.data
+        rows = [ctypes.pointer(_ADDRESS(array.ctypes.data)) for array in (atoms.x, atoms.f)]
+        self._callback_arguments = self._wiring.ctypes.data, 0, 0, None, *rows
+        self._chunk_arguments = (
+            *(self._lammps.lmp.value, library.c_locale(), timestep),
+            *(atoms.ntimestep, atoms.dt, atoms.x, atoms.v, atoms.f, atoms.mass),
+            *(arrays.actions, arrays.positions, arrays.velocities),
         )
-        self._wiring["velocities"] = self._v.ctypes.data
-        mirror = self._arrays.actions, self._arrays.positions, self._arrays.velocities
-        self._chunk_arrays = self._x, self._v, self._f, self._mass, *mirror

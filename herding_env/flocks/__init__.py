@@ -1,7 +1,7 @@
 """Flock models: one file each, which registers the model when it is imported here."""
 
 from herding_env.config.dogs import Dogs
-from herding_env.config.flock import MODELS, FlockModel, register_model
+from herding_env.config.flock import MODELS, FlockModel, World, register_model
 from herding_env.flocks.boids import Boids
 from herding_env.flocks.cohesion import Cohesion
 from herding_env.flocks.cucker_smale import CuckerSmale
@@ -25,6 +25,7 @@ __all__ = [
     "FlockModel",
     "Herd",
     "NetLogo",
+    "World",
     "add",
     "in_slots",
     "in_view",

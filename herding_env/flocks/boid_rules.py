@@ -1,16 +1,14 @@
 """What steers one boid. Each rule returns an acceleration, x + iy."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from herding_env.arrays import Complexes, Records
+from herding_env.flocks.boid_settings import BoidSettings
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.random import uniform
 from herding_env.kernels.vectors import cross, direction, dot, length, short_way, unit
-
-if TYPE_CHECKING:
-    from herding_env.flocks.boids import Boids
 
 HEADING_STREAM, BOLT_STREAM = 0, 1
 
@@ -27,7 +25,7 @@ class Surroundings(NamedTuple):
 
 
 @kernel
-def survey(flock: "Boids", velocities: Complexes, slot: int, seen: Records) -> Surroundings:
+def survey(flock: BoidSettings, velocities: Complexes, slot: int, seen: Records) -> Surroundings:
     if len(seen) == 0:
         return Surroundings(0j, 0j, 0j)
     crowding = velocity = centre = 0j
@@ -42,7 +40,7 @@ def survey(flock: "Boids", velocities: Complexes, slot: int, seen: Records) -> S
 
 
 @kernel
-def steering(flock: "Boids", around: Surroundings, heading: complex) -> complex:
+def steering(flock: BoidSettings, around: Surroundings, heading: complex) -> complex:
     """Reynolds's three urges. Each in turn gets what those before it left of `max_steering`."""
     lengthwise = dot(around.centre, heading) * heading
     pull = around.centre - (1 - flock.lengthwise_cohesion) * lengthwise
@@ -59,7 +57,7 @@ def steering(flock: "Boids", around: Surroundings, heading: complex) -> complex:
 
 
 @kernel
-def roost_turn(flock: "Boids", point: complex, heading: complex, torus: float) -> complex:
+def roost_turn(flock: BoidSettings, point: complex, heading: complex, torus: float) -> complex:
     """Outside the roost, a sideways force: full when heading away, and none when heading home."""
     home = short_way(complex(flock.roost_x, flock.roost_y) - point, torus)
     if length(home) <= flock.roost_radius:
@@ -69,7 +67,7 @@ def roost_turn(flock: "Boids", point: complex, heading: complex, torus: float) -
 
 
 @kernel
-def preference(flock: "Boids", boid: int) -> complex:
+def preference(flock: BoidSettings, boid: int) -> complex:
     """The informed are spread evenly through the numbering, as a crowded start is in order."""
     before = boid * flock.informed_share + 1e-9
     if math.floor(before + flock.informed_share) == math.floor(before):
@@ -93,7 +91,7 @@ def _urge_to_bolt(heading: complex, others: Records) -> complex:
 
 
 @kernel
-def bolt(herd: Herd, flock: "Boids", boid: int, heading: complex, others: Records) -> complex:
+def bolt(herd: Herd, flock: BoidSettings, boid: int, heading: complex, others: Records) -> complex:
     """The unit direction in which this boid is bolting, or 0. It may begin to.
 
     `others` are all within `sight`, also in its blind sector: else none would know that it leads.

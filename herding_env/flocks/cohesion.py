@@ -2,14 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Positive
-from herding_env.config.flock import FlockModel, register_model
+from herding_env.config.flock import FlockModel, World, register_model
 from herding_env.flocks.dogs import ON_THE_SPOT, native_dog_commands
 from herding_env.flocks.pair_table import pair_table_commands
 from herding_env.kernels.herd import CORE_RADIUS, Herd
@@ -24,9 +24,6 @@ from herding_env.kernels.simd import (
     store,
     where_less,
 )
-
-if TYPE_CHECKING:
-    from herding_env.config import Config
 
 # Sheep that only fill up the last vector stand beyond every cutoff.
 FAR_AWAY = 1e15
@@ -132,7 +129,7 @@ class Cohesion(FlockModel):
         # A fit to relaxed flocks of 30 to 1,000, whose radius is 34.7 − 32/√size.
         return (34.7 - 32 / math.sqrt(max(self.size, 30))) / (34.7 - 32 / math.sqrt(30))
 
-    def check(self, config: "Config") -> None:
+    def check(self, config: World) -> None:
         # The fastest vibration of a relaxed flock, from the largest eigenvalue of its Hessian.
         frequency = math.sqrt(1.7 * self.size * self.pair_weight) / self.rest_distance
         if frequency * config.engine.timestep > 0.5:

@@ -1,17 +1,12 @@
 """Cucker and Smale's flock (2007), and Shen's hierarchical leadership in it (2008)."""
 
-from typing import TYPE_CHECKING
-
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import NonNegative
-from herding_env.config.flock import FlockModel, register_model
+from herding_env.config.flock import FlockModel, World, register_model
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.vectors import add, dot, short_way, vector
-
-if TYPE_CHECKING:
-    from herding_env.config import Config
 
 
 @kernel
@@ -48,7 +43,7 @@ class CuckerSmale(FlockModel):
     hierarchical: bool = False
     """Each agent heeds only those numbered before it, so the first one leads."""
 
-    def check(self, config: "Config") -> None:
+    def check(self, config: World) -> None:
         if self.coupling * config.engine.timestep > 1 + 1e-9:
             raise ValueError(
                 f"engine.timestep {config.engine.timestep:g} is too large for flock.coupling "

@@ -18,27 +18,35 @@ def repel_sheep(herd: Herd, dogs: Dogs) -> None:
         for sheep in range(len(herd.sheep_positions)):
             dx = shortest(herd.sheep_positions[sheep, 0] - herd.dog_positions[dog, 0], herd.torus)
             dy = shortest(herd.sheep_positions[sheep, 1] - herd.dog_positions[dog, 1], herd.torus)
-            distance = math.sqrt(dx * dx + dy * dy + ON_THE_SPOT)
+            dz = shortest(herd.sheep_positions[sheep, 2] - herd.dog_positions[dog, 2], herd.torus)
+            distance = math.sqrt(dx * dx + dy * dy + dz * dz + ON_THE_SPOT)
             push = dogs.repulsion_strength * math.exp(-((distance / dogs.repulsion_range) ** 2))
             herd.sheep_forces[sheep, 0] += push * dx / distance
             herd.sheep_forces[sheep, 1] += push * dy / distance
+            herd.sheep_forces[sheep, 2] += push * dz / distance
+
+
+@kernel
+def add_actions(herd: Herd) -> None:
+    for dog in range(len(herd.actions)):
+        for axis in range(herd.actions.shape[1]):
+            herd.dog_forces[dog, axis] += herd.actions[dog, axis]
 
 
 @kernel
 def drive_dogs(herd: Herd, dogs: Dogs) -> None:
     """Adds its action and the pull of the other dogs to each dog."""
+    add_actions(herd)
     for dog in range(len(herd.dog_positions)):
-        herd.dog_forces[dog, 0] += herd.actions[dog, 0]
-        herd.dog_forces[dog, 1] += herd.actions[dog, 1]
         for other in range(dog):
             dx = shortest(herd.dog_positions[other, 0] - herd.dog_positions[dog, 0], herd.torus)
             dy = shortest(herd.dog_positions[other, 1] - herd.dog_positions[dog, 1], herd.torus)
-            distance = max(math.sqrt(dx * dx + dy * dy), CORE_RADIUS)
+            dz = shortest(herd.dog_positions[other, 2] - herd.dog_positions[dog, 2], herd.torus)
+            distance = max(math.sqrt(dx * dx + dy * dy + dz * dz), CORE_RADIUS)
             pull = (1 / dogs.rest_distance - 1 / distance) / distance
-            herd.dog_forces[dog, 0] += pull * dx
-            herd.dog_forces[dog, 1] += pull * dy
-            herd.dog_forces[other, 0] -= pull * dx
-            herd.dog_forces[other, 1] -= pull * dy
+            for axis, offset in enumerate((dx, dy, dz)):
+                herd.dog_forces[dog, axis] += pull * offset
+                herd.dog_forces[other, axis] -= pull * offset
 
 
 def native_dog_commands(dogs: Dogs, sheep_count: int) -> list[str]:

@@ -2,15 +2,11 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from herding_env.config.dogs import Dogs
-from herding_env.config.flock import FlockModel, register_model
+from herding_env.config.flock import FlockModel, World, register_model
 from herding_env.kernels.herd import CORE_RADIUS, Herd
 from herding_env.kernels.jit import kernel
-
-if TYPE_CHECKING:
-    from herding_env.config import Config
 
 DRIVER_MASS = 0.4
 
@@ -47,12 +43,16 @@ class DriverEvader(FlockModel):
     model: str = "driver-evader"
     """The flock model, which decides what other keys this section has."""
 
-    def check(self, config: "Config") -> None:
+    def check(self, config: World) -> None:
         if config.dogs.count != 1 or config.dogs.max_acceleration != 1:
             raise ValueError(
                 "the model 'driver-evader' needs dogs.count 1 and dogs.max_acceleration 1, "
                 "as in the scenario 'driver-evader'"
             )
+
+    def unused_keys(self, config: World) -> dict[str, str]:
+        keys = "dogs.repulsion_strength", "dogs.repulsion_range", "dogs.rest_distance"
+        return dict.fromkeys(keys, f"flock.model is '{self.model}', whose forces are fixed")
 
     def native_commands(self, dogs: Dogs, folder: Path) -> list[str]:
         core = CORE_RADIUS**2

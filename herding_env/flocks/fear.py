@@ -7,19 +7,16 @@ the nearest dog's exp(−r²/σ²), and s̄ the mean scent of the others within 
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
+from herding_env.flocks.boid_settings import BoidSettings
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.neighbours import Bins, within
 from herding_env.kernels.vectors import add, dot, short_way, unit, vector
-
-if TYPE_CHECKING:
-    from herding_env.flocks.boids import Boids
 
 
 @kernel
@@ -32,7 +29,7 @@ def _alarm(herd: Herd, dogs: Dogs, point: complex) -> float:
 
 
 @kernel
-def frighten(herd: Herd, flock: "Boids", dogs: Dogs, bins: Bins) -> Floats:
+def frighten(herd: Herd, flock: BoidSettings, dogs: Dogs, bins: Bins) -> Floats:
     """Adds the flight from the scent, and moves the scent on. Returns each slot's fear, 0 to 1."""
     scents, fears = np.empty(len(bins.order)), np.empty(len(bins.order))
     for slot, boid in enumerate(bins.order):

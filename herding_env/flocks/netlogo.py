@@ -1,22 +1,19 @@
 """The rules of NetLogo's Flocking model (Wilensky, 1998). A tick is one unit of time."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from herding_env.arrays import Complexes, Records
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Count, NonNegative, Positive
-from herding_env.config.flock import MAX_SHEEP, FlockModel, register_model
+from herding_env.config.flock import MAX_SHEEP, FlockModel, World, register_model
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.neighbours import in_slots, sort_into_bins, within
 from herding_env.kernels.random import normal_pair, random_direction
 from herding_env.kernels.vectors import add, cross, direction, dot, length, short_way, unit, vector
-
-if TYPE_CHECKING:
-    from herding_env.config import Config
 
 Turn = Annotated[NonNegative, Field(le=180)]
 _HEADING_STREAM, _NOISE_STREAM = 0, 1
@@ -138,7 +135,13 @@ class NetLogo(FlockModel):
     def group_gap(self) -> float:
         return self.vision
 
-    def check(self, config: "Config") -> None:
+    def unused_keys(self, config: World) -> dict[str, str]:
+        unused = {
+            "dogs.repulsion_strength": f"flock.model is '{self.model}', whose birds only turn"
+        }
+        return unused if config.dogs.count else unused | {"flock.max_flee_turn": "dogs.count is 0"}
+
+    def check(self, config: World) -> None:
         if not config.terrain.torus:
             raise ValueError(
                 "the model 'netlogo' needs terrain.torus, as birds that never stop would scatter; "

@@ -1,4 +1,4 @@
-"""What a force kernel sees: one flock and its dogs, at one timestep."""
+"""What a force kernel sees: one env's sheep and dogs, at one timestep."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ CORE_RADIUS = 0.25
 
 
 class Herd(NamedTuple):
-    """Live views of LAMMPS's arrays: a row per animal, of x, y and an unused z.
+    """One env's sheep and dogs, as live views of LAMMPS's arrays.
 
-    A kernel adds to the forces, which start at zero and act on unit masses. Velocities are those
-    of the move just made, half a timestep behind the positions.
+    Each has a row for each animal, of x, y and z. In the plane z is 0, and must stay so. A kernel
+    adds to the forces, which start at zero and act on unit masses; without inertia they are the
+    velocities of the next move. Velocities are those of the move just made. A kernel may also
+    correct that move, by changing positions and velocities.
     """
 
     sheep_positions: Floats
@@ -22,12 +24,13 @@ class Herd(NamedTuple):
     dog_velocities: Floats
     dog_forces: Floats
     actions: Floats
-    """(dogs, 2), as accelerations."""
+    """(dogs, dimensions), already multiplied by `dogs.max_acceleration`."""
     memory: Floats
     """The model's own numbers: zero at a reset, and saved with the state."""
     timestep: float
     torus: float
     """The side of the periodic square centred on the origin, or 0 in the open plane."""
     step: int
-    """Timesteps since this flock's reset. At 0 nothing has moved yet."""
+    """Timesteps since this env's reset. At 0 nothing has moved yet."""
     seed: int
+    """Of this episode's random numbers; see `uniform`."""

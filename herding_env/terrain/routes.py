@@ -116,11 +116,11 @@ def route_map(terrain: Terrain) -> RouteMap:
         return RouteMap(walls, terrain.clearance, np.zeros(0, np.complex128), np.zeros((0, 0)))
     from scipy.sparse.csgraph import shortest_path  # Slow to import, and seldom needed.
 
-    posts = np.unique(np.concatenate([walls[:, [0, 1, 4]], walls[:, 2:]]), axis=0)
+    wall_ends = np.unique(np.concatenate([walls[:, [0, 1, 4]], walls[:, 2:]]), axis=0)
     # Wide enough that the chord between two neighbours keeps the clearance too.
-    radii = 1.001 * (posts[:, 2:] + terrain.clearance) / math.cos(math.pi / _RING_POINTS)
+    radii = 1.001 * (wall_ends[:, 2:] + terrain.clearance) / math.cos(math.pi / _RING_POINTS)
     ring = np.exp(2j * np.pi * np.arange(_RING_POINTS) / _RING_POINTS)
-    nodes = (posts[:, :1] + 1j * posts[:, 1:2] + radii * ring).ravel()
+    nodes = (wall_ends[:, :1] + 1j * wall_ends[:, 1:2] + radii * ring).ravel()
     nodes = nodes[wall_gaps(np.column_stack([nodes.real, nodes.imag]), walls) >= terrain.clearance]
     distances = shortest_path(_leg_lengths(nodes, walls, terrain.clearance), directed=False)
     return RouteMap(walls, terrain.clearance, nodes, np.ascontiguousarray(distances))

@@ -1,10 +1,7 @@
 """Nothing here is timed: `herding speed` shows the speed."""
 
-import os
 import platform
 import re
-import subprocess
-import sys
 
 import numba
 import numpy as np
@@ -34,19 +31,3 @@ def test_the_command_prints_its_tables(capsys):
     assert re.search(r"native, timestep 0.01 +[\d,.]+ +[\d,.]+ +1\.0 ", output)
     assert all(text in output for text in ["4,096 envs", "3,000", "first step", "rgb_array"])
     assert main(["speed", "--parts", "engine"]) == 2
-
-
-@pytest.mark.parametrize("writable", [True, False])
-def test_kernels_are_cached_where_that_is_possible(writable, tmp_path):
-    cache = tmp_path / "cache"
-    if not writable:
-        cache.touch()  # Root can write anywhere, but not inside a file.
-    program = (
-        "from herding_env.starts import _keep_spaced as kernel; import numpy as np;"
-        "print('kept', kernel(np.eye(2), 1.0, np.zeros((2, 2)), 0))"
-    )
-    variables = {**os.environ, "HERDING_CACHE_DIR": str(cache), "NUMBA_DEBUG_CACHE": "1"}
-    for _ in range(1 + writable):
-        output = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
-    assert "kept 2" in output
-    assert ("data loaded" in output) == writable

@@ -1,14 +1,18 @@
 """Envs work in whatever process they find themselves: forked, launched, or under any locale."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from herding_env import HerdingEnv, SimulationError
-from herding_env.engine import library
+from herding_env import HerdingEnv, NotReadyError, SimulationError, load_config
+from herding_env.engine import Engine, library
 
 PRELUDE = """
 import os, signal, gymnasium, numpy as np, psutil
@@ -122,3 +126,39 @@ def test_too_many_open_envs_are_refused_until_one_is_closed(monkeypatch):
             second.reset()
         first.close()
         second.reset()
+
+
+IN_SPAIN = """
+import locale
+locale.setlocale(locale.LC_ALL, "")
+assert locale.localeconv()["decimal_point"] == ","
+configs = [{"engine.forces": forces} for forces in ("compiled", "native")]
+found = [play(gymnasium.make(ID, config=config)) for config in configs]
+assert locale.localeconv()["decimal_point"] == ","
+locale.setlocale(locale.LC_ALL, "C")
+assert np.array_equal(found, [play(gymnasium.make(ID, config=config)) for config in configs])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/usr/share/i18n/locales/es_ES").exists(), reason="needs locales")
+def test_a_locale_with_a_decimal_comma_changes_nothing(tmp_path):
+    subprocess.run(
+        ["localedef", "-i", "es_ES", "-f", "UTF-8", tmp_path / "es_ES.UTF-8"], check=True
+    )
+    run(IN_SPAIN, LOCPATH=str(tmp_path), LC_ALL="es_ES.UTF-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_a_very_long_step_and_the_env_asks_for_a_reset(threads):
+    config = {"flock.size": 1000, "engine": {"control_period": 100_000, "threads": threads}}
+    with contextlib.closing(Engine(load_config(None, config), 2)) as engine:
+        engine.place([0, 1], np.random.default_rng(0).uniform(-30, 30, (2, 1001, 2)))
+        engine.advance(np.zeros((2, 1, 2)), 1)
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            engine.advance(np.zeros((2, 1, 2)), 20_000)
+        assert engine.records["step"].max() < 5000
+        with pytest.raises(NotReadyError, match="reset"):
+            engine.advance(np.zeros((2, 1, 2)), 1)

@@ -67,3 +67,25 @@ def test_an_env_prints_nothing_and_leaves_no_file(tmp_path, monkeypatch, capfd):
             env.step([0, 0])
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("forces", ["compiled", "native"])
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["variable s equal step", "fix h all halt 1 v_s > 25"],
+        ["variable s equal step", "fix h all halt 1 v_s > 25 error continue"],
+        ["variable s equal step", "fix h all halt 1 v_s >= 20"],  # At the very end of a step.
+        ["timer timeout 0"],
+        ["timestep 0.05"],
+        ["fix adapt all dt/reset 5 0.001 0.1 0.01 units box"],
+    ],
+)
+def test_a_command_that_stops_or_changes_the_clock_is_an_error(commands, forces):
+    def run(env):
+        env.reset(seed=0)
+        play(env, [[1, 0]] * 3)
+
+    env = make(config={"engine.forces": forces}, lammps_commands=commands)
+    with env, pytest.raises(SimulationError, match="must not halt a run or change its timestep"):
+        run(env)
