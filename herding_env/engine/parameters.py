@@ -36,9 +36,7 @@ def _as_array(value: object, annotation: object) -> Records | None:
 def as_record(section: Section) -> Records:
     """The keys of `section` that are numbers, flags or tuples of them. An unset one is NaN."""
     fields = type(section).model_fields
-    arrays = {
-        key: _as_array(value, fields[key].annotation) for key, value in section if key in fields
-    }
+    arrays = {key: _as_array(value, fields[key].annotation) for key, value in section}
     passed = {key: array for key, array in arrays.items() if array is not None}
     layout: list[Any] = [(key, array.dtype, array.shape) for key, array in passed.items()]
     return np.array(tuple(passed.values()), np.dtype(layout, align=True))

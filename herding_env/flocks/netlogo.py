@@ -136,9 +136,7 @@ class NetLogo(FlockModel):
         return self.vision
 
     def unused_keys(self, config: World) -> dict[str, str]:
-        unused = {
-            "dogs.repulsion_strength": f"flock.model is '{self.model}', whose birds only turn"
-        }
+        unused = {"dogs.repulsion_strength": f"flock.model is '{self.model}', whose birds turn"}
         return unused if config.dogs.count else unused | {"flock.max_flee_turn": "dogs.count is 0"}
 
     def check(self, config: World) -> None:
