@@ -66,8 +66,14 @@ class Config(Section):
         return min(max(steps, 1), self.episode_steps) if self.task.hold_time else 0
 
     @property
+    def relative_radius(self) -> float:
+        """The flock's radius at rest, relative to that of 30 sheep at this `scale.length`."""
+        own_length = getattr(self.flock, "has_own_length", False)
+        return self.flock.relative_radius() / (self.scale.length / 100 if own_length else 1)
+
+    @property
     def pen_radius(self) -> float:
-        return self.task.pen_radius or 0.6 * self.scale.length * self.flock.relative_radius()
+        return self.task.pen_radius or 0.6 * self.scale.length * self.relative_radius
 
     @property
     def dimensions(self) -> int:

@@ -54,7 +54,7 @@ def parse_yaml(text: str, source: str) -> Any:
     """The value of one YAML document. `source` names it in messages."""
     text = _BLANKS.sub(lambda blank: " " * len(blank[0]), re.sub(r"\r\n?", "\n", text))
     reader = YAML(typ="safe", pure=True)
-    reader.Composer = _LimitedComposer
+    reader.Composer = _LimitedComposer  # type: ignore[assignment]
     try:
         documents = [own for own in reader.compose_all(text) if own.tag != f"{_TAG}null"]
         if len(documents) > 1:
