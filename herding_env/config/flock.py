@@ -48,6 +48,8 @@ class FlockModel(Section):
     has_native_forces: ClassVar[bool] = False
     moves_dogs: ClassVar[bool] = False
     """The kernel also gives the dogs' forces, from positions and actions alone."""
+    has_own_length: ClassVar[bool] = False
+    """`relative_radius` follows the model's own lengths, so `scale.length` must not scale it."""
     limits_each_axis: ClassVar[bool] = False
     """An action is only clipped to the square, and not then cut back to the disc."""
     adds_own_noise: ClassVar[bool] = False

@@ -66,3 +66,4 @@ class Boids(BoidSettings):
 
     forces = staticmethod(boid_forces)
     works_on_torus = True
+    has_own_length = True

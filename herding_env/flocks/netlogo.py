@@ -104,6 +104,7 @@ class NetLogo(FlockModel):
 
     forces = staticmethod(netlogo_forces)
     works_on_torus = True
+    has_own_length = True
     adds_own_noise = True
 
     model: str = "netlogo"
