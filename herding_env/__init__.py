@@ -4,7 +4,7 @@ import gymnasium
 
 from herding_env.config import Config
 from herding_env.config.flock import FlockModel, register_model
-from herding_env.config.scenarios import load_config, scenario_names
+from herding_env.config.scenarios import load_config, resolve_config, scenario_names
 from herding_env.envs.single import HerdingEnv
 from herding_env.envs.vector import HerdingVectorEnv
 from herding_env.errors import (
@@ -55,6 +55,7 @@ __all__ = [
     "register_observation",
     "register_reward",
     "register_task",
+    "resolve_config",
     "scenario_names",
 ]
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from herding_env import HerdingVectorEnv, InputError, State
 from herding_env.arrays import Flags, Floats32
-from herding_env.config.scenarios import ConfigLike
+from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.envs.base import METADATA, BatchEnv
 from herding_env.envs.member import MemberEnv
 
@@ -25,7 +25,7 @@ def _by_env(info: dict[str, Any], count: int) -> Infos:
         _by_env(info[key], count) if isinstance(info[key], dict) else info[key].tolist()
         for key in keys
     ]
-    infos = [dict(zip(keys, row, strict=False)) for row in zip(*columns, strict=True)]
+    infos = [dict(zip(keys, row)) for row in zip(*columns, strict=True)]  # noqa: B905
     for key in keys:
         if not (mask := info.get(f"_{key}", np.True_)).all():
             for env in np.flatnonzero(~mask):
@@ -46,7 +46,7 @@ class HerdingVecEnv(BatchEnv, VecEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        scenario: str | None = None,
+        scenario: ScenarioLike = None,
         config: ConfigLike = None,
         render_mode: str | None = None,
         lammps_commands: Sequence[str] = (),

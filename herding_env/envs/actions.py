@@ -40,7 +40,7 @@ class Actuators:
         self.actions, self.forces = np.zeros((count, *shape)), np.zeros((count, *shape))
         self._waiting = np.zeros((count, config.sensing.delay, *shape))
         self._limits = np.zeros(count)
-        self._each_axis = getattr(config.flock, "limits_each_axis", False)
+        self._each_axis = config.flock.limits_each_axis
 
     def begin(self, envs: Integers, limits: Floats) -> None:
         """New episodes, in which an action of length 1 gives the forces `limits`."""

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from herding_env.config import Config
 from herding_env.config.fields import choose
-from herding_env.config.scenarios import ConfigLike, load_config
+from herding_env.config.scenarios import ConfigLike, ScenarioLike, load_config
 from herding_env.envs.batch import Batch
 from herding_env.envs.snapshot import Snapshot
 from herding_env.errors import InputError
@@ -51,7 +51,7 @@ class BatchEnv:
     def _open(
         self,
         count: int,
-        scenario: str | None,
+        scenario: ScenarioLike,
         config: ConfigLike,
         render_mode: str | None,
         lammps_commands: Sequence[str],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from herding_env.arrays import Floats32, real_array
-from herding_env.config.scenarios import ConfigLike
+from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.envs.member import MemberEnv
 
 
@@ -55,7 +55,7 @@ class HerdingEnv(MemberEnv):
 
     def __init__(
         self,
-        scenario: str | None = None,
+        scenario: ScenarioLike = None,
         config: ConfigLike = None,
         render_mode: str | None = None,
         lammps_commands: Sequence[str] = (),

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from herding_env.arrays import Flags, Floats, Floats32, real_array
 from herding_env.config.fields import choose
-from herding_env.config.scenarios import ConfigLike
+from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.envs.base import METADATA, BatchEnv, action_box, observation_box
 from herding_env.envs.member import MemberEnv
 from herding_env.errors import ConfigError, InputError
@@ -39,7 +39,7 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
     def __init__(
         self,
         num_envs: int = 1,
-        scenario: str | None = None,
+        scenario: ScenarioLike = None,
         config: ConfigLike = None,
         render_mode: str | None = None,
         lammps_commands: Sequence[str] = (),

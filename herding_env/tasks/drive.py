@@ -36,10 +36,7 @@ class Drive(Task):
     """The task, which may add keys of its own to this section."""
 
     def at_goal(self, step: Step) -> ArrayLike:
-        flock, config = step.measures, step.config
-        if config.terrain.pen:
-            return flock["outside"] == 0  # type: ignore[no-any-return]
-        return (flock["distance"] <= self.target_radius) & (flock["farthest"] <= config.pen_radius)
+        return step.measures["in_pen"]
 
     def check(self, config: Config) -> None:
         check_disc(config)

@@ -24,6 +24,7 @@ STATISTICS = np.dtype(
         ("farthest", np.float64),
         ("dog_distance", np.float64),  # from the centre to the farthest dog
         ("outside", np.float64),  # the share of the sheep outside a fenced pen
+        ("in_pen", np.bool_),  # all sheep in a fenced pen, or else within both of the task's radii
         ("penned", np.bool_),  # at the task's goal, which is for the task to say
     ],
     align=True,
@@ -83,6 +84,8 @@ def _measure(
     targets: Floats,
     size: int,
     torus: float,
+    target_radius: float,
+    pen_radius: float,
     pen: Floats,
     out: Records,
 ) -> None:
@@ -101,7 +104,9 @@ def _measure(
             outside = 0
             for index in range(size):
                 outside += not is_inside(complex(sheep[index, 0], sheep[index, 1]), pen)
-            own.outside = outside / size
+            own.outside, own.in_pen = outside / size, outside == 0
+        else:
+            own.in_pen = own.distance <= target_radius and own.farthest <= pen_radius
 
 
 @compiled
@@ -130,7 +135,8 @@ class FlockStatistics:
     def __init__(self, config: Config, count: int) -> None:
         self.values = np.zeros(count, STATISTICS)
         terrain = config.terrain
-        self._rules = config.flock.size, terrain.torus, terrain.pen_corners()
+        radii = config.task.target_radius, config.pen_radius
+        self._rules = config.flock.size, terrain.torus, *radii, terrain.pen_corners()
         self._routes = route_map(terrain)
         self._known = np.full((count, 2 + len(self._routes.nodes)), np.nan)
 

@@ -47,6 +47,7 @@ class TaskTracker:
     ) -> None:
         count = len(positions)
         self._task, self._hold_steps = task_of(config), config.hold_steps
+        self._ends_on_success = self._task.ends_on_success
         self._flock = FlockStatistics(config, count)
         self._path = TargetPath(config) if config.task.waypoints else None
         self.statistics, self.rewards = self._flock.values, Rewards(config, count)
@@ -127,7 +128,7 @@ class TaskTracker:
             places = self._path.places(self._first_targets, self.times)
             np.copyto(self.targets, places, where=self._on_path[:, None])
         self._measure()
-        for totals, added in self._increments():
+        for totals, added in self._increments() if self._totals else ():
             totals += added
         self._judge(self._at_goal())
         self.rewards.update(self.step)
@@ -154,7 +155,7 @@ class TaskTracker:
         }
         if self._measures or self._totals:
             info |= {name: own.item(env) for name, own in (self._measures | self._totals).items()}
-        info.update(zip(self.rewards.keys, self.rewards.values[env].tolist(), strict=False))
+        info.update(zip(self.rewards.keys, self.rewards.values[env].tolist()))  # noqa: B905
         return info
 
     def memory(self) -> dict[str, NDArray[Any]]:
@@ -184,7 +185,8 @@ class TaskTracker:
         self.succeeded[:] = has_succeeded(self._states_at_goal, self._hold_steps)
 
     def _measure(self) -> None:
-        self._flock.update(*self.step.packed[:3])
+        positions, velocities, targets, _ = self.step.packed
+        self._flock.update(positions, velocities, targets)
         for name, values in self._task.measure(self.step).items():
             self._column(self._measures, name)[:] = self._checked(f"the measure '{name}'", values)
 
@@ -201,7 +203,7 @@ class TaskTracker:
     def _judge(self, at_goal: Flags) -> None:
         task, succeeded = self._task, self.succeeded
         _count_states(at_goal, self._hold_steps, self.statistics, self._states_at_goal, succeeded)
-        if task.ends_on_success:
+        if self._ends_on_success:
             self.terminated |= succeeded
         if (failed := task.has_failed(self.step)) is not None:
             self.terminated |= self._flags("has_failed", failed)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from envs import make, play, random_actions, ring
-from herding_env import load_config
+from herding_env import ConfigError, InputError, load_config
 
 TERMS = [term for term, _ in load_config().reward]
 
@@ -112,3 +112,16 @@ def test_one_stray_sheep_unpens_the_flock():
             _, info = env.reset(options={"sheep": [*ring(29, 20), (stray, 0)]})
             assert info["farthest"] == pytest.approx(stray * 29 / 30)
             assert info["is_penned"] == penned
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "error"),
+    [
+        ({"start.target": [200, 0]}, None, ConfigError),
+        ({"task.waypoints": [[-100, 0]]}, None, ConfigError),
+        ({}, {"target": [200, 0]}, InputError),
+    ],
+)
+def test_a_target_outside_the_pen_is_refused(config, options, error):
+    with pytest.raises(error, match=r"is outside terrain\.pen"):
+        make("pen", config).reset(seed=0, options=options)
