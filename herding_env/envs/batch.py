@@ -15,19 +15,11 @@ from herding_env.engine import Engine
 from herding_env.envs.actions import Actuators
 from herding_env.envs.snapshot import Snapshot, check_fit
 from herding_env.errors import InputError, SimulationError
-from herding_env.kernels.jit import compiled
 from herding_env.state import State
 from herding_env.tasks.observations import MODES, Observer
 from herding_env.tasks.sensing import Sensor
 from herding_env.tasks.start_sampler import StartSampler
 from herding_env.tasks.tracker import TaskTracker
-
-
-@compiled
-def _tick(steps: Integers, period: float, times: Floats) -> None:
-    for env in range(len(steps)):
-        steps[env] += 1
-        times[env] = steps[env] * period
 
 
 class Batch:
@@ -49,10 +41,10 @@ class Batch:
         self._observers = {self.observer.name: self.observer}
         is_limited = config.sensing.sight or config.sensing.noise
         self._sensor = Sensor(config, count) if is_limited else None
-        self.episode_steps, self._period = config.episode_steps, config.engine.control_period
+        self.episode_steps = config.episode_steps
         self._chunk_steps = config.engine.chunk_steps
         self._is_stepping = False
-        self.steps = np.zeros(count, np.int64)
+        self.steps = tracker.steps
         # Made at their first use, as in Gymnasium, so that copies of an unseeded env differ.
         self.randoms: list[np.random.Generator | None] = [None] * count
         self.random_seeds: list[int | None] = [None] * count
@@ -94,7 +86,6 @@ class Batch:
             self.engine.place(flocks, positions, velocities, noise_seeds, self._draw(randoms))
             for env, source in zip(envs, sources, strict=True):
                 self.randoms[env], self.random_seeds[env] = source
-            self.steps[flocks] = 0
             self._actuators.begin(flocks, self.engine.records["dogs"]["max_acceleration"][flocks])
             self._tracker.begin(flocks, targets)
 
@@ -104,15 +95,15 @@ class Batch:
             if not self._is_stepping:  # Before anything is changed.
                 self.engine.check_running()
             self._actuators.take_in(actions)
-            self._tracker.remember()
+            self._tracker.leave_state()
             self._is_stepping = False
             try:
                 self.engine.advance(self.accelerations, self._chunk_steps)
             except SimulationError:
-                self._account()  # The flocks that did not fail have moved on.
+                self._tracker.advance()  # The flocks that did not fail have moved on.
                 raise
             self._is_stepping = True
-            self._account()
+            self._tracker.advance()
 
     def set_targets(self, targets: object, envs: Sequence[int] | None = None) -> None:
         """Moves the target of all envs or of `envs`, given once or for each, off its waypoints."""
@@ -167,7 +158,7 @@ class Batch:
 
     def snapshot(self) -> Snapshot:
         with self.lock:
-            arrays = {"steps": self.steps, **self._actuators.memory(), **self._tracker.memory()}
+            arrays = {**self._actuators.memory(), **self._tracker.memory()}
             episodes = {name: rows.copy() for name, rows in arrays.items()}
             randoms, seeds = copy.deepcopy(self.randoms), list(self.random_seeds)
             return Snapshot(self.config, self.engine.snapshot(), episodes, randoms, seeds)
@@ -177,7 +168,7 @@ class Batch:
         with self.lock:
             self._is_stepping = False
             self.engine.restore(snapshot.flocks)
-            for name, own in {"steps": self.steps, **self._actuators.memory()}.items():
+            for name, own in self._actuators.memory().items():
                 own[:] = snapshot.episodes[name]
             self._tracker.restore(snapshot.episodes)
             self.randoms = copy.deepcopy(snapshot.randoms)
@@ -214,10 +205,6 @@ class Batch:
             for section, ranges in self.config.randomise
             for key, ends in sorted(ranges.items())
         }
-
-    def _account(self) -> None:
-        _tick(self.steps, self._period, self._tracker.times)
-        self._tracker.advance()
 
 
 # Until its user has switched.

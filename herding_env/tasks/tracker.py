@@ -36,6 +36,34 @@ def _count_states(
         succeeded[env] = has_succeeded(states_at_goal[env], hold_steps)
 
 
+@kernel
+def _copy(source: Floats, destination: Floats) -> None:
+    flat_source, flat_destination = source.ravel(), destination.ravel()
+    for index in range(len(flat_source)):
+        flat_destination[index] = flat_source[index]
+
+
+@compiled
+def _keep_and_tick(
+    positions: Floats,
+    velocities: Floats,
+    targets: Floats,
+    times: Floats,
+    old_positions: Floats,
+    old_velocities: Floats,
+    old_targets: Floats,
+    old_times: Floats,
+    steps: Integers,
+    period: float,
+) -> None:
+    _copy(positions, old_positions)
+    _copy(velocities, old_velocities)
+    _copy(targets, old_targets)
+    for env in range(len(steps)):
+        steps[env] += 1
+        old_times[env], times[env] = times[env], steps[env] * period
+
+
 class TaskTracker:
     """Follows `positions`, `velocities` and `actions`, whose owner changes them in place.
 
@@ -65,6 +93,8 @@ class TaskTracker:
         now = positions, velocities, self.targets, self.times
         before = [np.zeros(array.shape) for array in now]
         self._now_and_before = list(zip(now, before, strict=True))
+        self.steps = np.zeros(count, np.int64)
+        self._clock: Any = *now, *before, self.steps, config.engine.control_period
         self.step = Step(
             config,
             view_as_state(config, *now),
@@ -103,7 +133,7 @@ class TaskTracker:
         self.targets[envs] = self._first_targets[envs] = targets
         self._on_path[envs] = self._path is not None
         self.times[envs] = self.rewards.values[envs] = self._states_at_goal[envs] = 0
-        self.terminated[envs] = False
+        self.steps[envs], self.terminated[envs] = 0, False
         for now, before in self._now_and_before:
             before[envs] = now[envs]
         self._measure()
@@ -117,13 +147,12 @@ class TaskTracker:
         self._measure()
         self._after_jump(envs)
 
-    def remember(self) -> None:
-        """Keeps the state that a step is about to leave."""
-        for now, before in self._now_and_before:
-            before[...] = now
+    def leave_state(self) -> None:
+        """Keeps the state that the animals are about to leave, and moves the clock on."""
+        _keep_and_tick(*self._clock)
 
     def advance(self) -> None:
-        """Takes in the step that the animals and `times` have just made."""
+        """Takes in the step that the animals have just made."""
         if self._path:
             places = self._path.places(self._first_targets, self.times)
             np.copyto(self.targets, places, where=self._on_path[:, None])
@@ -162,6 +191,7 @@ class TaskTracker:
         """The arrays that do not follow from the animals' state."""
         return {
             "targets": self.targets,
+            "steps": self.steps,
             "times": self.times,
             "first targets": self._first_targets,
             "on path": self._on_path,
