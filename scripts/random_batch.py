@@ -3,7 +3,6 @@
 
 import functools
 import time
-from typing import Any
 
 import tyro
 
@@ -13,13 +12,13 @@ from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.planning.mpc import ModelPredictive
 from herding_agents.terminal import print_table, progress_bar
 from herding_env import load_config
-from herding_env.arrays import Floats32
+from herding_env.arrays import Floats, Floats32
 
 
 class Timed(ModelPredictive):
     seconds = 0.0
 
-    def act(self, observations: Floats32) -> Any:
+    def act(self, observations: Floats32) -> Floats:
         began = time.process_time()
         actions = super().act(observations)
         Timed.seconds += time.process_time() - began

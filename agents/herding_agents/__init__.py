@@ -2,9 +2,12 @@
 
 from herding_agents import interrupts as interrupts  # Before anything that is slow to import.
 from herding_agents.evaluation.comparison import Benchmark, run_benchmark
+from herding_agents.evaluation.metrics import register_metric
 from herding_agents.evaluation.rollout import simulate
+from herding_agents.planning import mpc, plan, switching_rule  # noqa: F401  # These register.
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.loading import load_policy, policy_names
+from herding_agents.policies.registry import register_policy
 from herding_env.moved import moved_attribute
 
 __all__ = [
@@ -13,6 +16,8 @@ __all__ = [
     "PolicyError",
     "load_policy",
     "policy_names",
+    "register_metric",
+    "register_policy",
     "run_benchmark",
     "simulate",
 ]

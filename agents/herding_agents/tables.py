@@ -1,14 +1,30 @@
-"""CSV files in which text stays text."""
+"""Tables as CSV, Markdown and LaTeX. In each of them, text stays text."""
 
 import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
+from herding_env.config.fields import choose
 from herding_env.recording.storage import PathLike, write_text
 
+TableStyle = Literal["markdown", "latex"]
+
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
+    }
+)
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -32,3 +48,27 @@ def _guard(value: Any) -> Any:
 
 def _unguard(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], style: TableStyle) -> str:
+    """A table whose first column holds names, and whose others hold numbers."""
+    numbers = len(columns) - 1
+    if choose("style of table", style, get_args(TableStyle)) == "markdown":
+        head, *body = (f"| {' | '.join(map(_markdown, row))} |" for row in [columns, *rows])
+        return "\n".join([head, "|---|" + "--:|" * numbers, *body])
+    lines = [" & ".join(map(_latex, columns))]
+    for name, *cells in rows:
+        # In braces, a [ or * that begins a line is no argument of the \\ before it.
+        signed = (re.sub(r"(?<!e)-(?=\d)", "$-$", _latex(cell)) for cell in cells)
+        lines.append(" & ".join([f"{{{_latex(name)}}}", *signed]))
+    head, *body = (rf"{line} \\" for line in lines)
+    top = [rf"\begin{{tabular}}{{l{'r' * numbers}}}", r"\toprule", head, r"\midrule"]
+    return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}"])
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~$&]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return re.sub(r"-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))

@@ -4,8 +4,9 @@ import dataclasses
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
+from herding_agents.cli.output import output_folder
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.metrics import metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
 from herding_agents.terminal import print_table, progress_bar
@@ -20,7 +21,7 @@ class Options(EnvOptions):
     """Run one episode, and write its trajectory and a replay for the browser."""
 
     policy: tuple[str, ...] = ("heuristic",)
-    """A policy's name, a run folder, a plan or module:callable. Several play side by side."""
+    """A policy's name, a run folder, a plan, module:callable or sb3:model.zip; or several."""
     seed: int = 0
     """Draws the start."""
     out: Path = Path("out/simulate")
@@ -33,9 +34,19 @@ def run(options: Options) -> None:
     config = options.load()
     check_count(options.policy)
     check_policies(options.policy, config)
-    options.out.mkdir(parents=True, exist_ok=True)
-    with progress_bar("Simulating", config.episode_steps * len(options.policy)) as advance:
-        trajectories = [simulate(name, config, options.seed, advance) for name in options.policy]
+    trajectories: list[Trajectory] = []
+    with output_folder(options.out, "simulate") as clear:
+        try:
+            with progress_bar("Simulating", config.episode_steps * len(options.policy)) as advance:
+                for name in options.policy:
+                    trajectories.append(simulate(name, config, options.seed, advance))
+        finally:
+            if trajectories:  # Also those before a policy that failed.
+                clear()
+                _write(trajectories, options)
+
+
+def _write(trajectories: list[Trajectory], options: Options) -> None:
     written = []
     for number, trajectory in enumerate(trajectories, start=1):
         path = options.out / f"trajectory{f'-{number}' if number > 1 else ''}.npz"
@@ -54,8 +65,12 @@ def run(options: Options) -> None:
 def _print_scores(trajectories: list[Trajectory]) -> None:
     """With no dog there is no task to score, so the table says how the flock ended up."""
     if trajectories[0].config.dogs.count:
-        columns, scores = ["Policy", *METRICS.values()], map(score_trajectory, trajectories)
-        cells = [[format_score(name, own[name]) for name in METRICS] for own in scores]
+        metrics, scores = (
+            metrics_of(trajectories[0].config).values(),
+            map(score_trajectory, trajectories),
+        )
+        columns = ["Policy", *(metric.label for metric in metrics)]
+        cells = [[format_score(metric, own[metric.name]) for metric in metrics] for own in scores]
     else:
         columns = ["At the end", *(CURVES[name] for name in trajectories[0].order)]
         cells = [[f"{curve[-1]:.4g}" for curve in run.order.values()] for run in trajectories]

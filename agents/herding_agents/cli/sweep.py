@@ -12,6 +12,7 @@ from herding_agents.sweep.config import SweepConfig
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig
 from herding_env.config.fields import Section
+from herding_env.config.layers import read_layer
 
 _FAILURES_SHOWN = 10
 
@@ -37,8 +38,8 @@ class Options(EnvOptions):
         return {"sweep": SweepConfig, "training": TrainingConfig}
 
     def load(self) -> Sweep:  # type: ignore[override]
-        scenario = {"scenario": self.scenario} if self.scenario else {}
-        return load_sweep(self.config, self.file, scenario, self.settings)
+        scenario = read_layer({"scenario": self.scenario} if self.scenario else {}, "--scenario")
+        return load_sweep(self.config, self.file, scenario, self.flags)
 
 
 def run(options: Options) -> int:

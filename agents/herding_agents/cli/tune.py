@@ -1,10 +1,11 @@
 """`herding tune`"""
 
 import dataclasses
+import re
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import HEADLINE_METRICS, METRICS
+from herding_agents.evaluation.metrics import metrics_of
 from herding_agents.evaluation.tuning import tune
 from herding_agents.terminal import print_table, progress_bar
 
@@ -25,10 +26,11 @@ def run(options: Options) -> None:
     config = options.load()
     with progress_bar("Tuning", options.trials) as advance:
         tried = tune(options.policy, config, options.episodes, options.trials, advance)
-    rows = []
+    rows, metrics = [], [own for own in metrics_of(config).values() if own.is_headline]
     for settings, scores in (tried[0], min(tried, key=lambda trial: trial[1]["cost"])):
         spelt = ",".join(f"{key}={value:g}" for key, value in settings.items())
-        rows.append([spelt, *(format_score(name, scores[name]) for name in HEADLINE_METRICS)])
+        rows.append([spelt, *(format_score(own, scores[own.name]) for own in metrics)])
     title = f"The first and the best of {len(tried)} trials on {options.episodes} validation starts"
-    print_table(title, ["Settings", *(METRICS[name] for name in HEADLINE_METRICS)], rows)
-    print(f"Wherever a policy is named, the best is {options.policy.partition(':')[0]}:{spelt}")
+    print_table(title, ["Settings", *(own.label for own in metrics)], rows)
+    name = re.sub(r":[\w-]+=.*", "", options.policy)
+    print(f"Wherever a policy is named, the best is {name}:{spelt}")

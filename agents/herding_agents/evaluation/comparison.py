@@ -1,109 +1,120 @@
-"""Running policies on the suite's starts, and summing up what they did."""
+"""Running policies on the suite's starts."""
 
 import dataclasses
-import functools
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from herding_agents.evaluation.metrics import METRICS, score
-from herding_agents.evaluation.rollout import Progress, Rollout, roll_out
-from herding_agents.evaluation.seeds import SUITE_VERSION, benchmark_seeds
-from herding_agents.evaluation.statistics import bootstrap, estimate
-from herding_agents.policies.loading import check_policies
+from herding_agents.evaluation import naming
+from herding_agents.evaluation.episodes import Progress, Wrapper
+from herding_agents.evaluation.metrics import metrics_of
+from herding_agents.evaluation.rollout import CurveRecorder, Rollout
+from herding_agents.evaluation.seeds import benchmark_seeds
+from herding_agents.evaluation.summary import Benchmark, FailedPolicy, Method
+from herding_agents.policies.base import Policy
+from herding_agents.policies.loading import find_policy, try_policy
+from herding_agents.policies.registry import PolicyLike, PolicyMaker
 from herding_env import Config, InputError
-from herding_env.arrays import Floats
+from herding_env.config.scenarios import ConfigLike, resolve_config
+from herding_env.plugins import describe, records_of
 
-BASELINE = "heuristic"
+__all__ = ["Benchmark", "Method", "run_benchmark"]
 
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Method:
-    """One policy, or several that were trained alike from different seeds."""
-
-    rollouts: list[Rollout]
-
-    @property
-    def name(self) -> str:
-        names = [rollout.policy.name for rollout in self.rollouts]
-        if len(names) == 1:
-            return names[0]
-        shared = os.path.commonprefix(names).rstrip("0123456789").rstrip("-_/")  # noqa: RUF071
-        return f"{shared or names[0]} ({len(names)} seeds)"
-
-    @property
-    def sees_every_sheep(self) -> bool:
-        return self.rollouts[0].policy.sees_every_sheep
-
-    @functools.cached_property
-    def scores(self) -> dict[str, Floats]:
-        """Each metric, as (seeds, episodes)."""
-        each = [score(rollout) for rollout in self.rollouts]
-        return {metric: np.stack([scores[metric] for scores in each]) for metric in METRICS}
+Policies = Sequence[PolicyLike] | Mapping[str, PolicyLike | list[PolicyLike]]
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Benchmark:
-    config: Config
-    methods: list[Method]
-
-    @functools.cached_property
-    def summary(self) -> dict[str, Any]:
-        """What `summary.json` holds, but for its format header."""
-        baseline = next((method for method in self.methods if method.name == BASELINE), None)
-        return {
-            "suite_version": SUITE_VERSION,
-            "scenario": self.config.scenario,
-            "episodes": len(self.methods[0].rollouts[0].seeds),
-            "methods": [_sum_up(method, baseline) for method in self.methods],
-            "config": self.config.model_dump(mode="json"),
-        }
+class _Entrant(NamedTuple):
+    label: str | None
+    maker: PolicyMaker
 
 
 def run_benchmark(
-    policies: Sequence[str | os.PathLike[str]],
-    config: Config,
+    policies: Policies,
+    config: ConfigLike = None,
     episodes: int = 200,
     progress: Progress | None = None,
+    wrapper: Wrapper | None = None,
+    metrics: Iterable[str] = (),
 ) -> Benchmark:
-    """Runs every policy on the first `episodes` starts of the suite."""
-    names = [os.fspath(policy) for policy in policies]
-    if not names or len(set(names)) < len(names):
-        raise InputError(f"name at least one policy, and each only once; got {names}")
-    seeds = benchmark_seeds(episodes)
-    check_policies(names, config)
-    methods: list[Method] = []
-    for name in names:
-        rollout = roll_out(name, config, seeds, progress)
-        method = next((method for method in methods if _belongs(rollout, method)), None)
-        if method:
-            method.rollouts.append(rollout)
+    """Runs every policy on the first `episodes` starts of the suite.
+
+    If a policy fails, the others still run. Its error is then raised, and has their results as
+    its attribute `benchmark`.
+
+    Args:
+        policies: A list of anything that `simulate` takes, in which runs that differ only in their
+            seed are pooled. Or a dict from labels to policies, or to lists of one method's seeds.
+        config: A scenario's name, a config file, a dict or a `Config`.
+        episodes: How many starts each policy meets.
+        progress: Is called with the number of steps taken since its last call.
+        wrapper: Is given each policy's Gymnasium vector env, and returns the one that it acts in.
+        metrics: More metrics by name, or keys of the env's `info`.
+    """
+    config, seeds = resolve_config(config), benchmark_seeds(episodes)
+    names = list(metrics_of(config, [metrics] if isinstance(metrics, str) else metrics))
+    groups: list[tuple[str | None, list[Rollout]]] = []
+    failures = []
+    for label, maker in _entrants(policies, config):
+        recorder = CurveRecorder(maker, config, seeds, progress, wrapper)
+        try:
+            rollout = recorder.record(names)
+        except Exception as error:
+            finished = recorder.finished_rollout() if recorder.finished else None
+            failures.append(FailedPolicy(maker.name, error, finished))
+            continue
+        if group := next((own for own in groups if _belongs(label, rollout.policy, *own)), None):
+            group[1].append(rollout)
         else:
-            methods.append(Method([rollout]))
-    return Benchmark(config, methods)
+            groups.append((label, [rollout]))
+    found = naming.distinct_names([[own.policy for own in rollouts] for _, rollouts in groups])
+    methods = [Method(own, label or name) for (label, own), name in zip(groups, found, strict=True)]
+    plugins = config.plugins() + records_of(("metric", name) for name in names)
+    if wrapper:
+        record = describe("wrapper", getattr(wrapper, "__name__", "wrapper"), wrapper)
+        plugins += [record] if record else []
+    benchmark = Benchmark(config, methods, plugins, failures)
+    if failures:
+        first = failures[0].error
+        for other in failures[1:]:
+            first.add_note(f"'{other.name}' failed too: {other.error}")
+        vars(first)["benchmark"] = benchmark
+        raise first
+    return benchmark
 
 
-def _belongs(rollout: Rollout, method: Method) -> bool:
-    """Two checkpoints of one run are not two seeds."""
-    policy = rollout.policy
-    return policy.recipe is not None and all(
-        other.policy.recipe == policy.recipe and other.policy.training_seed != policy.training_seed
-        for other in method.rollouts
-    )
+def _belongs(label: str | None, policy: Policy, other: str | None, rollouts: list[Rollout]) -> bool:
+    if label is not None:
+        return label == other
+    return all(naming.are_seeds_of_one_method(policy, own.policy) for own in rollouts)
 
 
-def _sum_up(method: Method, baseline: Method | None) -> dict[str, Any]:
-    summary: dict[str, Any] = {
-        "name": method.name,
-        "policies": [rollout.policy.name for rollout in method.rollouts],
-        "sees_every_sheep": method.sees_every_sheep,
-        "metrics": {metric: estimate(metric, scores) for metric, scores in method.scores.items()},
-    }
-    if baseline and method is not baseline:
-        summary["minus_heuristic"] = {
-            metric: bootstrap(metric, scores - baseline.scores[metric])
-            for metric, scores in method.scores.items()
-        }
-    return summary
+def _entrants(policies: Policies, config: Config) -> list[_Entrant]:
+    """Each is tried now, so that a misspelt last name does not cost the run of all the others."""
+    given: list[tuple[str | None, PolicyLike]]
+    if isinstance(policies, Mapping):
+        each = {k: v if isinstance(v, list | tuple) else [v] for k, v in policies.items()}
+        given = [(str(label), policy) for label, own in each.items() for policy in own]
+    elif isinstance(policies, Iterable) and not isinstance(policies, str):
+        given = [(None, policy) for policy in policies]
+    else:
+        raise InputError(f"policies must be a list or a dict, got {policies!r:.60}")
+    spelt = [(label, os.fspath(own)) for label, own in given if isinstance(own, str | os.PathLike)]
+    if not given or len(set(spelt)) < len(spelt):
+        got = [name for _, name in spelt]
+        raise InputError(f"name at least one policy, and each only once; got {got}")
+    entrants: list[_Entrant] = []
+    taken = [name for _, name in spelt]
+    code: dict[str, dict[str, str]] = {}
+    for label, policy in given:
+        maker = find_policy(policy)
+        made = try_policy(maker, config)
+        if not isinstance(policy, str | os.PathLike):  # Two objects may well have one name.
+            stem = label or made.name
+            taken.append(stem)
+            number = f" {taken.count(stem)}" if taken.count(stem) > 1 else ""
+            maker = dataclasses.replace(maker, name=stem + number)
+        digests = naming.plugin_digests(made)
+        if label is not None and code.setdefault(label, digests) != digests:
+            raise InputError(f"the policies of '{label}' differ in their plug-ins; label each kind")
+        entrants.append(_Entrant(label, maker))
+    return entrants

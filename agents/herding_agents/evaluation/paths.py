@@ -8,15 +8,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from herding_agents.evaluation.comparison import Benchmark
+from herding_agents.evaluation.summary import Benchmark
 from herding_env.arrays import Complexes, as_complex, as_pairs
 from herding_env.drawing import figures, scene
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Shape, View
+from herding_env.drawing.scene import Shape, Viewport
 
 SAMPLES = 8
 _BEADS = 15
 _MAX_POINTS = 1000
+_MAX_DOGS = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Paths:
 @dataclasses.dataclass(frozen=True)
 class PathMaps:
     title: str
-    view: View
+    view: Viewport
     shapes: list[Shape]
     policies: list[Paths]
     bead_interval: float
@@ -43,13 +44,12 @@ class PathMaps:
 
 def sample_paths(benchmark: Benchmark) -> PathMaps:
     config, policies, borders = benchmark.config, [], []
-    bead_steps = math.ceil(scene.round_length(config.episode_steps / _BEADS))
+    longest = max(method.rollouts[0].lengths[:SAMPLES].max() for method in benchmark.methods)
+    bead_steps = math.ceil(scene.round_length(longest / _BEADS))
 
     def lines(paths: list[Complexes]) -> list[Complexes]:
-        kept = scene.evenly(config.episode_steps + 1, _MAX_POINTS)
-        return [
-            part for path in paths for part in scene.stretches(path[kept], config.terrain.torus)
-        ]
+        thinned = (path[scene.evenly(len(path), _MAX_POINTS)] for path in paths)
+        return [part for path in thinned for part in scene.stretches(path, config.terrain.torus)]
 
     for method in benchmark.methods:
         rollout, centres, dogs = method.rollouts[0], [], []
@@ -57,14 +57,14 @@ def sample_paths(benchmark: Benchmark) -> PathMaps:
             run = rollout.trajectory(episode)
             centres.append(run.measures["centre"].copy())
             if not episode:
-                dogs = list(as_complex(run.states.dog_positions).T)
+                dogs = list(as_complex(run.states.dog_positions[:, :_MAX_DOGS, :2]).T)
             # A flock that is lost may go anywhere, so for the most part starts decide the view.
             shown = run.states if not episode and rollout.penned[0, -1] else run.states[0]
             borders.append(scene.view_of(config, [shown], 0).border())
         starts = np.array([centre[0] for centre in centres])
-        beads = np.array(centres)[:, bead_steps::bead_steps].ravel()
+        beads = np.concatenate([centre[bead_steps::bead_steps] for centre in centres])
         policies.append(Paths(method.name, starts, beads, lines(centres), lines(dogs)))
-    view = View.around(np.concatenate(borders), 0.03).widened_to(1)
+    view = Viewport.around(np.concatenate(borders), 0.03).widened_to(1)
     shapes = scene.backdrop(config, view, *run.states.target[[0, -1]])
     title = f"{config.scenario}: the first {len(starts)} starts"
     return PathMaps(title, view, shapes, policies, bead_steps * config.engine.control_period)

@@ -8,13 +8,15 @@ import numpy as np
 import yaml
 
 from herding_agents.evaluation import charts
-from herding_agents.evaluation.comparison import Benchmark, Method
 from herding_agents.evaluation.formatting import format_interval, format_score
-from herding_agents.evaluation.metrics import METRICS
 from herding_agents.evaluation.paths import paths_figure, sample_paths
+from herding_agents.evaluation.rollout import Rollout
+from herding_agents.evaluation.scoring import Metric
+from herding_agents.evaluation.summary import Benchmark, Method
 from herding_env.arrays import Complexes
 from herding_env.drawing import figures, replay, scene
 from herding_env.drawing.page import save_page
+from herding_env.plugins import Plugin
 from herding_env.recording.storage import PathLike
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
@@ -26,46 +28,61 @@ def save_report(benchmark: Benchmark, folder: PathLike) -> None:
     summary, methods, maps = benchmark.summary, benchmark.methods, sample_paths(benchmark)
     figures.save_figure(paths_figure(maps), Path(folder) / "paths.png")
     positions = replay.PAGE_POSITIONS // len(methods)
+    ranking = [own for own in benchmark.metrics.values() if own.is_headline and own.better][:3]
     save_page(
         _TEMPLATE,
         Path(folder) / "report.html",
         title=f"Benchmark: {summary['scenario']}",
-        subtitle=f"{replay.describe_cast(benchmark.config)}. Every policy meets the same "
+        subtitle=f"{replay.describe_animals(benchmark.config)}. Every policy meets the same "
         f"{summary['episodes']:,} starts, from version {summary['suite_version']} of the suite.",
         config=benchmark.config,
         config_text=yaml.safe_dump(summary["config"], sort_keys=False, default_flow_style=None),
         methods=summary["methods"],
-        metrics=METRICS,
+        metrics=benchmark.metrics,
+        remarks=[benchmark.remark(method) for method in methods],
+        failures=summary["failures"],
+        plugins=_plugins(summary),
+        ranking=[metric.label.lower() for metric in ranking],
         format_score=format_score,
         format_interval=format_interval,
-        delivery_chart=charts.delivery_chart(benchmark),
-        distance_chart=charts.distance_chart(benchmark),
-        effort_chart=charts.effort_chart(benchmark),
+        charts=charts.charts_of(benchmark),
         maps=maps,
         map_side=_MAP_SIDE,
         bar=scene.round_length(maps.view.width / 6),
         map_points=functools.partial(_map_points, maps.view),
-        replays=[_replay(method, index, positions) for index, method in enumerate(methods)],
+        replays=[_replay(own, index, ranking, positions) for index, own in enumerate(methods)],
     )
 
 
-def _replay(method: Method, policy: int, positions: int) -> dict[str, Any]:
-    """Episodes are ranked by delivery time, and then by hold error."""
+def _plugins(summary: dict[str, Any]) -> list[Plugin]:
+    used = summary["plugins"] + [own for method in summary["methods"] for own in method["plugins"]]
+    return [own for at, own in enumerate(used) if own not in used[:at]]
+
+
+def _replay(method: Method, policy: int, ranking: list[Metric], positions: int) -> dict[str, Any]:
     scores = method.scores
-    ranked = np.lexsort((scores["hold_error"].ravel(), scores["delivery_time"].ravel()))
+    losses = [scores[own.name].ravel() * (-1 if own.better == "higher" else 1) for own in ranking]
+    ranked = np.lexsort(losses[::-1])
     trajectories, labels = [], []
     for rank, chosen in [("Median", ranked[len(ranked) // 2]), ("Worst", ranked[-1])]:
         row, episode = divmod(int(chosen), scores["success"].shape[1])
         rollout = method.rollouts[row]
-        time = format_score("delivery_time", scores["delivery_time"][row, episode])
-        outcome = f"delivered at {time}" if rollout.penned[episode, -1] else "not delivered"
         trajectories.append(rollout.trajectory(episode))
-        caption = f"{rank} episode: {outcome}, seed {rollout.seeds[episode]}"
-        labels.append({"name": rollout.policy.name, "policy": policy, "caption": caption})
+        caption = f"{rank} episode: {_outcome(rollout, episode)}, seed {rollout.seeds[episode]}"
+        name = rollout.policy.name if len(method.rollouts) > 1 else method.name
+        labels.append({"name": name, "policy": policy, "caption": caption})
     return replay.replay_data(trajectories, labels, positions)
 
 
-def _map_points(view: scene.View, points: Complexes) -> str:
+def _outcome(rollout: Rollout, episode: int) -> str:
+    is_drive = rollout.config.task.kind == "drive"
+    if not rollout.successes[episode]:
+        return "not delivered" if is_drive else "failed"
+    time = format_score("delivery_time", rollout.first_time(rollout.stays_at_goal())[episode])
+    return f"delivered at {time}" if is_drive else f"at the goal from {time}"
+
+
+def _map_points(view: scene.Viewport, points: Complexes) -> str:
     """As SVG's `points`, in a square about the origin. Repeats are left out."""
     pixels = np.round((points - view.centre).conj() * _MAP_SIDE / view.width)
     moved = np.append(True, np.diff(pixels) != 0)

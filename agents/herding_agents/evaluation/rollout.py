@@ -1,125 +1,166 @@
-"""The one loop that runs a policy through episodes."""
+"""Recording episodes: the curves of many, or every state of one."""
 
 import dataclasses
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from herding_agents.policies.base import Policy
-from herding_agents.policies.loading import load_policy
-from herding_env import Config, InputError, State, Trajectory
-from herding_env.arrays import Flags, Floats, Floats32, real_array
+from herding_agents.evaluation.episodes import EpisodeLoop, Progress, Wrapper, check_size
+from herding_agents.evaluation.metrics import metrics_of
+from herding_agents.evaluation.scoring import Scorable
+from herding_agents.policies.base import Policy, action_size
+from herding_agents.policies.heuristics import Idle
+from herding_agents.policies.loading import find_policy
+from herding_agents.policies.registry import PolicyLike, PolicyMaker
+from herding_env import State, Trajectory
+from herding_env.arrays import Floats
+from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.envs.batch import Batch
-
-PolicyLike = str | os.PathLike[str] | Callable[[Batch], Policy]
-Progress = Callable[[int], object]
-
-MAX_RECORDED_NUMBERS = 500_000_000
-_BATCH_ANIMALS = 16_000
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Rollout:
-    """E episodes of one policy. Curves are (E, T + 1): the start, then each of T steps."""
+class Rollout(Scorable):
+    """E episodes of one policy, with all that is needed to run any of them again."""
 
-    config: Config
     policy: Policy
     seeds: list[int]
-    distance: Floats
-    dispersion: Floats
-    farthest: Floats
-    penned: Flags
-    effort: Floats
-    """(E, T): Σ|a|²·period in each step."""
     actions: Floats
-    """(E, T, 2·dogs), as the policy gave them."""
+    """(E, T, dogs·dimensions), as they reached the env."""
+    wrapper: Wrapper | None = None
 
     def trajectory(self, episode: int) -> Trajectory:
         """Runs one episode's actions again, which gives the same episode, and records it."""
-        actions = self.actions[episode]
-
-        class Replay(Policy):
-            name = self.policy.name
-
-            def act(self, observations: Floats32) -> Floats:
-                return np.asarray(actions[self.task.steps])
-
-        return simulate(Replay, self.config, self.seeds[episode])
+        maker = PolicyMaker(Idle, name=self.policy.name, plugins=self.policy.plugins)
+        loop = _StateRecorder(maker, self.config, [self.seeds[episode]], wrapper=self.wrapper)
+        return loop.record(self.actions[episode, : self.lengths[episode]])
 
 
 def roll_out(
-    policy: PolicyLike, config: Config, seeds: Sequence[int], progress: Progress | None = None
+    policy: PolicyLike,
+    config: ConfigLike,
+    seeds: Sequence[int],
+    progress: Progress | None = None,
+    wrapper: Wrapper | None = None,
+    metrics: Iterable[str] = (),
 ) -> Rollout:
-    """One episode from each seed's start. `progress` is told of each batch of steps taken."""
-    steps, width = config.episode_steps, 2 * config.dogs.count
-    _check_size(len(seeds) * steps * (width + 5))
-    names = ("distance", "dispersion", "farthest", "penned")
-    curves = {name: np.empty((len(seeds), steps + 1)) for name in names}
-    effort, actions = np.empty((len(seeds), steps)), np.empty((len(seeds), steps, width))
-    batch = 16 if config.engine.forces == "native" else _BATCH_ANIMALS // config.flock.size + 1
-    for first in range(0, len(seeds), batch):
-        rows = slice(first, first + batch)
+    """Runs one episode from each seed's start, and keeps what `score` needs.
 
-        def note(task: Batch, step: int, given: Floats, rows: slice = rows) -> None:
-            for name, curve in curves.items():
-                curve[rows, step] = task.measures[name]
-            if step:
-                actions[rows, step - 1] = given
-                power = np.square(task.accelerations).sum(axis=(1, 2))
-                effort[rows, step - 1] = power * config.engine.control_period
-                if progress:
-                    progress(task.count)
-
-        actor = _run(policy, config, seeds[rows], note)
-    distance, dispersion, farthest, penned = curves.values()
-    return Rollout(
-        config, actor, list(seeds), distance, dispersion, farthest, penned > 0, effort, actions
-    )
+    Args:
+        seeds: One for each episode. The other arguments are those of `run_benchmark`.
+    """
+    recorder = CurveRecorder(find_policy(policy), resolve_config(config), seeds, progress, wrapper)
+    return recorder.record(metrics)
 
 
 def simulate(
-    policy: PolicyLike, config: Config, seed: int = 0, progress: Progress | None = None
-) -> Trajectory:
-    """Records every state of one episode."""
-    _check_size(4 * config.episode_steps * (config.flock.size + config.dogs.count))
-    states, actions = [], []
-
-    def note(task: Batch, step: int, _given: Floats) -> None:
-        states.append(vars(task.state()))
-        actions.append(task.actions[0].copy())
-        if progress and step:
-            progress(1)
-
-    actor = _run(policy, config, [seed], note)
-    fields = {name: np.concatenate([state[name] for state in states]) for name in states[0]}
-    return Trajectory(config, State(**fields), np.array(actions[1:]), actor.name, seed)
-
-
-def _run(
     policy: PolicyLike,
-    config: Config,
-    seeds: Sequence[int],
-    note: Callable[[Batch, int, Floats], None],
-) -> Policy:
-    task = Batch(config, len(seeds))
-    shape = (task.count, 2 * config.dogs.count)
-    try:
-        actor = policy(task) if callable(policy) else load_policy(policy, task)
-        task.reset(np.arange(task.count), seeds)
-        note(task, 0, np.zeros(shape))
-        for step in range(1, config.episode_steps + 1):
-            given = real_array(f"the actions of {actor.name}", actor.act(task.observe()), shape)
-            task.step(given.reshape(task.actions.shape).copy())
-            note(task, step, given)
-    finally:
-        task.close()
-    return actor
+    config: ConfigLike = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    wrapper: Wrapper | None = None,
+) -> Trajectory:
+    """Records every state of one episode.
+
+    Args:
+        policy: A name or path, a `Policy` or its class, a function from one observation to one
+            action, or anything with the `predict` of Stable-Baselines3.
+        config: A scenario's name, a config file, a dict or a `Config`.
+        seed: Draws the start.
+        progress: Is called with the number of steps taken since its last call.
+        wrapper: Is given a Gymnasium vector env, and returns the one that the policy acts in.
+    """
+    maker = find_policy(policy)
+    return _StateRecorder(maker, resolve_config(config), [seed], progress, wrapper).record()
 
 
-def _check_size(numbers: int) -> None:
-    if numbers > MAX_RECORDED_NUMBERS:
-        raise InputError(
-            f"this would record {numbers:,} numbers, over the limit of {MAX_RECORDED_NUMBERS:,}; "
-            "use fewer episodes or animals, or a shorter task.horizon"
+class CurveRecorder(EpisodeLoop):
+    def record(self, metrics: Iterable[str] = ()) -> Rollout:
+        self._metrics = metrics_of(self.config, metrics)
+        self._curves: dict[str, Floats] = {}
+        self._shape = len(self.seeds), self.config.episode_steps + 1
+        check_size(np.prod(self._shape).item() * (action_size(self.config) + 5))
+        self._actions = np.zeros((*self._shape, action_size(self.config)))
+        self.run()
+        return self.finished_rollout()
+
+    def note(self, batch: Batch, info: Mapping[str, Any], actions: Floats | None) -> None:
+        count = self.rows.stop - self.rows.start
+        if not self._curves:
+            unused = {"is_success", *batch.reward_keys} - self._metrics.keys()
+            self._keys = [key for key in info if key[0] != "_" and key not in unused]
+            self._own = [metric for metric in self._metrics.values() if metric.of_step]
+            names = [*self._keys, "effort", *(metric.curve for metric in self._own)]
+            self._curves = {name: np.zeros(self._shape) for name in names}
+        curves, now = self._curves, (self.rows, self.step)
+        for key in self._keys:
+            curves[key][now] = info[key][:count]
+        if actions is not None:
+            self._actions[now] = actions[:count]
+            power = np.square(batch.accelerations[:count]).sum(axis=(1, 2))
+            curves["effort"][now] = power * self.config.engine.control_period
+            for metric in self._own:
+                curves[metric.curve][now] = metric.measure(batch.last_step, self.running)[:count]
+
+    def finished_rollout(self) -> Rollout:
+        """The episodes that are complete, even if a later one failed."""
+        done = slice(self.finished)
+        lengths = self.lengths[done]
+        curves = {name: rows[done, : lengths.max() + 1] for name, rows in self._curves.items()}
+        for episode in np.flatnonzero(lengths < lengths.max()):
+            for rows in curves.values():
+                rows[episode, lengths[episode] :] = rows[episode, lengths[episode]]
+            self._actions[episode, lengths[episode] + 1 :] = 0
+        return Rollout(
+            self.config,
+            curves,
+            lengths,
+            self.successes[done],
+            self.returns[done],
+            self._metrics,
+            self.policy,
+            self.seeds[done],
+            self._actions[done, 1 : lengths.max() + 1],
+            self.wrapper,
         )
+
+
+class _StateRecorder(EpisodeLoop):
+    def record(self, replayed: Floats | None = None) -> Trajectory:
+        """`replayed` are actions that reach the env in place of the policy's."""
+        config, self._replayed = self.config, replayed
+        frames = 1 + (config.episode_steps if replayed is None else len(replayed))
+        sheep, dogs = config.flock.size, config.dogs.count
+        check_size(2 * config.dimensions * (frames - 1) * (sheep + dogs))
+
+        def room(*rows: int) -> Floats:
+            return np.zeros((frames, *rows, config.dimensions))
+
+        self._states = State(
+            room(sheep), room(sheep), room(dogs), room(dogs), room(), np.zeros(frames)
+        )
+        self._actions = room(dogs)
+        self.run()
+        end = self.lengths[0] + 1
+        return Trajectory(
+            config,
+            self._states[:end],
+            self._actions[1:end],
+            self.policy.name,
+            self.seeds[0],
+            self._parameters,
+        )
+
+    def actions_to_take(self, actions: Floats) -> Floats:
+        if self._replayed is None or not self.running[0]:
+            return actions
+        return self._replayed[self.step : self.step + 1]
+
+    def note(self, batch: Batch, info: Mapping[str, Any], actions: Floats | None) -> None:
+        if actions is None:
+            self._parameters = batch.drawn_parameters(0)
+        for name, values in vars(batch.last_step.state).items():
+            getattr(self._states, name)[self.step] = values[0]
+        self._actions[self.step] = batch.actions[0]
+        if self.step + 1 == len(self._actions):
+            self.running[:] = False

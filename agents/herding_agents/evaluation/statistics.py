@@ -5,11 +5,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from herding_agents.evaluation.scoring import Metric
 from herding_env.arrays import Floats
 
 RESAMPLES = 2000
-# Times are skewed, and failures pile up at the horizon, so their median is the headline.
-MEDIAN_METRICS = ("delivery_time", "arrival_time")
 
 
 class Estimate(TypedDict):
@@ -19,8 +18,13 @@ class Estimate(TypedDict):
     high: float
 
 
-def estimate(metric: str, scores: Floats) -> Estimate:
-    if metric != "success":
+def sum_up(metric: Metric, scores: Floats) -> float:
+    return float(np.median(scores) if metric.statistic == "median" else np.mean(scores))
+
+
+def estimate(metric: Metric, scores: Floats) -> Estimate:
+    """With Wilson's interval for a share of episodes, and otherwise the bootstrap's."""
+    if metric.statistic != "share" or not np.isin(scores, (0, 1)).all():
         return bootstrap(metric, scores)
     from scipy.stats import binomtest  # Slow to import.
 
@@ -35,9 +39,9 @@ def estimate(metric: str, scores: Floats) -> Estimate:
     return {**result, "low": float(low), "high": float(high)}
 
 
-def bootstrap(metric: str, scores: Floats) -> Estimate:
+def bootstrap(metric: Metric, scores: Floats) -> Estimate:
     """A percentile interval from resampling both axes, which scipy's bootstrap cannot do."""
-    name = "median" if metric in MEDIAN_METRICS else "mean"
+    name = "median" if metric.statistic == "median" else "mean"
     statistic: Callable[..., Any] = getattr(np, name)
     random = np.random.default_rng(0)
     seeds, episodes = scores.shape

@@ -7,10 +7,11 @@ from scipy.optimize import minimize
 
 from herding_agents.evaluation.validation import evaluate
 from herding_agents.policies.base import PolicyError
-from herding_agents.policies.loading import load_policy
-from herding_env import Config, InputError
+from herding_agents.policies.loading import find_policy, try_policy
+from herding_agents.policies.registry import PolicyLike
+from herding_env import InputError
 from herding_env.arrays import Floats
-from herding_env.envs.batch import Batch
+from herding_env.config.scenarios import ConfigLike, resolve_config
 
 Settings = dict[str, float]
 Scores = dict[str, float]
@@ -19,8 +20,8 @@ _REACH = np.log(1000)
 
 
 def tune(
-    name: str,
-    config: Config,
+    name: PolicyLike,
+    config: ConfigLike,
     episodes: int = 32,
     trials: int = 150,
     progress: Callable[[int], object] | None = None,
@@ -31,17 +32,18 @@ def tune(
     """
     if min(trials, episodes) < 1:
         raise InputError(f"trials and episodes must be at least 1, got {trials} and {episodes}")
-    policy = load_policy(name, Batch(config, 1))
+    resolved = resolve_config(config)
+    policy = try_policy(find_policy(name), resolved)
     start = {key: value for key, value in policy.settings if isinstance(value, float) and value > 0}
     if not start:
-        raise PolicyError(f"the policy '{name}' has no positive real settings to tune")
+        raise PolicyError(f"the policy '{policy.name}' has no positive real settings to tune")
     tried: list[tuple[Settings, Scores]] = []
 
     def cost(logarithms: Floats) -> float:
         # Rounded, so that the settings as printed are the ones that were scored.
         values = np.exp(logarithms) * list(start.values())
         settings = {key: float(f"{value:.3g}") for key, value in zip(start, values, strict=True)}
-        scores, _ = evaluate(lambda task: load_policy(name, task, **settings), [config], episodes)
+        scores, _ = evaluate(find_policy(name, **settings), [resolved], episodes)
         tried.append((settings, scores))
         if progress:
             progress(1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.cost import Cost
+from herding_agents.planning.cost import CostWeights
 from herding_agents.planning.descent import descend
 from herding_agents.planning.guesses import stretch, withdrawal
 from herding_agents.planning.model import Model
@@ -18,7 +18,7 @@ from herding_env.arrays import Complexes
 class Candidate(NamedTuple):
     origin: str
     """The warm start that it grew from."""
-    posts: Complexes
+    waypoints: Complexes
     promise: float = math.inf
     """The objective, as the copy of the model expects it."""
 
@@ -40,35 +40,35 @@ class Fastest:
         """How many steps matter in an episode that was judged so."""
         return self._within(value / self._physics.period)
 
-    def candidate(self, origin: str, posts: Complexes) -> Candidate:
-        return Candidate(origin, withdrawal(posts, self._rest, self._physics))
+    def candidate(self, origin: str, waypoints: Complexes) -> Candidate:
+        return Candidate(origin, withdrawal(waypoints, self._rest, self._physics))
 
     def improve(self, old: Candidate, model: Model, iterations: int, caution: float) -> Candidate:
         """`caution` weighs strays on the way, which keeps a rough search off the knife's edge."""
-        steps, radius = len(old.posts) - self._rest, self._config.task.target_radius
-        after = np.arange(len(old.posts)) >= steps - 1
+        steps, radius = len(old.waypoints) - self._rest, self._config.task.target_radius
+        after = np.arange(len(old.waypoints)) >= steps - 1
         distance = np.where(after, 0.2 / self._rest, 0.0)
         distance[steps - 1] = 1.0
         strays, none = np.where(after, 0.3, caution), np.zeros(len(after))
         pen = self._config.pen_radius * (0.985 - 2 * caution)
         leash = pen + 2 * self._physics.repulsion_range
-        _, posts = descend(
-            model, Cost(distance, strays, none, pen, leash, none), old.posts, iterations
+        _, waypoints = descend(
+            model, CostWeights(distance, strays, none, pen, leash, none), old.waypoints, iterations
         )
 
-        sheep = model.forecast(posts).sheep[steps - 1 :]
+        sheep = model.forecast(waypoints).sheep[steps - 1 :]
         distance_left = abs(sheep[0].mean() - model.target)
         astray = np.abs(sheep - sheep.mean(axis=1, keepdims=True)).max() - self._config.pen_radius
         speed = max(abs(model.centre - model.target) - distance_left, radius) / steps
         arrival = steps + (distance_left - radius + 0.3 * max(astray, 0)) / speed
-        return Candidate(old.origin, posts, arrival * self._physics.period)
+        return Candidate(old.origin, waypoints, arrival * self._physics.period)
 
     def next_try(self, last: Candidate, achieved: float) -> Candidate:
         """Aims for the time that `last` promises, and always for less than has been achieved."""
-        steps = len(last.posts) - self._rest
+        steps = len(last.waypoints) - self._rest
         wanted = min(self.steps(last.promise), 2 * steps, max(self.steps(achieved) - 1, 1))
-        posts = stretch(last.posts[:steps], wanted), last.posts[steps:]
-        return last._replace(posts=np.concatenate(posts))
+        waypoints = stretch(last.waypoints[:steps], wanted), last.waypoints[steps:]
+        return last._replace(waypoints=np.concatenate(waypoints))
 
     def _within(self, steps: float) -> int:
         return min(max(math.ceil(steps - 1e-6), 1), self._config.episode_steps, MAX_STEPS)
@@ -84,13 +84,13 @@ class Weighted:
     def steps(self, value: float) -> int:
         return self._steps
 
-    def candidate(self, origin: str, posts: Complexes) -> Candidate:
-        return Candidate(origin, posts)
+    def candidate(self, origin: str, waypoints: Complexes) -> Candidate:
+        return Candidate(origin, waypoints)
 
     def improve(self, old: Candidate, model: Model, iterations: int, caution: float) -> Candidate:
         settings, each = self._settings, np.ones(self._steps)
         last = np.append(np.zeros(self._steps - 1), 1.0)
-        cost = Cost(
+        cost = CostWeights(
             distance=settings.distance_weight * last,
             strays=0 * each,
             dispersion=settings.dispersion_weight * last,
@@ -99,8 +99,8 @@ class Weighted:
             effort=self._price * each,
             softness=0.1,
         )
-        value, posts = descend(model, cost, old.posts, iterations)
-        return Candidate(old.origin, posts, value)
+        value, waypoints = descend(model, cost, old.waypoints, iterations)
+        return Candidate(old.origin, waypoints, value)
 
     def next_try(self, last: Candidate, achieved: float) -> Candidate:
         return last

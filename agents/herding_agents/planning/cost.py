@@ -10,7 +10,7 @@ from herding_env.arrays import Complexes, Floats
 from herding_env.kernels.jit import compiled, kernel
 
 
-class Cost(NamedTuple):
+class CostWeights(NamedTuple):
     """A sum over the states after each step. An array holds a term's weight in each of them."""
 
     distance: Floats
@@ -43,7 +43,7 @@ def _excess(offset: complex, radius: float, softness: float) -> tuple[float, com
 
 @compiled
 def charge(
-    sheep: Floats, dogs: Complexes, size: int, target: complex, cost: Cost
+    sheep: Floats, dogs: Complexes, size: int, target: complex, cost: CostWeights
 ) -> tuple[float, Floats, Complexes]:
     """The cost of (steps, 2, width) sheep and (steps, dogs) dogs, and its gradient by both."""
     total, by_sheep, by_dogs = 0.0, np.zeros(sheep.shape), np.zeros(dogs.shape, np.complex128)

@@ -23,7 +23,7 @@ _DRAWS = 251
 def draw_groups(size: int, group_size: int | None) -> Integers:
     """Even splits of the flock, one for each timestep in turn.
 
-    They are the same at every call, so that the cost is a function of the posts alone.
+    They are the same at every call, so that the cost is a function of the waypoints alone.
     """
     count = min(-(-size // (group_size or size)), max(size // 2, 1))
     orders = np.arange(size)[None]

@@ -1,4 +1,4 @@
-"""Posts drawn with ruler and compasses: first guesses for the optimiser, and the dogs' exit."""
+"""Waypoints drawn with ruler and compasses: first guesses for the optimiser, and the dogs' exit."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from herding_agents.planning.model import Model
 from herding_agents.planning.physics import Physics
 from herding_agents.planning.steering import resting_places
-from herding_agents.policies.base import unit
+from herding_agents.policies.base import directions
 from herding_env.arrays import Complexes
 
 _DOG_GAP = 0.8
@@ -24,15 +24,15 @@ class Drive(NamedTuple):
     pace: float = 0.7
     """The share of their top speed at which they weave."""
 
-    def posts(self, model: Model, steps: int) -> Complexes:
+    def waypoints(self, model: Model, steps: int) -> Complexes:
         physics, places = model.physics, resting_places(model.state, model.physics)
-        behind = unit(np.array(model.centre - model.target))
+        behind = directions(np.array(model.centre - model.target))
         edge = math.sqrt(2 * model.state.sheep_positions.var(axis=0).sum())
         radius = edge + self.standoff * physics.repulsion_range
         bearings, radii, swing = np.angle(places / behind), np.abs(places), self.swing
         ranks = bearings.argsort().argsort() - (len(places) - 1) / 2
         homes = ranks * min(_DOG_GAP, math.pi / len(places))
-        posts = np.empty((steps, len(places)), np.complex128)
+        waypoints = np.empty((steps, len(places)), np.complex128)
         for step in range(steps):
             # A dog that is not yet behind the flock keeps clear of it, and hurries.
             astray = np.clip(np.abs(bearings - homes) - abs(swing), 0, 1)
@@ -43,24 +43,26 @@ class Drive(NamedTuple):
             bearings = bearings + to_go.clip(-turn, turn)
             berth = radius + astray * max(1 - self.standoff, 0) * physics.repulsion_range
             radii = radii + (berth - radii).clip(-physics.dog_step, physics.dog_step)
-            posts[step] = behind * radii * np.exp(1j * bearings)
-        return posts
+            waypoints[step] = behind * radii * np.exp(1j * bearings)
+        return waypoints
 
 
 # A swing that never ends is a circle round the flock, which presses it together.
 ORBITS = (Drive(0.7, math.inf, 1.0), Drive(0.7, -math.inf, 1.0))
 
 
-def withdrawal(posts: Complexes, steps: int, physics: Physics) -> Complexes:
-    """`posts`, and then `steps` straight out from the last, so far that the sheep feel nothing."""
-    far = unit(posts[-1]) * (physics.rest_distance + 5 * physics.repulsion_range)
-    return np.concatenate([posts, np.tile(far, (steps, 1))])
+def withdrawal(waypoints: Complexes, steps: int, physics: Physics) -> Complexes:
+    """`waypoints`, then `steps` more so far out from the last that the sheep feel nothing."""
+    far = directions(waypoints[-1]) * (physics.rest_distance + 5 * physics.repulsion_range)
+    return np.concatenate([waypoints, np.tile(far, (steps, 1))])
 
 
-def stretch(posts: Complexes, steps: int) -> Complexes:
+def stretch(waypoints: Complexes, steps: int) -> Complexes:
     """The same manoeuvre in another number of steps."""
-    times = np.linspace(0, len(posts) - 1, steps)
-    return np.column_stack([np.interp(times, np.arange(len(posts)), dog) for dog in posts.T])
+    times = np.linspace(0, len(waypoints) - 1, steps)
+    return np.column_stack(
+        [np.interp(times, np.arange(len(waypoints)), dog) for dog in waypoints.T]
+    )
 
 
 def drives(count: int) -> list[Drive]:

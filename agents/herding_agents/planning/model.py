@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.cost import Cost, charge
+from herding_agents.planning.cost import CostWeights, charge
 from herding_agents.planning.groups import draw_groups, softened
-from herding_agents.planning.motion import Start, run_backward, run_forward
+from herding_agents.planning.motion import InitialState, run_backward, run_forward
 from herding_agents.planning.physics import Physics
 from herding_agents.planning.steering import aims_for
 from herding_env import State
@@ -22,8 +22,8 @@ class Forecast(NamedTuple):
     """Positions after the step."""
     dogs: Complexes
     actions: Complexes
-    posts: Complexes
-    """The posts that give these actions and lie nearest to the dogs."""
+    waypoints: Complexes
+    """The waypoints that give these actions and lie nearest to the dogs."""
 
 
 def _as_rows(points: Floats, filler: float) -> Floats:
@@ -33,7 +33,7 @@ def _as_rows(points: Floats, filler: float) -> Floats:
 
 
 class Model:
-    """One flock's future without noise, as a function of (steps, dogs) posts.
+    """One flock's future without noise, as a function of (steps, dogs) waypoints.
 
     With a stride of 1 and no groups it is exact to rounding.
     """
@@ -46,33 +46,33 @@ class Model:
         self.target = complex(*state.target)
         self._groups = draw_groups(physics.size, group_size)
         self.physics = softened(physics, self._groups)._replace(stride=stride)
-        self._start = Start(
+        self._start = InitialState(
             _as_rows(state.sheep_positions, FAR_AWAY),
             _as_rows(state.sheep_velocities, 0.0),
             as_complex(state.dog_positions),
             as_complex(state.dog_velocities),
         )
 
-    def forecast(self, posts: Complexes) -> Forecast:
-        sheep, dogs, aims, actions = self._run(posts)
-        rows = _after_steps(sheep, len(posts))[..., : self.physics.size]
-        nearest = posts + (aims_for(actions) - aims) * self.physics.reach
+    def forecast(self, waypoints: Complexes) -> Forecast:
+        sheep, dogs, aims, actions = self._run(waypoints)
+        rows = _after_steps(sheep, len(waypoints))[..., : self.physics.size]
+        nearest = waypoints + (aims_for(actions) - aims) * self.physics.reach
         return Forecast(
-            rows[:, 0] + 1j * rows[:, 1], _after_steps(dogs, len(posts)), actions, nearest
+            rows[:, 0] + 1j * rows[:, 1], _after_steps(dogs, len(waypoints)), actions, nearest
         )
 
-    def cost_and_gradient(self, posts: Complexes, cost: Cost) -> tuple[float, Complexes]:
+    def cost_and_gradient(self, waypoints: Complexes, cost: CostWeights) -> tuple[float, Complexes]:
         """By the discrete adjoint, so the gradient is that of the very sums that give the cost."""
-        sheep, dogs, aims, actions = self._run(posts)
-        states = _after_steps(sheep, len(posts)), _after_steps(dogs, len(posts))
+        sheep, dogs, aims, actions = self._run(waypoints)
+        states = _after_steps(sheep, len(waypoints)), _after_steps(dogs, len(waypoints))
         value, on_sheep, on_dogs = charge(*states, self.physics.size, self.target, cost)
         weighted = cost.effort[:, None] * actions
         charges = on_sheep, on_dogs, 2 * weighted
         gradient = run_backward((sheep, dogs, aims), charges, self._groups, self.physics)
         return value + np.vdot(weighted, actions).real, gradient
 
-    def _run(self, posts: Complexes) -> tuple[Floats, Complexes, Complexes, Complexes]:
-        return run_forward(self._start, np.ascontiguousarray(posts), self._groups, self.physics)
+    def _run(self, waypoints: Complexes) -> tuple[Floats, Complexes, Complexes, Complexes]:
+        return run_forward(self._start, np.ascontiguousarray(waypoints), self._groups, self.physics)
 
 
 def _after_steps(path: Any, steps: int) -> Any:

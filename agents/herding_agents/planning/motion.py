@@ -1,4 +1,4 @@
-"""A flock's future for given posts, and the adjoint that gives a cost's gradient by them.
+"""A flock's future for given waypoints, and the adjoint that gives a cost's gradient by them.
 
 Between half steps, the engine's velocity Verlet with trapezoidal drag γ is a leapfrog:
 
@@ -19,7 +19,7 @@ from herding_env.arrays import Complexes, Floats, Integers
 from herding_env.kernels.jit import compiled, kernel
 
 
-class Start(NamedTuple):
+class InitialState(NamedTuple):
     sheep: Floats
     """(2, width), as in `groups`."""
     sheep_velocities: Floats
@@ -38,32 +38,32 @@ def column_sum(rows: Floats, size: int) -> complex:
 
 @compiled
 def run_forward(
-    start: Start, posts: Complexes, groups: Integers, physics: Physics
+    start: InitialState, waypoints: Complexes, groups: Integers, physics: Physics
 ) -> tuple[Floats, Complexes, Complexes, Complexes]:
     """The sheep at each stride, the dogs at each timestep, and each step's aims and actions."""
     strides, dt = physics.chunk_steps // physics.stride, physics.timestep * physics.stride
     drag, width = physics.friction * dt / 2, start.sheep.shape[1]
-    sheep = np.empty((len(posts) * strides + 1, 2, width))
-    dogs = np.empty((len(posts) * physics.chunk_steps + 1, posts.shape[1]), np.complex128)
+    sheep = np.empty((len(waypoints) * strides + 1, 2, width))
+    dogs = np.empty((len(waypoints) * physics.chunk_steps + 1, waypoints.shape[1]), np.complex128)
     for one in range(width):
         sheep[0, 0, one], sheep[0, 1, one] = start.sheep[0, one], start.sheep[1, one]
-    for dog in range(posts.shape[1]):
+    for dog in range(waypoints.shape[1]):
         dogs[0, dog] = start.dogs[dog]
     moves, velocities = start.sheep_velocities.copy(), start.dog_velocities.copy()
-    aims, actions = posts.copy(), posts.copy()
+    aims, actions = waypoints.copy(), waypoints.copy()
     forces, scratch = np.zeros((2, width)), np.zeros((3, 2, groups.shape[2]))
     for now in range(len(sheep) - 1):
         step, tick, flock = now // strides, now * physics.stride, sheep[now]
         if now % strides == 0:
             centre = column_sum(flock, physics.size) * (1 / physics.size)
-            for dog in range(posts.shape[1]):
+            for dog in range(waypoints.shape[1]):
                 place = dogs[tick, dog] + physics.coast * velocities[dog] - centre
-                aims[step, dog] = (posts[step, dog] - place) * (1 / physics.reach)
+                aims[step, dog] = (waypoints[step, dog] - place) * (1 / physics.reach)
                 actions[step, dog] = limit(aims[step, dog])
         for later in range(tick, tick + physics.stride):
             move_dogs(dogs, later, velocities, actions[step], physics)
         add_group_cohesion(flock, flock, forces, groups[now % len(groups)], scratch, physics, False)
-        for dog in range(posts.shape[1]):
+        for dog in range(waypoints.shape[1]):
             add_repulsion(flock, dogs[tick, dog], flock, forces, physics, False)
         keep, kick = ((1 - drag) / (1 + drag), dt / (1 + drag)) if now else (1 - drag, dt / 2)
         for axis in range(2):
@@ -88,7 +88,7 @@ def run_backward(
     keep, kick = (1 - drag) / (1 + drag), dt / (1 + drag)
     by_sheep, by_forces, pushes = np.zeros((2, width)), np.zeros((2, width)), np.zeros((2, width))
     by_dogs, by_velocities = np.zeros(count, np.complex128), np.zeros(count, np.complex128)
-    by_posts, scratch = aims.copy(), np.zeros((3, 2, groups.shape[2]))
+    by_waypoints, scratch = aims.copy(), np.zeros((3, 2, groups.shape[2]))
     for now in range(len(sheep) - 2, -1, -1):
         step, tick, flock = now // strides, now * physics.stride, sheep[now]
         ends_step = (now + 1) % strides == 0
@@ -108,11 +108,11 @@ def run_backward(
             by_centre = 0j
             if now % strides == 0:
                 by_aim = limit_adjoint(aims[step, dog], by_actions[step, dog])
-                by_posts[step, dog] = by_centre = by_aim * (1 / physics.reach)
+                by_waypoints[step, dog] = by_centre = by_aim * (1 / physics.reach)
                 by_dogs[dog] -= by_centre
                 by_velocities[dog] -= physics.coast * by_centre
             for one in range(physics.size):
                 by_sheep[0, one] += pushes[0, one] + by_centre.real / physics.size
                 by_sheep[1, one] += pushes[1, one] + by_centre.imag / physics.size
                 pushes[0, one] = pushes[1, one] = 0.0
-    return by_posts
+    return by_waypoints

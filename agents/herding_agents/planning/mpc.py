@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from herding_agents.planning.cost import Cost
+from herding_agents.planning.cost import CostWeights
 from herding_agents.planning.descent import descend
 from herding_agents.planning.guesses import ORBITS, drives
 from herding_agents.planning.model import Model
@@ -15,8 +15,9 @@ from herding_agents.planning.physics import Physics, check_covered, coarse_strid
 from herding_agents.planning.settings import MAX_STEPS, GroupSize
 from herding_agents.planning.steering import steer
 from herding_agents.policies.base import Policy, PolicyError, as_actions
+from herding_agents.policies.registry import register_policy
 from herding_env import State
-from herding_env.arrays import Complexes, Floats32
+from herding_env.arrays import Complexes, Floats, Floats32
 from herding_env.config.fields import Count, Positive, Section
 from herding_env.envs.batch import Batch
 
@@ -29,13 +30,14 @@ class _Course:
 
     physics: Physics
     first_step: int
-    posts: Complexes
+    waypoints: Complexes
 
 
+@register_policy
 class ModelPredictive(Policy):
     """Keeps the flock near the target and together over a receding horizon.
 
-    Between two plans the dogs steer for the posts of the last, which move with the flock.
+    Between two plans the dogs steer for the waypoints of the last, which move with the flock.
     """
 
     class Settings(Section):
@@ -48,7 +50,8 @@ class ModelPredictive(Policy):
         group_size: GroupSize | None = None
         """Plan on the random batch method, with groups of this many sheep."""
 
-    sees_every_sheep = True
+    name = "mpc"
+    reads_true_state = sees_every_sheep = True
 
     def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
@@ -63,51 +66,54 @@ class ModelPredictive(Policy):
         self._stride = coarse_stride(self.config)
         self._courses: dict[int, _Course] = {}
 
-    def act(self, observations: Floats32) -> Any:
-        if len(observations) != self.task.count:
+    def act(self, observations: Floats32) -> Floats:
+        if len(observations) != self.batch.count:
             raise PolicyError("mpc reads the env's state, so it needs every env's observation")
-        states = self.task.state()
-        actions = [self._steer(flock, states[flock]) for flock in range(self.task.count)]
+        states = self.batch.state()
+        actions = [self._steer(env, states[env]) for env in range(self.batch.count)]
         return as_actions(np.array(actions))
 
-    def _steer(self, flock: int, state: State) -> Complexes:
-        step, course = int(self.task.steps[flock]), self._courses.get(flock)
+    def _steer(self, env: int, state: State) -> Complexes:
+        step, course = int(self.batch.steps[env]), self._courses.get(env)
         if course is None or step == 0 or not 0 <= step - course.first_step <= self._interval:
-            course = self._plan(flock, state, None)
+            course = self._plan(env, state, None)
         elif step - course.first_step == self._interval:
-            posts = np.pad(course.posts, [(0, self._interval), (0, 0)], mode="reflect")
-            course = self._plan(flock, state, posts[self._interval :])
-        self._courses[flock] = course
-        return steer(course.posts[step - course.first_step], state, course.physics)
+            waypoints = np.pad(course.waypoints, [(0, self._interval), (0, 0)], mode="reflect")
+            course = self._plan(env, state, waypoints[self._interval :])
+        self._courses[env] = course
+        return steer(course.waypoints[step - course.first_step], state, course.physics)
 
-    def _plan(self, flock: int, state: State, last: Complexes | None) -> _Course:
+    def _plan(self, env: int, state: State, last: Complexes | None) -> _Course:
         """Improves the last plan, and tries a fresh manoeuvre in case that is stuck."""
-        physics, penned = Physics.of(self.task, flock), self.task.measures["penned"][flock]
+        physics, penned = Physics.of(self.batch, env), self.batch.measures["penned"][env]
         model = Model(physics, state, self._stride, self.settings.group_size)
-        cost = self._cost(flock, physics, penned)
+        cost = self._cost(env, physics, penned)
 
-        def price(posts: Complexes) -> float:
-            return model.cost_and_gradient(posts, cost)[0]
+        def price(waypoints: Complexes) -> float:
+            return model.cost_and_gradient(waypoints, cost)[0]
 
-        guesses = (drive.posts(model, self._steps) for drive in (ORBITS if penned else drives(4)))
+        guesses = (
+            drive.waypoints(model, self._steps) for drive in (ORBITS if penned else drives(4))
+        )
         starts = [min(guesses, key=price), *([] if last is None else [last])]
         if penned:  # Holding is most of an episode, and easy: one descent does.
             starts = [min(starts, key=price)]
         tries = [
-            descend(model, cost, posts, self.settings.iterations, _TOLERANCE) for posts in starts
+            descend(model, cost, waypoints, self.settings.iterations, _TOLERANCE)
+            for waypoints in starts
         ]
-        _, posts = min(tries, key=lambda found: found[0])
-        return _Course(physics, int(self.task.steps[flock]), posts)
+        _, waypoints = min(tries, key=lambda found: found[0])
+        return _Course(physics, int(self.batch.steps[env]), waypoints)
 
-    def _cost(self, flock: int, physics: Physics, penned: bool) -> Cost:
+    def _cost(self, env: int, physics: Physics, penned: bool) -> CostWeights:
         """The last distance counts as much as the mean, to stand for what comes after it."""
         each = np.full(self._steps, 1 / self._steps)
         distance = np.append(each[:-1], each[-1] + 1)
         share, strays = 0.85, 0.6
         if penned:
             # The copy has no noise, so the flock is held tighter by what noise may add.
-            noise = float(self.task.engine.records[flock]["flock"]["noise"])
+            noise = float(self.batch.engine.records[env]["flock"]["noise"])
             share, strays = share - min(0.35 * noise, 0.5), 0.2
         pen = self.config.pen_radius
         leash = 0.85 * pen + 2 * physics.repulsion_range
-        return Cost(distance, strays * each, 0 * each, share * pen, leash, effort=0.5 * each)
+        return CostWeights(distance, strays * each, 0 * each, share * pen, leash, effort=0.5 * each)

@@ -19,18 +19,18 @@ def circling_time(trajectory: Trajectory) -> float:
 
 
 def weighted_sum(trajectory: Trajectory, settings: PlanSettings) -> float:
-    steps = settings.duration_steps(trajectory.config)
+    config, steps = trajectory.config, settings.duration_steps(trajectory.config)
     return float(
         settings.distance_weight * trajectory.measures["distance"][steps]
         + settings.dispersion_weight * trajectory.measures["dispersion"][steps]
-        + settings.price_of_action(trajectory.config) * np.square(trajectory.actions[:steps]).sum()
+        + settings.price_of_action(config) * np.square(trajectory.actions[:steps]).sum()
     )
 
 
 def objective_name(config: Config, settings: PlanSettings) -> str:
     if isinstance(config.flock, DriverEvader):
         return "Circling time"
-    return "Weighted sum" if settings.objective == "weighted" else METRICS["delivery_time"]
+    return "Weighted sum" if settings.objective == "weighted" else METRICS["delivery_time"].label
 
 
 def objective_value(trajectory: Trajectory, settings: PlanSettings) -> float:
@@ -38,4 +38,4 @@ def objective_value(trajectory: Trajectory, settings: PlanSettings) -> float:
         return circling_time(trajectory)
     if settings.objective == "weighted":
         return weighted_sum(trajectory, settings)
-    return score_trajectory(trajectory)["delivery_time"]
+    return score_trajectory(trajectory, ["delivery_time"])["delivery_time"]

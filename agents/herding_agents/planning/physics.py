@@ -31,16 +31,16 @@ class Physics(NamedTuple):
     coast: float
     """The time for which a dog glides on at its present velocity, as its steering reckons."""
     reach: float
-    """How far a dog gets in one response time. A post that far off asks for most of its force."""
+    """How far a dog gets in one response time. A waypoint so far off takes most of its force."""
     stride: int = 1
     """The sheep take this many timesteps as one."""
     core_radius: float = CORE_RADIUS
     """Within this distance the push between two sheep falls linearly to zero."""
 
     @classmethod
-    def of(cls, task: Batch, flock: int) -> Self:
+    def of(cls, batch: Batch, env: int) -> Self:
         """The values of this episode, which `randomise` may have drawn."""
-        config, record = task.config, task.engine.records[flock]
+        config, record = batch.config, batch.engine.records[env]
         assert isinstance(config.flock, Cohesion)
         sheep, dogs = record["flock"], record["dogs"]
         response = max(config.engine.control_period, _QUICKEST_RESPONSE)
@@ -72,8 +72,19 @@ class Physics(NamedTuple):
         return self.max_acceleration * self.coast * self.period
 
 
+def check_task(config: Config) -> None:
+    """Refuses what no planner covers, by name."""
+    if config.task.kind != "drive":
+        raise PolicyError(f"the planner does not cover the task '{config.task.kind}', only 'drive'")
+    if config.dimensions != 2:
+        raise PolicyError(f"the planner does not cover {config.dimensions} dimensions, only 2")
+    if config.sensing.delay:
+        raise PolicyError("the planner does not cover sensing.delay, only actions that act at once")
+
+
 def check_covered(config: Config) -> None:
     """Refuses an env that the copy of the model does not describe, and names what it lacks."""
+    check_task(config)
     if type(config.flock) is not Cohesion:
         raise PolicyError(
             f"the planner does not cover the flock model '{config.flock.model}', only 'cohesion'"

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from herding_agents.policies.base import Policy, PolicyError
+from herding_agents.policies.registry import POLICY_FILES, PolicyMaker
 from herding_env import Config, Trajectory
 from herding_env.arrays import Floats, Floats32, real_array
 from herding_env.envs.batch import Batch
@@ -43,7 +44,7 @@ class Plan:
         return cls(config, seed, start, trajectory.actions, objective, value, origin)
 
     def policy(self, task: Batch) -> Policy:
-        return Replay(task, self)
+        return PlanPolicy(task, self)
 
     def save(self, path: PathLike) -> None:
         header = {name: getattr(self, name) for name in ("seed", "objective", "value", "origin")}
@@ -67,6 +68,8 @@ class Plan:
 
 def plan_file(path: Path) -> Path | None:
     """The plan that `path` is or holds, if any. A file named as a plan is one, even if damaged."""
+    if (path / "run.json").exists():  # A run's folder stands for its network.
+        return None
     file = path / PLAN_FILE if path.is_dir() else path
     if file.name == PLAN_FILE or not file.exists():
         return file if file.exists() else None
@@ -77,24 +80,25 @@ def plan_file(path: Path) -> Path | None:
         return None
 
 
-class Replay(Policy):
+class PlanPolicy(Policy):
     """Gives a plan's actions in turn, whatever happens, and none once they run out."""
 
     name = "plan"
-    sees_every_sheep = True
+    reads_true_state = sees_every_sheep = True
 
-    def __init__(self, task: Batch, plan: Plan) -> None:
-        super().__init__(task)
+    def __init__(self, batch: Batch, plan: Plan) -> None:
+        super().__init__(batch)
         self.plan = plan
-        for section, key in [("flock", "model"), ("dogs", "count"), ("engine", "control_period")]:
+        for name in ("task.kind", "flock.model", "dogs.count", "engine.control_period"):
+            section, key = name.split(".")
             made, here = (getattr(getattr(c, section), key) for c in (plan.config, self.config))
             if made != here:
-                raise PolicyError(f"it is a plan for {section}.{key} {made}, and this is {here}")
+                raise PolicyError(f"it is a plan for {name} {made}, and this is {here}")
         rows = plan.actions.reshape(len(plan.actions), -1)
         self._actions = np.vstack([rows, np.zeros_like(rows[0])])
 
     def act(self, observations: Floats32) -> Any:
-        steps = self.task.steps
+        steps = self.batch.steps
         if len(observations) != len(steps):
             raise PolicyError("a plan follows the env's clock, so it needs every env's observation")
         if not all(map(self._starts_as_planned, np.flatnonzero(steps == 0).tolist())):
@@ -105,6 +109,14 @@ class Replay(Policy):
             )
         return self._actions[np.minimum(steps, len(self._actions) - 1)]
 
-    def _starts_as_planned(self, flock: int) -> bool:
-        start = np.vstack([self.task.engine.positions[flock], self.task.targets[flock]])
+    def _starts_as_planned(self, env: int) -> bool:
+        start = np.vstack([self.batch.engine.positions[env], self.batch.targets[env]])
         return start.shape == self.plan.start.shape and np.allclose(start, self.plan.start)
+
+
+def _read_plan(path: Path) -> PolicyMaker | None:
+    file = plan_file(path)
+    return PolicyMaker(Plan.load(file).policy, files={"": file}) if file else None
+
+
+POLICY_FILES.add("plan", _read_plan)

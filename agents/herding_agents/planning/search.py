@@ -12,14 +12,14 @@ from herding_agents.planning.candidates import Candidate, Fastest, Weighted
 from herding_agents.planning.guesses import drives, stretch, withdrawal
 from herding_agents.planning.model import Model
 from herding_agents.planning.objectives import objective_name, objective_value
-from herding_agents.planning.physics import Physics, check_covered, coarse_stride
+from herding_agents.planning.physics import Physics, check_covered, check_task, coarse_stride
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.settings import PlanSettings
 from herding_agents.planning.steering import aims_for, resting_places, steer
 from herding_agents.planning.switching_plan import plan_switching
 from herding_agents.policies.base import Policy, PolicyError, as_actions
-from herding_agents.policies.loading import load_policy
-from herding_env import Config, InputError
+from herding_agents.policies.loading import find_policy, try_policy
+from herding_env import Config, HerdingVectorEnv, InputError
 from herding_env.arrays import Complexes, Floats32, as_complex
 from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
@@ -49,19 +49,19 @@ _WEIGHTED_KEYS = {"duration", "distance_weight", "dispersion_weight", "effort_we
 
 
 class _Follower(Policy):
-    """Steers for the posts in LAMMPS, and keeps to the last. Its actions become the plan."""
+    """Steers for the waypoints in LAMMPS, and keeps to the last. Its actions become the plan."""
 
-    def __init__(self, task: Batch, posts: Complexes) -> None:
-        super().__init__(task)
-        self._posts = posts
+    def __init__(self, batch: Batch, waypoints: Complexes) -> None:
+        super().__init__(batch)
+        self._waypoints = waypoints
 
     @functools.cached_property
     def _physics(self) -> Physics:
-        return Physics.of(self.task, 0)
+        return Physics.of(self.batch, 0)
 
     def act(self, observations: Floats32) -> Any:
-        posts = self._posts[min(self.task.steps.item(), len(self._posts) - 1)]
-        actions = steer(posts, self.task.state()[0], self._physics)
+        waypoints = self._waypoints[min(self.batch.steps.item(), len(self._waypoints) - 1)]
+        actions = steer(waypoints, self.batch.state()[0], self._physics)
         # Single precision and just inside the disc, so that a replay is the same to the last bit.
         return as_actions(actions[None] * (1 - 1e-6)).astype(np.float32)
 
@@ -70,10 +70,10 @@ def warm_starts(config: Config, settings: PlanSettings) -> list[str]:
     """The policies that a search starts from. `mpc` always is: it gives the first trial time."""
     if isinstance(config.flock, DriverEvader):
         return ["switching"]
-    task, fitting = Batch(config, 1), []
+    fitting = []
     for name in _USUAL_WARM_STARTS if settings.warm_starts is None else settings.warm_starts:
         try:
-            fitting.append(load_policy(name, task).name)
+            fitting.append(try_policy(find_policy(name), config).name)
         except PolicyError:
             if settings.warm_starts is not None:
                 raise
@@ -83,6 +83,7 @@ def warm_starts(config: Config, settings: PlanSettings) -> list[str]:
 
 def check_plannable(config: Config, settings: PlanSettings) -> None:
     """Refuses an env that no planner covers, and a setting that would be passed over."""
+    check_task(config)
     if config.task.waypoints:
         raise InputError("the planner does not cover task.waypoints, only a target that stays")
     given = settings.model_fields_set
@@ -124,9 +125,9 @@ def find_plan(
 class _Search:
     def __init__(self, config: Config, seed: int, settings: PlanSettings) -> None:
         self._config, self._seed, self._settings = config, seed, settings
-        with contextlib.closing(Batch(config, 1)) as task:
-            task.reset(np.arange(1), [seed])
-            self._physics, start = Physics.of(task, 0), task.state()[0]
+        with contextlib.closing(HerdingVectorEnv(1, config=config)) as env:
+            env.reset(seed=[seed])
+            self._physics, start = Physics.of(env.batch, 0), env.state[0]
         self._exact = Model(self._physics, start, 1, settings.group_size)
         self._coarse = Model(self._physics, start, coarse_stride(config), settings.group_size)
         self._objective: Fastest | Weighted = Fastest(config, self._physics)
@@ -145,13 +146,16 @@ class _Search:
         for name in names:
             trajectory = simulate(name, self._config, self._seed, lambda _: progress(share))
             aims = aims_for(as_complex(trajectory.actions))
-            posts = resting_places(trajectory.states[:-1], physics) + physics.reach * aims
-            starts[name] = posts[: objective.steps(objective_value(trajectory, self._settings))]
-            self._try_out(posts, name)
+            waypoints = resting_places(trajectory.states[:-1], physics) + physics.reach * aims
+            starts[name] = waypoints[: objective.steps(objective_value(trajectory, self._settings))]
+            self._try_out(waypoints, name)
         steps = min(map(len, starts.values()))
         for number, drive in enumerate(drives(self._settings.guesses), start=1):
-            starts[f"guess {number}"] = drive.posts(self._coarse, steps)
-        return [objective.candidate(name, stretch(posts, steps)) for name, posts in starts.items()]
+            starts[f"guess {number}"] = drive.waypoints(self._coarse, steps)
+        return [
+            objective.candidate(name, stretch(waypoints, steps))
+            for name, waypoints in starts.items()
+        ]
 
     def improve(self, candidate: Candidate, round_: _Round) -> Candidate:
         model = self._exact if round_.is_exact else self._coarse
@@ -160,10 +164,10 @@ class _Search:
             candidate = self._objective.next_try(candidate, self.best().value)
         candidate = self._objective.improve(candidate, model, iterations, round_.caution)
         if round_.is_exact:
-            self._try_out(withdrawal(candidate.posts, 1, self._physics), candidate.origin)
+            self._try_out(withdrawal(candidate.waypoints, 1, self._physics), candidate.origin)
         return candidate
 
-    def _try_out(self, posts: Complexes, origin: str) -> None:
-        run = simulate(functools.partial(_Follower, posts=posts), self._config, self._seed)
+    def _try_out(self, waypoints: Complexes, origin: str) -> None:
+        run = simulate(functools.partial(_Follower, waypoints=waypoints), self._config, self._seed)
         name = objective_name(self._config, self._settings)
         self._plans.append(Plan.of(run, name, objective_value(run, self._settings), origin))

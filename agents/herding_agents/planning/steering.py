@@ -1,12 +1,12 @@
-"""Posts: where each dog should stand at each step, as an offset from the flock's centre.
+"""The dogs' waypoints: where each should stand at each step, relative to the flock's centre.
 
 A pushed flock slips round the dog, so a small change in an early action grows, and the cost is
-ill-conditioned in the actions. The optimiser therefore moves posts, and a dog steers for its post:
+ill-conditioned in the actions. So the optimiser moves waypoints, and each dog steers for its own:
 
-    aim = (centre + post − dog − coast·velocity) / reach
+    aim = (centre + waypoint − dog − coast·velocity) / reach
     action = aim/|aim| · sin(min(|aim|, π/2))
 
-Every action within the env's limit has a post, and no post asks for more. Vectors are complex.
+Every action within the env's limit has a waypoint, and none asks for more. Vectors are complex.
 """
 
 import math
@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from herding_agents.planning.physics import Physics
-from herding_agents.policies.base import unit
+from herding_agents.policies.base import directions
 from herding_env import State
 from herding_env.arrays import Complexes, as_complex
 from herding_env.kernels.jit import kernel
@@ -39,16 +39,16 @@ def limit_adjoint(aim: complex, by_action: complex) -> complex:
 
 
 def aims_for(actions: Complexes) -> Complexes:
-    return np.asarray(unit(actions) * np.arcsin(np.minimum(np.abs(actions), _NEAR_RIM)))
+    return np.asarray(directions(actions) * np.arcsin(np.minimum(np.abs(actions), _NEAR_RIM)))
 
 
 def resting_places(state: State, physics: Physics) -> Complexes:
-    """The posts that ask for no action, (..., dogs)."""
+    """The waypoints that ask for no action, (..., dogs)."""
     centres = as_complex(state.sheep_positions.mean(axis=-2, keepdims=True))
     return as_complex(state.dog_positions + physics.coast * state.dog_velocities) - centres
 
 
-def steer(posts: Complexes, state: State, physics: Physics) -> Complexes:
+def steer(waypoints: Complexes, state: State, physics: Physics) -> Complexes:
     """Each dog's action in a true state."""
-    aims = (posts - resting_places(state, physics)) / physics.reach
+    aims = (waypoints - resting_places(state, physics)) / physics.reach
     return np.array([limit(aim) for aim in aims.tolist()])

@@ -7,7 +7,6 @@ each generation as one batch in LAMMPS. No copy of the model is involved.
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from herding_agents.planning.objectives import circling_time, objective_name
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.settings import PlanSettings
 from herding_agents.planning.switching_rule import SwitchingRule
-from herding_env import Config, InputError, load_config
+from herding_env import Config, InputError
 from herding_env.arrays import Floats, Floats32
 from herding_env.envs.batch import Batch
 
@@ -36,14 +35,14 @@ def burst_train(parameters: Floats, steps: int) -> Floats:
 class _Schedule(SwitchingRule):
     """Follows a row of κ in each env until the evader arrives. Then the rule holds it there."""
 
-    def __init__(self, task: Batch, kappas: Floats) -> None:
-        super().__init__(task)
-        self._kappas, self._arrived = kappas, np.zeros(task.count, bool)
+    def __init__(self, batch: Batch, kappas: Floats) -> None:
+        super().__init__(batch)
+        self._kappas, self._arrived = kappas, np.zeros(batch.count, bool)
 
-    def act(self, observations: Floats32) -> Any:
-        self._arrived |= self.task.measures["distance"] <= self.config.task.target_radius
+    def act(self, observations: Floats32) -> Floats:
+        self._arrived |= self.batch.measures["distance"] <= self.config.task.target_radius
         actions = super().act(observations)
-        actions[~self._arrived, 0] = self._kappas[~self._arrived, self.task.steps[0]]
+        actions[~self._arrived, 0] = self._kappas[~self._arrived, self.batch.steps[0]]
         return actions
 
 
@@ -60,7 +59,7 @@ def plan_switching(
     arrival = int((by_rule.measures["distance"] <= config.task.target_radius).argmax())
     steps = min(math.ceil(1.25 * arrival) + 1, config.episode_steps)
     shortened = {"task.horizon": steps * period, "engine.forces": "compiled"}
-    trial = load_config(config.scenario, config.model_dump(), shortened)
+    trial = config.replace(shortened)
 
     def costs(population: Floats) -> Floats:
         """Steps of circling, with ties going to the sooner. Any miss costs more than any hit."""

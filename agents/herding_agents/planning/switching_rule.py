@@ -4,19 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.policies.base import Policy, PolicyError, as_actions, unit
-from herding_env.arrays import Floats32
+from herding_agents.policies.base import PolicyError, as_actions, directions
+from herding_agents.policies.heuristics import Heuristic
+from herding_agents.policies.registry import register_policy
+from herding_env.arrays import Floats, Floats32
 from herding_env.config.fields import NonNegative, Positive, Section
 from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
 
 
-class SwitchingRule(Policy):
+@register_policy
+class SwitchingRule(Heuristic):
     """Pursue while the target lies ahead of the evader, and otherwise circle towards it.
 
     The evader flees along the line from the driver, and κ = 1 turns that line anticlockwise. Near
     the target the rule hardly stops circling, which holds the evader on a small orbit.
     """
+
+    name = "switching"
 
     class Settings(Section):
         corridor: Positive = 0.8
@@ -35,11 +40,11 @@ class SwitchingRule(Policy):
                 f"it steers the flock model 'driver-evader', not '{self.config.flock.model}'"
             )
 
-    def act(self, observations: Floats32) -> Any:
-        sight, settings = self.task.observer.read(observations), self.settings
-        line = sight.centre - sight.dogs
-        heading = unit(line + settings.lead * (sight.centre_velocity - sight.dog_velocities))
-        target = -sight.centre / heading / self.config.task.target_radius
+    def act(self, observations: Floats32) -> Floats:
+        seen, settings = self.batch.observer.read(observations), self.settings
+        line = seen.centre - seen.dogs
+        heading = directions(line + settings.lead * (seen.centre_velocity - seen.dog_velocities))
+        target = -seen.centre / heading / self.config.task.target_radius
         ahead = (target.real > settings.slack) & (np.abs(target.imag) < settings.corridor)
         side = np.where(target.imag < 0, -1, 1)
         return as_actions(np.where(ahead | (np.abs(line) > settings.engage), 0j, side))

@@ -1,7 +1,7 @@
 """The one interface that every policy has."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,10 @@ from herding_env.arrays import Complexes, Floats, Floats32, Integers
 from herding_env.config.fields import Section
 from herding_env.envs.batch import Batch
 from herding_env.plugins import Plugin
+from herding_env.recording.storage import PathLike
+
+if TYPE_CHECKING:
+    import torch
 
 
 class PolicyError(HerdingError, ValueError):
@@ -89,9 +93,17 @@ class Policy:
         actions = np.asarray(self.act(observations), np.float32)
         return (actions[0] if np.ndim(observation) == 1 else actions), None
 
+    def to_torch(self) -> "torch.nn.Module":
+        """A trained network as a module, from the env's observations to the env's actions."""
+        raise PolicyError(f"the policy '{self.name}' is not a network that herding trained")
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Writes the module of `to_torch` as an ONNX file."""
+        raise PolicyError(f"the policy '{self.name}' is not a network that herding trained")
+
     def _starting(self, count: int, episode_start: ArrayLike | None) -> Integers:
         before = self._clock
-        steps, seeds = self._clock = self.batch.steps.copy(), np.array(episode_seeds(self.batch))
+        steps, seeds = self._clock = self.batch.steps.copy(), self.batch.episode_seeds
         if before is None:
             return np.arange(count)
         if episode_start is None:
@@ -99,10 +111,6 @@ class Policy:
             was_reset = (steps < before[0]) | (seeds != before[1])
             episode_start = was_reset if len(was_reset) == count else was_reset.all()
         return np.flatnonzero(np.broadcast_to(episode_start, count))
-
-
-def episode_seeds(batch: Batch) -> Any:
-    return getattr(batch, "episode_seeds", np.zeros(batch.count, int))
 
 
 def action_size(config: Config) -> int:

@@ -2,13 +2,11 @@
 
 import itertools
 import re
-import tempfile
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
-from pathlib import Path
 from typing import Any
 
-from herding_agents.sweep.jobs import Failure, Job, Outcome, run_job
+from herding_agents.sweep.jobs import Failure, Job, JobResult, run_job
 from herding_env import HerdingError, InputError
 
 # Enough to fill a large cluster, without the scheduler holding a copy of a policy for every job.
@@ -21,7 +19,9 @@ class ClusterError(HerdingError, RuntimeError):
     """The scheduler cannot be reached, or was lost. Finished jobs are kept."""
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, Outcome], None, None]:
+def run_on_cluster(
+    jobs: Sequence[Job], address: str
+) -> Generator[tuple[Job, JobResult], None, None]:
     """Yields jobs as they end. The scheduler gives a dead worker's jobs to the others."""
     with _connect(address) as client:
         from distributed import as_completed
@@ -34,17 +34,16 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, Ou
                 running[future] = job
                 finishing.add(future)
 
-        _upload_modules(client, jobs)
         submit(_IN_FLIGHT)
         for future in finishing:
             try:
-                outcome = future.result()
+                result = future.result()
             except (CancelledError, OSError) as error:
                 raise ClusterError(f"lost the scheduler at {address}: {error}") from None
             except Exception as error:  # It killed every worker that tried it, or none can load it.
-                outcome = Failure(f"{type(error).__name__}: {error}")
+                result = Failure(f"{type(error).__name__}: {error}")
             future.release()
-            yield running.pop(future), outcome
+            yield running.pop(future), result
             submit(1)
 
 
@@ -61,13 +60,3 @@ def _connect(address: str) -> Any:
         raise InputError(f"cannot use the address '{address}': {error}") from None
     except (OSError, RuntimeError) as error:
         raise ClusterError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-
-
-def _upload_modules(client: Any, jobs: Sequence[Job]) -> None:
-    """Dask puts them on the path of every worker, also of those that join later."""
-    modules = {job.attachment for job in jobs if job.attachment and job.attachment.is_module}
-    with tempfile.TemporaryDirectory() as folder:
-        for module in modules:
-            path = Path(folder) / module.name
-            path.write_bytes(module.content)
-            client.upload_file(str(path), load=False)

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from herding_agents.evaluation.metrics import METRICS
 from herding_agents.evaluation.seeds import (
     MAX_EPISODES,
     MAX_SEED,
@@ -15,11 +14,11 @@ from herding_agents.evaluation.seeds import (
     validation_seeds,
 )
 from herding_agents.policies.loading import policy_names
-from herding_env import ConfigError
-from herding_env.config.fields import Count, Section, Whole, choose
+from herding_env import Config, ConfigError
+from herding_env.config.fields import Count, Section, Whole
+from herding_env.tasks.task import task_of
 
 TRAIN = "train"
-SWEEP_METRICS = {**METRICS, "split": "Flock split"}
 MAX_JOBS = 10_000
 MAX_ROWS = 2_000_000
 
@@ -62,11 +61,15 @@ class SweepConfig(Section):
     starts: Literal["benchmark", "validation"] = "benchmark"
     """Which starts: benchmark, or validation if the sweep is to choose a setting."""
     metrics: Annotated[tuple[str, ...], ONE_OR_MORE] = ("success", "delivery_time")
-    """What the heat maps and the report show. results.csv has every metric."""
+    """What the heat maps show: by default the task's first two. results.csv has every metric."""
 
     @property
     def start_seeds(self) -> list[int]:
         return (benchmark_seeds if self.starts == "benchmark" else validation_seeds)(self.episodes)
+
+    def shown_metrics(self, config: Config) -> tuple[str, ...]:
+        """`metrics` or, if that was not given, the task's first two."""
+        return self.metrics if "metrics" in self.model_fields_set else task_of(config).metrics[:2]
 
     @model_validator(mode="before")
     @classmethod
@@ -74,11 +77,6 @@ class SweepConfig(Section):
         if not isinstance(given, Mapping):
             return given
         return {key: value for key, value in given.items() if value is not None}
-
-    @field_validator("metrics")
-    @classmethod
-    def _known(cls, metrics: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(choose("metric", metric, SWEEP_METRICS) for metric in metrics)
 
     @field_validator("policies")
     @classmethod

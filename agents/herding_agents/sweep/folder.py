@@ -4,11 +4,10 @@ import contextlib
 import dataclasses
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from herding_agents.sweep.config import SWEEP_METRICS
 from herding_agents.sweep.grid import Sweep
 from herding_agents.sweep.jobs import Job, Success
 from herding_env import FormatError, InputError
@@ -31,6 +30,8 @@ SWEEP_VERSION = 1
 @dataclasses.dataclass(frozen=True)
 class SweepFolder:
     path: Path
+    earlier_metrics: Sequence[str] = ()
+    """Those that the last sweep in it drew."""
 
     @classmethod
     @contextlib.contextmanager
@@ -38,25 +39,31 @@ class SweepFolder:
         """A new or empty folder, or an earlier sweep's, for this process alone."""
         folder, description = Path(path), Path(path) / "sweep.json"
         folder.mkdir(parents=True, exist_ok=True)
+        earlier = []
         if description.exists():
             with reading(description):
                 header = json.loads(description.read_bytes())
             check_format(header, "sweep", SWEEP_VERSION, description)
+            earlier = [Path(str(name)).name for name in header.get("metrics", [])]
         elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
             raise InputError(f"{folder} holds other files than a sweep's; choose another folder")
         with exclusive(folder, "running a sweep"):
             header = format_header("sweep", SWEEP_VERSION) | {"settings": sweep.settings}
+            header |= {"metrics": list(sweep.metrics), "plugins": sweep.plugins}
             write_text(description, json.dumps(header, indent=2) + "\n")
             (folder / "jobs").mkdir(exist_ok=True)
-            yield cls(folder)
+            yield cls(folder, earlier)
 
-    def scores(self, job: Job) -> dict[str, Floats] | None:
-        """None for a job that has not finished, or whose file has been damaged since."""
+    def scores(self, job: Job, needed: Iterable[str] = ()) -> dict[str, Floats] | None:
+        """None for a job that has not finished, lacks a `needed` metric, or has a damaged file.
+
+        A job of an earlier herding lacks the newer metrics, and counts unless they are needed.
+        """
         try:
             _, arrays = load_archive(self._record(job), "sweep-job", SWEEP_VERSION)
-            return {metric: arrays[metric] for metric in SWEEP_METRICS}
-        except (FormatError, KeyError):
+        except FormatError:
             return None
+        return arrays if arrays.keys() >= {"success", *needed} else None
 
     def save(self, job: Job, success: Success) -> None:
         """The job's own file goes last, so that a job with one is complete."""
@@ -72,6 +79,7 @@ class SweepFolder:
             "policy": job.policy,
             "policy_settings": job.settings,
             "config": job.config,
+            "plugins": [record for record, _ in job.code.plugins] if job.code else [],
         }
         save_archive(self._record(job), "sweep-job", SWEEP_VERSION, header, success.scores)
 

@@ -12,16 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.policies.loading import load_policy
-from herding_agents.sweep.attachments import attachment_of
+from herding_agents.evaluation.metrics import find_metric
+from herding_agents.evaluation.scoring import Metric
 from herding_agents.sweep.config import TRAIN, SweepConfig, dotted_axes
-from herding_agents.sweep.jobs import Attachment, Failure, Job
+from herding_agents.sweep.jobs import Failure, Job
+from herding_agents.sweep.packing import JobPacker
 from herding_agents.training.config import load_experiment
 from herding_env import ConfigError, HerdingError, load_config
 from herding_env.config.fields import overlay
-from herding_env.config.scenarios import ConfigLike, naming, settings_of
-from herding_env.envs.batch import Batch
+from herding_env.config.layers import Layer, file_names, naming, read_layer
+from herding_env.config.scenarios import ConfigLike
 from herding_env.errors import suggest
+from herding_env.plugins import Plugin
 
 Label = str | int | float | bool
 
@@ -52,6 +54,19 @@ class Sweep:
         jobs = [entry.job for entry in self.entries if isinstance(entry.job, Job)]
         return list({job.key: job for job in jobs}.values())
 
+    @functools.cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Those that the heat maps show. If the tasks differ, those that all of them have."""
+        jobs = self.jobs
+        config = jobs[0].env_config
+        found = (find_metric(name, config) for name in self.config.shown_metrics(config))
+        return {own.name: own for own in found if all(own.name in job.metrics for job in jobs)}
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        used = [record for job in self.jobs if job.code for record, _ in job.code.plugins]
+        return list({(own["kind"], own["name"]): own for own in used}.values())
+
     def labels(self, point: tuple[int, ...]) -> dict[str, Label]:
         return {key: self.axes[key][index] for key, index in zip(self.axes, point, strict=True)}
 
@@ -62,16 +77,16 @@ def load_sweep(*layers: ConfigLike) -> Sweep:
     A value or policy that works nowhere in the grid is a mistake, and raises `ConfigError`. One
     that only fails in some combinations leaves those as failures, and the rest as jobs.
     """
-    changes = [settings_of(layer) for layer in layers]
+    read = [read_layer(layer) for layer in layers]
     with naming(layers):
-        settings: dict[str, Any] = functools.reduce(overlay, map(_with_dotted_axes, changes), {})
+        changes = [_with_dotted_axes(layer.settings) for layer in read]
+        settings: dict[str, Any] = functools.reduce(overlay, changes, {})
         if "sweep" not in settings:
             raise ConfigError(f"no 'sweep' section among its keys, {list(settings)!s:.80}")
         config = SweepConfig.parse(settings["sweep"], section="sweep")
-        base = [{key: change[key] for key in change if key != "sweep"} for change in changes]
-        planner = _Planner(config, base)
-        entries = planner.entries()
-        return Sweep(config, _as_json(settings), planner.axes(entries), entries)
+        grid = _Grid(config, read)
+        entries = grid.entries()
+        return Sweep(config, _as_json(settings), grid.axes(entries), entries)
 
 
 def _with_dotted_axes(change: dict[str, Any]) -> dict[str, Any]:
@@ -82,12 +97,14 @@ def _with_dotted_axes(change: dict[str, Any]) -> dict[str, Any]:
     return change
 
 
-class _Planner:
-    def __init__(self, config: SweepConfig, base: list[dict[str, Any]]) -> None:
-        self._config, self._base = config, base
-        self._seeds = config.start_seeds
-        self._attachments: dict[str, Attachment | None] = {}
-        self._policy_keys: list[str] = []
+class _Grid:
+    def __init__(self, config: SweepConfig, layers: list[Layer]) -> None:
+        self._config = config
+        self._base = [layer.without("sweep") for layer in layers]
+        # A scenario file is looked for beside the file that lists it.
+        listing = [layer.path for layer in layers if "sweep.grid.scenario" in layer.values]
+        self._home = listing[-1] if listing else None
+        self._packer = JobPacker(config)
 
     def entries(self) -> list[Entry]:
         config, entries = self._config, []
@@ -117,38 +134,29 @@ class _Planner:
     def _entry(
         self, point: tuple[int, ...], chosen: dict[str, Any], policy: str, seed: int | None
     ) -> Entry:
-        changes = settings_of(chosen)
-        wanted = changes.pop("policy", {})
+        axes = read_layer(chosen, "sweep.grid")
+        wanted = axes.settings.get("policy", {})
+        changes = dataclasses.replace(axes.without("policy"), path=self._home)
         try:
             if policy != TRAIN:
-                return Entry(point, policy, None, self._benchmark(policy, changes, wanted))
+                config = load_config(None, *self._base, changes)
+                job = self._packer.benchmark_job(policy, config, wanted)
+                return Entry(point, policy, None, job)
             seeded = {} if seed is None else {"training.seed": seed}
             experiment = load_experiment(None, *self._base, changes, seeded)
-            Batch(experiment.env, experiment.training.envs)
-            job = Job(experiment.as_dict(), TRAIN, {}, self._seeds)
+            job = self._packer.training_job(experiment)
             return Entry(point, policy, experiment.training.seed, job)
         except HerdingError as error:
-            return Entry(point, policy, seed, Failure(str(error)))
-
-    def _benchmark(self, name: str, changes: dict[str, Any], wanted: dict[str, Any]) -> Job:
-        config = load_config(None, *self._base, changes)
-        task = Batch(config, 1)
-        policy = load_policy(name, task)
-        self._policy_keys += [key for key, _ in policy.settings if key not in self._policy_keys]
-        if taken := {key: wanted[key] for key, _ in policy.settings if key in wanted}:
-            policy = load_policy(name, task, **taken)
-        if name not in self._attachments:
-            self._attachments[name] = attachment_of(name)
-        settings = policy.settings.model_dump(mode="json")
-        return Job(
-            config.model_dump(mode="json"), name, settings, self._seeds, self._attachments[name]
-        )
+            # The sweep puts the names of its files before a mistake itself.
+            cause = str(error).removeprefix(f"{file_names([*self._base, changes])}: ")
+            return Entry(point, policy, seed, Failure(cause))
 
     def _label(self, key: str, given: Any, entries: list[Entry]) -> Label:
         """Read back from the first job that uses the value."""
         section, _, setting = key.partition(".")
-        if section == "policy" and setting not in self._policy_keys:
-            hint = f"; {suggest(setting, self._policy_keys)}" if self._policy_keys else ""
+        known = self._packer.policy_keys
+        if section == "policy" and setting not in known:
+            hint = f"; {suggest(setting, known)}" if known else ""
             raise ConfigError(f"sweep.grid: none of the policies has a setting '{setting}'{hint}")
         for job in (entry.job for entry in entries if isinstance(entry.job, Job)):
             with contextlib.suppress(KeyError):

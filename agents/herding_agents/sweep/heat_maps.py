@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from herding_agents.evaluation.statistics import MEDIAN_METRICS
-from herding_agents.sweep.config import SWEEP_METRICS
-from herding_agents.sweep.results import SHARES, SweepResults, label_text, score_text
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.scoring import Metric
+from herding_agents.sweep.results import SweepResults, label_text
 from herding_env.arrays import Floats
 from herding_env.drawing.figures import new_figure
 from herding_env.drawing.palette import LIGHT
@@ -23,13 +23,15 @@ _COLOURS = LinearSegmentedColormap.from_list("metric", [LIGHT.page, LIGHT.policy
 Axis = tuple[str, list[str]]
 
 
-def metric_title(metric: str) -> str:
-    kind = "share of episodes" if metric in SHARES else "mean"
-    return f"{SWEEP_METRICS[metric]}, {'median' if metric in MEDIAN_METRICS else kind}"
+def metric_title(metric: Metric) -> str:
+    return f"{metric.label}, {metric.statistic}" + f" ({metric.better} is better)" * bool(
+        metric.better
+    )
 
 
-def heat_map(results: SweepResults, metric: str) -> Figure:
-    values, (across, up, *others) = _table(results, metric)
+def heat_map(results: SweepResults, name: str) -> Figure:
+    metric = results.sweep.metrics[name]
+    values, (across, up, *others) = _table(results, name)
     panels = list(itertools.product(*(range(len(labels)) for _, labels in others)))
     title = metric_title(metric)
     if len(panels) > MAX_PANELS:
@@ -54,7 +56,9 @@ def heat_map(results: SweepResults, metric: str) -> Figure:
     bar: Any = figure.colorbar(image, ax=figure.axes, aspect=12 * height * rows / 2)
     bar.outline.set_visible(False)
     bar.ax.yaxis.set_major_formatter(
-        lambda value, _: score_text(metric, value) if metric in SHARES else f"{value:,.10g}"
+        lambda value, _: (
+            format_score(metric, value) if metric.statistic == "share" else f"{value:,.10g}"
+        )
     )
     bar.ax.minorticks_off()
     bar.ax.tick_params(colors=LIGHT.muted, labelsize=8, length=0)
@@ -77,15 +81,15 @@ def _table(results: SweepResults, metric: str) -> tuple[Floats, list[Axis]]:
     return values.reshape([len(labels) for _, labels in kept]), kept
 
 
-def _scale(values: Floats, metric: str) -> Normalize:
+def _scale(values: Floats, metric: Metric) -> Normalize:
     known = values[~np.isnan(values)]
-    if metric in SHARES or not known.any():
+    if metric.statistic == "share" or not known.any():
         return Normalize(0, 1)
     low, high = known.min(), known.max()
-    return LogNorm(low, high) if 0 < 50 * low < high else Normalize(0, high)
+    return LogNorm(low, high) if 0 < 50 * low < high else Normalize(min(low, 0), high)
 
 
-def _draw_panel(axes: Axes, values: Floats, metric: str, scale: Normalize) -> Any:
+def _draw_panel(axes: Axes, values: Floats, metric: Metric, scale: Normalize) -> Any:
     edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
     has_room = max(values.shape) <= _MAX_TICKS
     image = axes.pcolormesh(
@@ -96,7 +100,7 @@ def _draw_panel(axes: Axes, values: Floats, metric: str, scale: Normalize) -> An
         if np.isnan(value):
             text, colour = "failed", LIGHT.policy(0)
         else:
-            text = score_text(metric, value)
+            text = format_score(metric, value)
             colour = LIGHT.paper if scale(value) > 0.43 else LIGHT.ink
         axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
     return image

@@ -1,46 +1,30 @@
-"""One unit of a sweep. It carries all that it needs, and its outcome all that it made."""
+"""One job of a sweep. It carries all that it needs, and its result all that it made."""
 
+import contextlib
 import dataclasses
 import functools
 import hashlib
-import json
 import tempfile
 import threading
 import traceback
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from herding_agents.evaluation.metrics import score
-from herding_agents.evaluation.rollout import Rollout, roll_out
-from herding_agents.policies.loading import load_policy
+from herding_agents.evaluation.rollout import roll_out
+from herding_agents.policies.loading import find_policy
+from herding_agents.policies.stable_baselines import PREFIX
 from herding_agents.sweep.config import TRAIN
-from herding_agents.training.config import load_experiment
-from herding_env import HerdingError, load_config
+from herding_agents.sweep.user_code import UserCode
+from herding_agents.training.config import Experiment, TrainingConfig
+from herding_env import Config, HerdingError
 from herding_env.arrays import Floats
+from herding_env.plugins import load_entry_points
 
 # Stable-Baselines3 seeds global generators, so the threads of one worker must train in turn.
 _training = threading.Lock()
-
-
-# Keys that the config has gained, with the values that mean what their absence did.
-_LATER_KEYS: dict[str, dict[str, Any]] = {
-    "task": {"kind": "drive"},
-    "sensing": {"sight": None, "noise": 0.0, "delay": 0},
-    "scale": {"length": 100.0, "dog_speed": 20.0, "sheep_speed": 2.0},
-}
-
-
-def _as_first_released(config: dict[str, Any]) -> dict[str, Any]:
-    """Without the later keys that change nothing, so that stored jobs keep their keys."""
-    kept = {**config, "version": 1}
-    for section, defaults in _LATER_KEYS.items():
-        values = kept.pop(section, {}).items()
-        if own := {key: value for key, value in values if (key, value) not in defaults.items()}:
-            kept[section] = own
-    return kept
 
 
 @functools.cache
@@ -50,14 +34,11 @@ def herding_version() -> str:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Attachment:
-    """The file behind a policy's name: a network, a plan, or the user's own module."""
+    """A file behind a policy's name: a network, a plan, or a model's statistics."""
 
-    name: str
+    setting: str
+    """The policy's setting that names it, or "" for the policy's own file."""
     content: bytes = dataclasses.field(repr=False)
-
-    @property
-    def is_module(self) -> bool:
-        return self.name.endswith(".py")
 
     @functools.cached_property
     def digest(self) -> str:
@@ -72,15 +53,16 @@ class Job:
     settings: dict[str, Any]
     """The policy's."""
     seeds: list[int]
-    attachment: Attachment | None = None
+    key: str = ""
+    """See `herding_agents.sweep.keys`."""
+    metrics: Sequence[str] = ()
+    attachments: Sequence[Attachment] = ()
+    code: UserCode | None = None
     version: str = dataclasses.field(default_factory=herding_version)
 
-    @functools.cached_property
-    def key(self) -> str:
-        """Depends on the work alone, so an edited or extended sweep finds its finished jobs."""
-        attached = self.attachment and self.attachment.digest
-        work = [_as_first_released(self.config), self.policy, self.settings, self.seeds, attached]
-        return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:16]
+    @property
+    def env_config(self) -> Config:
+        return Config.parse({key: own for key, own in self.config.items() if key != "training"})
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -95,52 +77,56 @@ class Failure:
     traceback: str = ""
 
 
-Outcome = Success | Failure
+JobResult = Success | Failure
 
 
-def run_job(job: Job) -> Outcome:
+def run_job(job: Job) -> JobResult:
     """Runs on a worker. A failure comes back as text, since not every exception can be pickled."""
     if job.version != herding_version():
         return Failure(f"the worker has herding {herding_version()}, and the sweep {job.version}")
-    try:
-        with tempfile.TemporaryDirectory(prefix="herding-job-") as scratch:
+    with contextlib.ExitStack() as undo:
+        try:
+            load_entry_points()
+            undo.enter_context(job.code.in_force() if job.code else contextlib.nullcontext())
+            scratch = undo.enter_context(tempfile.TemporaryDirectory(prefix="herding-job-"))
             return (_train if job.policy == TRAIN else _benchmark)(job, Path(scratch))
-    except (HerdingError, OSError) as error:
-        return Failure(str(error))
-    except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        except HerdingError as error:
+            cause = " ".join([str(error), *getattr(error, "__notes__", [])])
+            return Failure(cause, traceback.format_exc() if error.__cause__ else "")
+        except (Exception, SystemExit) as error:
+            return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
 def _benchmark(job: Job, scratch: Path) -> Success:
-    name: str | Path = job.policy
-    if job.attachment and not job.attachment.is_module:
-        name = scratch / job.attachment.name
-        name.write_bytes(job.attachment.content)
-    return Success(_scores(job, name))
+    name, settings = job.policy, dict(job.settings)
+    for attachment in job.attachments:
+        path = scratch / (attachment.setting or "policy")
+        path.write_bytes(attachment.content)
+        if attachment.setting:
+            settings[attachment.setting] = str(path)
+        else:
+            name = PREFIX * name.startswith(PREFIX) + str(path)
+    return Success(_scores(job, name, settings))
 
 
-def _train(job: Job, scratch: Path) -> Outcome:
+def _train(job: Job, scratch: Path) -> JobResult:
     from herding_agents.training.trainer import train  # Torch is slow to load.
 
     with _training:
-        outcome = train(load_experiment(None, job.config), scratch)
-    if outcome.interrupted:
-        return Failure(f"its worker was told to stop at step {outcome.step:,}")
+        training = train(
+            Experiment(job.env_config, TrainingConfig.parse(job.config["training"])), scratch
+        )
+    if training.interrupted:
+        return Failure(f"its worker was told to stop at step {training.step:,}")
     files = {
         path.relative_to(scratch).as_posix(): path.read_bytes()
         for path in scratch.rglob("*")
         if path.is_file() and not path.name.startswith(".")
     }
-    return Success(_scores(job, scratch), files)
+    return Success(_scores(job, str(scratch), {}), files)
 
 
-def _scores(job: Job, policy: str | Path) -> dict[str, Floats]:
-    make = functools.partial(load_policy, policy, **job.settings)
-    rollout = roll_out(make, load_config(None, job.config), job.seeds)
-    return {**score(rollout), "split": _split(rollout)}
-
-
-def _split(rollout: Rollout) -> Floats:
-    """1 where a flock that had been together later had a sheep beyond the pen's radius."""
-    together = rollout.farthest <= rollout.config.pen_radius
-    return np.asarray((np.logical_or.accumulate(together, axis=1) & ~together).any(axis=1), float)
+def _scores(job: Job, policy: str, settings: dict[str, Any]) -> dict[str, Floats]:
+    maker = dataclasses.replace(find_policy(policy, **settings), name=job.policy)
+    scores = score(roll_out(maker, job.env_config, job.seeds, metrics=job.metrics))
+    return {name: scores[name] for name in job.metrics}

@@ -1,7 +1,9 @@
 """Jobs in processes on this machine.
 
 In `concurrent.futures` one dead process breaks the whole pool, with no word of which job it had,
-and running jobs cannot be stopped. So each worker here has a pipe of its own.
+and running jobs cannot be stopped. So each worker here has a pipe of its own. It is a new Python,
+since a fork would inherit the threads of torch and MPI, and `multiprocessing`'s other ways of
+starting one run the user's script again.
 """
 
 import collections
@@ -9,20 +11,24 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from herding_agents.sweep.jobs import Failure, Job, Outcome, run_job
-from herding_env.engine.library import environment_defaults
+from herding_agents.sweep.jobs import Failure, Job, JobResult, run_job
 
 _ATTEMPTS = 2
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_WORKER = (
+    f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as pool; pool.work(sys.argv[1])"
+)
 
 
-def run_in_pool(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, Outcome], None, None]:
+def run_in_pool(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, JobResult], None, None]:
     """Yields jobs as they end. Closing the generator ends the workers at once."""
     waiting = collections.deque((job, 1) for job in jobs)
     running: dict[Any, tuple[Job, int]] = {}
@@ -38,26 +44,29 @@ def run_in_pool(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, Outco
             for pipe in wait(running):
                 job, attempt = running.pop(pipe)
                 try:
-                    outcome = pipe.recv()
+                    result = pipe.recv()
                     idle.append(pipe)
                 except (EOFError, OSError):
                     pipe.close()
                     if attempt < _ATTEMPTS:
                         waiting.append((job, attempt + 1))
                         continue
-                    outcome = Failure("its process died twice, perhaps for lack of memory")
-                yield job, outcome
+                    result = Failure("its process died twice, perhaps for lack of memory")
+                yield job, result
 
 
 def _start_worker(scratch: str, undo: contextlib.ExitStack) -> Connection:
-    # A fork would inherit the threads of torch and MPI in whatever state they are.
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_work, args=(theirs, scratch))
-    with theirs, environment_defaults(_ONE_THREAD), _ignoring_ctrl_c():
-        process.start()
-    for step in (ours.close, process.join, process.kill):
-        undo.callback(step)
+    ours, theirs = multiprocessing.Pipe()
+    with theirs, _ignoring_ctrl_c():
+        process = subprocess.Popen(
+            [sys.executable, "-c", _WORKER, str(theirs.fileno()), *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            env={**_ONE_THREAD, **os.environ, "TMPDIR": scratch},
+        )
+    undo.callback(ours.close)
+    undo.enter_context(process)
+    undo.callback(process.kill)
     return ours
 
 
@@ -72,16 +81,15 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         yield
 
 
-def _work(pipe: Connection, scratch: str) -> None:
-    tempfile.tempdir = scratch
+def work(descriptor: str) -> None:
+    """What a worker does: runs the jobs that come through the pipe with this file descriptor."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    pipe = Connection(int(descriptor))
     with contextlib.suppress(EOFError, OSError):
         while True:
             pipe.send(run_job(pipe.recv()))
 
 
 def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
+    os.read(0, 1)  # The parent writes nothing, so this returns when it has gone.
     os._exit(1)

@@ -1,36 +1,39 @@
 """A sweep's heat maps as PNG files, and `report.html`, which holds them and its table."""
 
 import base64
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
 
-from herding_agents.sweep.config import SWEEP_METRICS
+from herding_agents.evaluation.formatting import format_interval, format_score
+from herding_agents.evaluation.metrics import METRICS
 from herding_agents.sweep.heat_maps import heat_map, metric_title
-from herding_agents.sweep.results import SweepResults, interval_text, label_text, score_text
+from herding_agents.sweep.results import SweepResults, label_text
 from herding_env.drawing.figures import save_figure
 from herding_env.drawing.page import save_page
 
 _TEMPLATE = Path(__file__).parent / "templates" / "sweep.html"
 
 
-def write_report(results: SweepResults, folder: Path) -> None:
+def write_report(results: SweepResults, folder: Path, earlier: Iterable[str] = ()) -> None:
+    """`earlier` are the metrics that the folder's last report showed."""
     sweep, config = results.sweep, results.sweep.config
     pictures = {}
-    for metric in config.metrics:
-        path = folder / f"{metric}.png"
-        save_figure(heat_map(results, metric), path)
+    for name, metric in sweep.metrics.items():
+        path = folder / f"{name}.png"
+        save_figure(heat_map(results, name), path)
         pictures[metric_title(metric)] = base64.b64encode(path.read_bytes()).decode()
-    for metric in SWEEP_METRICS.keys() - config.metrics:
-        (folder / f"{metric}.png").unlink(missing_ok=True)  # It would show an earlier grid.
+    for name in {*METRICS, *earlier} - sweep.metrics.keys():
+        (folder / f"{name}.png").unlink(missing_ok=True)  # It would show an earlier grid.
     rows = [
         {
             "policy": policy,
             "colour": config.policies.index(policy),
             "labels": [*map(label_text, sweep.labels(point).values())],
             "scores": [
-                (score_text(metric, found["value"]), interval_text(metric, found))
-                for metric, found in estimates.items()
+                (format_score(metric, found["value"]), format_interval(metric, found))
+                for metric, found in zip(sweep.metrics.values(), estimates.values(), strict=True)
             ],
         }
         for (point, policy), estimates in results.estimates.items()
@@ -42,7 +45,7 @@ def write_report(results: SweepResults, folder: Path) -> None:
         title=config.title,
         subtitle=f"Every cell is the same {config.episodes:,} {config.starts} starts.{seeds}",
         pictures=pictures,
-        columns=[*sweep.axes, *map(metric_title, config.metrics)],
+        columns=[*sweep.axes, *map(metric_title, sweep.metrics.values())],
         rows=rows,
         failures=[(results.describe(failure), failure["cause"]) for failure in results.failures],
         settings=yaml.safe_dump(

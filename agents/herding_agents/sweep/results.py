@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.evaluation.formatting import format_interval, format_score
 from herding_agents.evaluation.statistics import Estimate, estimate
 from herding_agents.sweep.config import TRAIN
 from herding_agents.sweep.folder import SWEEP_VERSION, run_path
 from herding_agents.sweep.grid import Entry, Sweep
-from herding_agents.sweep.jobs import Failure, Job, Outcome, Success
+from herding_agents.sweep.jobs import Failure, Job, JobResult, Success
 
-SHARES = ("success", "split")
+_COUNTS = ("success", "split")
 
 Cell = tuple[tuple[int, ...], str]  # A point of the grid, and a policy.
 
@@ -24,22 +23,10 @@ def label_text(label: object) -> str:
     return str(label).lower() if isinstance(label, bool) else str(label)
 
 
-def _scored_like(metric: str) -> str:
-    return "success" if metric in SHARES else metric
-
-
-def score_text(metric: str, value: float) -> str:
-    return format_score(_scored_like(metric), value)
-
-
-def interval_text(metric: str, found: Estimate) -> str:
-    return format_interval(_scored_like(metric), found)
-
-
 @dataclasses.dataclass(frozen=True, eq=False)
 class SweepResults:
     sweep: Sweep
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, JobResult]
     """By job key."""
     reused: int
     """How many of the jobs had finished before."""
@@ -49,7 +36,7 @@ class SweepResults:
         rows = []
         for entry, job, success in self._successes():
             scores = {
-                metric: values.astype(int if metric in SHARES else float).tolist()
+                metric: values.astype(int if metric in _COUNTS else float).tolist()
                 for metric, values in success.scores.items()
             }
             for episode, seed in enumerate(job.seeds):
@@ -62,9 +49,9 @@ class SweepResults:
     @functools.cached_property
     def failures(self) -> list[dict[str, Any]]:
         return [
-            self._names(entry) | dataclasses.asdict(outcome)
+            self._names(entry) | dataclasses.asdict(result)
             for entry in self.sweep.entries
-            if isinstance(outcome := self._outcome(entry), Failure)
+            if isinstance(result := self._result(entry), Failure)
         ]
 
     @functools.cached_property
@@ -75,8 +62,8 @@ class SweepResults:
             cells.setdefault((entry.point, entry.policy), []).append(success)
         return {
             cell: {
-                metric: estimate(_scored_like(metric), np.stack([s.scores[metric] for s in seeds]))
-                for metric in self.sweep.config.metrics
+                name: estimate(metric, np.stack([own.scores[name] for own in seeds]))
+                for name, metric in self.sweep.metrics.items()
             }
             for cell, seeds in cells.items()
         }
@@ -86,13 +73,13 @@ class SweepResults:
         keys = [*self.sweep.axes, "policy", "training_seed"]
         return ", ".join(f"{key} {label_text(row[key])}" for key in keys if row[key] is not None)
 
-    def _outcome(self, entry: Entry) -> Outcome:
+    def _result(self, entry: Entry) -> JobResult:
         return self.outcomes[entry.job.key] if isinstance(entry.job, Job) else entry.job
 
     def _successes(self) -> Iterator[tuple[Entry, Job, Success]]:
         for entry in self.sweep.entries:
-            if isinstance(entry.job, Job) and isinstance(outcome := self._outcome(entry), Success):
-                yield entry, entry.job, outcome
+            if isinstance(entry.job, Job) and isinstance(result := self._result(entry), Success):
+                yield entry, entry.job, result
 
     def _names(self, entry: Entry) -> dict[str, Any]:
         labels = self.sweep.labels(entry.point)

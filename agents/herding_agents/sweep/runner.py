@@ -6,7 +6,7 @@ from collections.abc import Callable
 from herding_agents.sweep.cluster import run_on_cluster
 from herding_agents.sweep.folder import SweepFolder
 from herding_agents.sweep.grid import Sweep
-from herding_agents.sweep.jobs import Outcome, Success
+from herding_agents.sweep.jobs import JobResult, Success
 from herding_agents.sweep.pool import run_in_pool
 from herding_agents.sweep.results import SweepResults
 from herding_agents.tables import write_csv
@@ -36,8 +36,10 @@ def run_sweep(
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}, got {workers}")
     tell = progress or (lambda _: None)
     with SweepFolder.claim(out, sweep) as folder:
-        outcomes: dict[str, Outcome] = {
-            job.key: Success(scores) for job in sweep.jobs if (scores := folder.scores(job))
+        outcomes: dict[str, JobResult] = {
+            job.key: Success(scores)
+            for job in sweep.jobs
+            if (scores := folder.scores(job, sweep.metrics))
         }
         tell(reused := len(outcomes))
         pending = [job for job in sweep.jobs if job.key not in outcomes]
@@ -46,11 +48,11 @@ def run_sweep(
         else:
             ending = run_in_pool(pending, workers or core_count())
         with contextlib.closing(ending):
-            for job, outcome in ending:
-                if isinstance(outcome, Success):
-                    folder.save(job, outcome)
-                    outcome = Success(outcome.scores)  # Run folders would add up to gigabytes.
-                outcomes[job.key] = outcome
+            for job, result in ending:
+                if isinstance(result, Success):
+                    folder.save(job, result)
+                    result = Success(result.scores)  # Run folders would add up to gigabytes.
+                outcomes[job.key] = result
                 tell(1)
         results = SweepResults(sweep, outcomes, reused)
         _write_up(results, folder)
@@ -65,4 +67,4 @@ def _write_up(results: SweepResults, folder: SweepFolder) -> None:
         write_csv(folder.path / "failures.csv", results.failures)
     else:
         (folder.path / "failures.csv").unlink(missing_ok=True)
-    write_report(results, folder.path)
+    write_report(results, folder.path, folder.earlier_metrics)

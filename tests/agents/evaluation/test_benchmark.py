@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from herding_agents import load_policy, run_benchmark
-from herding_agents.evaluation.metrics import score
+from herding_agents.evaluation.curves import Curves
+from herding_agents.evaluation.metrics import METRICS
 from herding_agents.evaluation.results import load_results, save_results
-from herding_agents.evaluation.rollout import Rollout
 from herding_agents.evaluation.seeds import (
     MAX_EPISODES,
     MAX_SEED,
@@ -29,11 +29,13 @@ def benchmark():
 def test_scores_equal_a_plain_reading_of_one_episode(benchmark):
     with gymnasium.make("herding_env:Herding-v0") as env:
         policy, states, effort = load_policy("heuristic", env), [], 0.0
+        rewards = 0.0
         observation, _ = env.reset(seed=benchmark_seeds(8)[3])
         for _ in range(900):
             action = policy.predict(observation)[0]
             effort += np.square(120.0 * action).sum()
-            observation, *_, info = env.step(action)
+            observation, reward, *_, info = env.step(action)
+            rewards += reward
             states.append(env.unwrapped.state.sheep_positions)
     centres = np.mean(states, axis=1)
     distance = np.linalg.norm(centres, axis=1)
@@ -47,25 +49,26 @@ def test_scores_equal_a_plain_reading_of_one_episode(benchmark):
         "dispersion": np.square(spokes[-200:]).mean(),
         "farthest_sheep": spokes[-200:].max(),
         "effort": effort,
+        "return": rewards,
     }
     measured = {name: values[0, 3] for name, values in benchmark.methods[0].scores.items()}
     assert measured == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("penned_times", "success", "delivery"),
+    ("penned_times", "delivery"),
     [
-        (range(901), 1, 0),
-        (range(700, 901), 1, 700),
-        (range(701, 901), 0, 701),
-        ([*range(100, 300), *range(310, 901)], 1, 310),
-        (range(900), 0, 900),
+        (range(901), 0),
+        (range(700, 901), 700),
+        (range(701, 901), 701),
+        ([*range(100, 300), *range(310, 901)], 310),
+        (range(900), 900),
     ],
 )
-def test_success_and_delivery_at_their_edges(penned_times, success, delivery):
-    penned, ones = np.isin(np.arange(901), penned_times)[None], np.ones((1, 901))
-    scores = score(Rollout(load_config(), None, [0], ones, ones, ones, penned, ones[:, 1:], None))
-    assert (scores["success"], scores["delivery_time"]) == (success, delivery)
+def test_the_delivery_time_at_its_edges(penned_times, delivery):
+    penned = np.isin(np.arange(901), penned_times)[None]
+    curves = Curves(load_config(), {"is_penned": penned}, np.array([900]), None, None)
+    assert METRICS["delivery_time"].score(curves) == delivery
 
 
 def test_every_policy_meets_the_same_starts_and_failures_count(benchmark):
@@ -91,20 +94,20 @@ def test_the_suite_is_apart_from_training_and_validation():
 
 def test_the_success_interval_is_wilsons():
     # Newcombe (1998), Statistics in Medicine 17, table II: 81 of 263.
-    result = estimate("success", (np.arange(263) < 81)[None].astype(float))
+    result = estimate(METRICS["success"], (np.arange(263) < 81)[None].astype(float))
     assert (result["low"], result["high"]) == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
 
 def test_a_bootstrap_interval_is_near_students():
     scores = np.random.default_rng(0).normal(5, 2, (1, 400))
-    result = bootstrap("effort", scores)
+    result = bootstrap(METRICS["effort"], scores)
     expected = stats.t.interval(0.95, 399, scores.mean(), stats.sem(scores[0]))
     assert (result["low"], result["high"]) == pytest.approx(expected, abs=0.02)
 
 
 def test_seeds_that_disagree_widen_the_interval():
     scores = np.random.default_rng(0).normal([[0], [1], [2]], 0.1, (3, 400))
-    result = bootstrap("effort", scores)
+    result = bootstrap(METRICS["effort"], scores)
     assert result["high"] - result["low"] > 1
 
 

@@ -14,7 +14,7 @@ from herding_agents.evaluation.report import save_report
 from herding_agents.evaluation.results import load_results
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.heuristics import Idle
-from herding_agents.policies.loading import POLICIES
+from herding_agents.policies.registry import POLICIES
 from herding_env import load_config
 from herding_env.drawing.palette import LIGHT
 from pages import chromium, embedded_data, fits_its_window, visit
@@ -36,7 +36,7 @@ def folder(tmp_path_factory):
         patch.setitem(POLICIES, NAMES[1], POLICIES["collect-and-drive"])
         patch.setitem(POLICIES, NAMES[2], Watcher)
         assert main(["benchmark", "--policies", *NAMES, *settings, "--out", str(folder)]) == 0
-    assert all(f"Wrote {path}" in said.getvalue() for path in folder.iterdir())
+    assert all(f"Wrote {path}" in said.getvalue() for path in folder.glob("[!.]*"))
     return folder
 
 

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 
-from herding_agents.planning.cost import Cost
+from herding_agents.planning.cost import CostWeights
 from herding_agents.planning.groups import draw_groups
 from herding_agents.planning.guesses import Drive
 from herding_agents.planning.model import Model
@@ -47,22 +47,22 @@ def moving(changes):
         yield task, Physics.of(task, 0), task.state()[0]
 
 
-def follow_in_lammps(task, physics, posts):
+def follow_in_lammps(task, physics, waypoints):
     states = []
-    for row in posts:
+    for row in waypoints:
         task.step(as_actions(steer(row, task.state()[0], physics)).reshape(task.actions.shape))
         state = task.state()[0]
         states.append(np.vstack([state.sheep_positions, state.dog_positions, task.actions[0]]))
-    return np.split(as_complex(np.array(states)), [physics.size, -posts.shape[1]], axis=1)
+    return np.split(as_complex(np.array(states)), [physics.size, -waypoints.shape[1]], axis=1)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_copy_is_lammps_to_rounding(variant):
     with moving(VARIANTS[variant]) as (task, physics, state):
         model = Model(physics, state)
-        posts = Drive(0.4, 1.0).posts(model, STEPS)
-        sheep, dogs, actions = follow_in_lammps(task, physics, posts)
-    forecast = model.forecast(posts)
+        waypoints = Drive(0.4, 1.0).waypoints(model, STEPS)
+        sheep, dogs, actions = follow_in_lammps(task, physics, waypoints)
+    forecast = model.forecast(waypoints)
     assert np.abs(sheep[-1] - as_complex(state.sheep_positions)).max() > 1
     assert forecast.sheep == pytest.approx(sheep, abs=1e-8)
     assert forecast.dogs == pytest.approx(dogs, abs=1e-8)
@@ -73,11 +73,11 @@ def test_the_copy_is_lammps_to_rounding(variant):
 def test_the_rough_copies_keep_track_of_the_centre(size, group_size, allowed):
     with moving({"flock.size": size}) as (task, physics, state):
         model = Model(physics, state, coarse_stride(task.config), group_size)
-        posts = Drive(0.4, 1.0).posts(model, STEPS)
-        centres = follow_in_lammps(task, physics, posts)[0].mean(axis=1)
+        waypoints = Drive(0.4, 1.0).waypoints(model, STEPS)
+        centres = follow_in_lammps(task, physics, waypoints)[0].mean(axis=1)
     assert model.physics.stride == 5
     assert abs(centres[-1] - model.centre) > 20
-    assert model.forecast(posts).sheep.mean(axis=1) == pytest.approx(centres, abs=allowed)
+    assert model.forecast(waypoints).sheep.mean(axis=1) == pytest.approx(centres, abs=allowed)
 
 
 @pytest.mark.parametrize(("stride", "group_size"), [(1, None), (2, None), (2, 6)])
@@ -87,21 +87,23 @@ def test_the_gradient_is_that_of_finite_differences(variant, stride, group_size)
         model = Model(physics, state, stride, group_size)
     random, steps = np.random.default_rng(0), 8
     distance, strays, dispersion, effort = random.uniform(0.5, 1, (4, steps))
-    cost = Cost(distance, strays, 0.05 * dispersion, pen_radius=25.0, leash=40.0, effort=effort)
-    posts = Drive(0.4, 1.0).posts(model, steps)
-    posts[3] *= 2  # So far off that the action is at its limit.
-    gradient = model.cost_and_gradient(posts, cost)[1].view(np.float64).ravel()
-    nudges = 1e-5 * np.eye(len(gradient)).view(np.complex128).reshape(-1, *posts.shape)
+    cost = CostWeights(
+        distance, strays, 0.05 * dispersion, pen_radius=25.0, leash=40.0, effort=effort
+    )
+    waypoints = Drive(0.4, 1.0).waypoints(model, steps)
+    waypoints[3] *= 2  # So far off that the action is at its limit.
+    gradient = model.cost_and_gradient(waypoints, cost)[1].view(np.float64).ravel()
+    nudges = 1e-5 * np.eye(len(gradient)).view(np.complex128).reshape(-1, *waypoints.shape)
     up, down = (
-        [model.cost_and_gradient(posts + way * n, cost)[0] for n in nudges] for way in (1, -1)
+        [model.cost_and_gradient(waypoints + way * n, cost)[0] for n in nudges] for way in (1, -1)
     )
     assert gradient == pytest.approx(np.subtract(up, down) / 2e-5, rel=1e-4, abs=1e-6)
 
 
-def test_no_post_asks_for_more_than_the_limit_and_the_limit_can_be_reached():
+def test_no_waypoint_asks_for_more_than_the_limit_and_the_limit_can_be_reached():
     with moving({}) as (_, physics, state):
-        posts = np.geomspace(1, 1e6, 40) * np.exp(1j * np.arange(40))
-        lengths = np.abs(Model(physics, state).forecast(posts[:, None]).actions)
+        waypoints = np.geomspace(1, 1e6, 40) * np.exp(1j * np.arange(40))
+        lengths = np.abs(Model(physics, state).forecast(waypoints[:, None]).actions)
     assert lengths.max() == pytest.approx(1, abs=1e-12)
 
 
@@ -119,7 +121,9 @@ def test_groups_stand_for_the_whole_flock():
     """Scaled up rightly, their cohesion draws a wide flock in as fast as the true one."""
     with moving({"flock.size": 200, "start.radius": 90, "start.dog_distance": 900}) as start:
         _, physics, state = start
-    posts = np.full((3, 1), 900 + 0j)
-    true, grouped = (Model(physics, state, 1, g).forecast(posts).sheep[-1].std() for g in (None, 8))
+    waypoints = np.full((3, 1), 900 + 0j)
+    true, grouped = (
+        Model(physics, state, 1, g).forecast(waypoints).sheep[-1].std() for g in (None, 8)
+    )
     assert abs(true - as_complex(state.sheep_positions).std()) > 10
     assert grouped == pytest.approx(true, abs=1)

@@ -112,7 +112,8 @@ def test_failed_jobs_are_reported_and_alone_are_tried_again(tmp_path, capsys):
     out = tmp_path / "out/sweep/study"
     assert main(command) == 1
     raised, died = read_csv(out / "failures.csv")
-    assert (raised["policy"], raised["cause"]) == ("own_dogs:raises", "KeyError: '<b>no idea</b>'")
+    assert raised["policy"] == "own_dogs:raises"
+    assert raised["cause"].endswith("(seed 2000000000000000) at step 1: KeyError: '<b>no idea</b>'")
     assert 'own_dogs.py", line' in raised["traceback"]
     assert "died twice" in died["cause"]
     assert "failed at policy own_dogs:dies" in capsys.readouterr().err

@@ -1,0 +1,85 @@
+"""What a metric is, and the built-in ones. A time that never came counts as the horizon."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herding_agents.evaluation.curves import Curves, OverTime
+from herding_env import Step
+from herding_env.arrays import Flags, Floats
+from herding_env.tasks.step import checked_values
+
+Statistic = Literal["mean", "median", "share"]
+Better = Literal["higher", "lower"] | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Metric:
+    """One number for each episode, and how it is summed up and shown."""
+
+    name: str
+    label: str
+    score: Callable[[Curves], ArrayLike]
+    statistic: Statistic = "mean"
+    better: Better = None
+    of_step: Callable[[Step], ArrayLike] | None = None
+    """Gives the curve that `score` reads, unless the env's `info` has it."""
+    is_headline: bool = True
+    """Tables that are short of room show only these."""
+
+    @property
+    def curve(self) -> str:
+        return f"metric {self.name}"
+
+    def measure(self, step: Step, counted: Flags) -> Floats:
+        """`of_step`, checked. Its value in a row that is not `counted` may be anything."""
+        assert self.of_step is not None
+        values = self.of_step(step)
+        if isinstance(values, np.ndarray) and values.shape == counted.shape:
+            values = np.where(counted, values, 0)
+        return checked_values(f"the metric '{self.name}'", values, counted.shape).astype(float)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Scorable(Curves):
+    """Curves that were recorded for these metrics."""
+
+    metrics: dict[str, Metric]
+
+
+def _during_hold(name: str, how: OverTime) -> Callable[[Curves], Floats]:
+    return lambda curves: curves.over_time(name, how, max(curves.config.hold_steps, 1))
+
+
+def _delivery_time(curves: Curves) -> Floats:
+    return curves.first_time(curves.stays_at_goal())
+
+
+def _arrival_time(curves: Curves) -> Floats:
+    return curves.first_time(curves.distance <= curves.config.task.target_radius)
+
+
+def _split(curves: Curves) -> Flags:
+    """Whether a flock that had been together later had a sheep beyond the pen's radius."""
+    together = curves.farthest <= curves.config.pen_radius
+    return np.asarray((np.logical_or.accumulate(together, axis=1) & ~together).any(axis=1))
+
+
+_cost = functools.partial(Metric, better="lower")
+_detail = functools.partial(_cost, is_headline=False)
+BUILT_IN = (
+    Metric("success", "Success", lambda curves: curves.successes, "share", "higher"),
+    # Times are skewed, and failures pile up at the horizon, so their median is the headline.
+    _cost("delivery_time", "Delivery time", _delivery_time, "median"),
+    _detail("arrival_time", "Arrival time", _arrival_time, "median"),
+    _cost("hold_error", "Hold error", _during_hold("distance", "mean")),
+    _detail("dispersion", "Dispersion", _during_hold("dispersion", "mean")),
+    _detail("farthest_sheep", "Farthest sheep", _during_hold("farthest", "max")),
+    _cost("effort", "Effort", lambda curves: curves.over_time("effort", "sum")),
+    Metric("return", "Return", lambda curves: curves.returns, better="higher"),
+    _cost("split", "Flock split", _split, "share"),
+)
