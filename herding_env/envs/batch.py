@@ -40,7 +40,7 @@ class Batch:
         self.observer = Observer(config)
         self._observers = {self.observer.name: self.observer}
         is_limited = config.sensing.sight or config.sensing.noise
-        self._sensor = Sensor(config, count) if is_limited else None
+        self._sensor = Sensor(tracker.step) if is_limited else None
         self.episode_steps = config.episode_steps
         self._chunk_steps = config.engine.chunk_steps
         self._is_stepping = False
@@ -122,7 +122,7 @@ class Batch:
         step = self.last_step
         if self._sensor:
             is_plugin = self.observer.name not in MODES
-            step = self._sensor.perceive(step, self.episode_seeds, self.steps, is_plugin)
+            step = self._sensor.perceive(self.episode_seeds, self.steps, is_plugin)
         return self.observer.write(step)
 
     def true_observation(self, name: str) -> Floats32:

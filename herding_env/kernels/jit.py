@@ -43,6 +43,7 @@ def compiled(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return dispatcher()(*arguments)
 
+    vars(call)["dispatcher"] = dispatcher
     return cast(Function, call)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Records
 from herding_env.config import Config
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import length, shortest
 from herding_env.terrain.geometry import is_inside
@@ -130,19 +131,26 @@ def real_fields(statistics: Records) -> dict[str, Floats]:
 
 
 class FlockStatistics:
-    """Measures `count` states at a time, into `values`, an array of `STATISTICS` records."""
+    """Measures these arrays as they change, into `values`: a `STATISTICS` record for each row.
 
-    def __init__(self, config: Config, count: int) -> None:
-        self.values = np.zeros(count, STATISTICS)
-        terrain = config.terrain
-        radii = config.task.target_radius, config.pen_radius
-        self._rules = config.flock.size, terrain.torus, *radii, terrain.pen_corners()
-        self._routes = route_map(terrain)
-        self._known = np.full((count, 2 + len(self._routes.nodes)), np.nan)
+    `positions` and `velocities` are (rows, sheep + dogs, dimensions).
+    """
 
-    def update(self, positions: Floats, velocities: Floats, targets: Floats) -> Records:
-        """`positions` and `velocities` are (count, sheep + dogs, dimensions)."""
-        _measure(positions, velocities, targets, *self._rules, self.values)
-        if len(self._routes.walls):
-            _find_routes(targets, self._routes, self._known, self.values)
-        return self.values
+    def __init__(
+        self, config: Config, positions: Floats, velocities: Floats, targets: Floats
+    ) -> None:
+        terrain, routes = config.terrain, route_map(config.terrain)
+        self.values = np.zeros(len(positions), STATISTICS)
+        rules = config.flock.size, terrain.torus, config.task.target_radius, config.pen_radius
+        self._calls = [
+            BoundCall(
+                _measure, positions, velocities, targets, *rules, terrain.pen_corners(), self.values
+            )
+        ]
+        if terrain.has_walls:
+            known = np.full((len(positions), 2 + len(routes.nodes)), np.nan)
+            self._calls.append(BoundCall(_find_routes, targets, routes, known, self.values))
+
+    def update(self) -> None:
+        for call in self._calls:
+            call.run()

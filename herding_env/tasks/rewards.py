@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from herding_env.arrays import Floats, Records
-from herding_env.config import Config
 from herding_env.config.rewards import RewardWeights
 from herding_env.errors import PluginError
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import length
 from herding_env.plugins import Registry
@@ -126,29 +126,33 @@ def _fill(
 
 
 class Rewards:
-    """The rewards of `count` envs. `values` has a column for each of `keys`, and then their sum."""
+    """The rewards as `step` changes. `values` has a column for each of `keys`, then the sum."""
 
-    def __init__(self, config: Config, count: int) -> None:
+    def __init__(self, step: Step) -> None:
+        config, count = step.config, len(step.actions)
         weights, scale = dict(config.reward), config.scale
+        self._step = step
         self.keys = tuple(f"reward_{name}" for name in weights)
         self.values = np.zeros((count, len(weights) + 1))
         self.route_lengths = np.zeros(count)
         self._period = config.engine.control_period
         self._weights = np.array(list(weights.values()))
-        self._rules = np.array(
+        rules = np.array(
             [self._period, config.pen_radius, scale.length / 100, scale.sheep_speed / 2]
         )
+        arrays = step.packed.statistics, self.route_lengths, step.actions
+        self._fill = BoundCall(_fill, *arrays, rules, self._weights, self.values)
         self._registered = [
             (column, f"the reward term '{name}'", REWARD_TERMS[name])
             for column, (name, weight) in enumerate(weights.items())
             if weight and name not in RewardWeights.model_fields
         ]
 
-    def update(self, step: Step) -> None:
-        """Pays for `step`, with progress counted from `route_lengths`."""
-        values, statistics = self.values, step.packed.statistics
-        _fill(statistics, self.route_lengths, step.actions, self._rules, self._weights, values)
+    def update(self) -> None:
+        """Pays for the latest step, with progress counted from `route_lengths`."""
+        values = self.values
+        self._fill.run()
         for column, source, term in self._registered:
-            rates = checked_values(source, term(step), (len(values),))
+            rates = checked_values(source, term(self._step), (len(values),))
             values[:, column] = self._weights[column] * self._period * rates
             values[:, -1] += values[:, column]

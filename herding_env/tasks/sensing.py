@@ -70,40 +70,55 @@ def _perceive(
             _hide(x[env], v[env], seen[env], targets[env], torus)
 
 
-class Sensor:
-    """Applies `sensing.sight` and `sensing.noise` to the steps of `count` envs."""
+class _Perception:
+    """A state as it is perceived, in arrays that change in place."""
 
-    def __init__(self, config: Config, count: int) -> None:
+    def __init__(self, config: Config, true: State) -> None:
+        self._true = true
         self._rules = config.sensing.sight or np.inf, config.sensing.noise, config.terrain.torus
-        self._config, self._flock = config, FlockStatistics(config, count)
+        count, animals = len(true.time), config.flock.size + config.dogs.count
+        self.positions, self.velocities = np.zeros((2, count, animals, config.dimensions))
+        self.seen = np.zeros((count, config.flock.size), bool)
+        self.state = view_as_state(config, self.positions, self.velocities, true.target, true.time)
 
-    def perceive(self, step: Step, seeds: Integers, steps: Integers, with_previous: bool) -> Step:
-        """`step` as it is seen. The errors are fixed by each episode's seed and its step count."""
-        state, (positions, velocities), seen = self._perceive(step.state, seeds, steps)
-        statistics = self._flock.update(positions, velocities, step.packed.targets)
-        # The hidden sheep stand on the centre, and must not make the flock look tighter.
-        statistics["dispersion"] *= seen.shape[1] / np.maximum(seen.sum(axis=1), 1)
-        previous = state
-        if with_previous:
-            previous = self._perceive(step.previous, seeds, np.maximum(steps - 1, 0))[0]
-        return dataclasses.replace(
-            step,
-            state=state,
-            previous=previous,
-            measures={**step.measures, **real_fields(read_only(statistics))},
-            seen=read_only(seen),
-            packed=Packed(positions, velocities, step.packed.targets, statistics),
+    def update(self, seeds: Integers, steps: Integers) -> None:
+        true, x, v = self._true, self.positions, self.velocities
+        np.concatenate([true.sheep_positions, true.dog_positions], axis=1, out=x)
+        np.concatenate([true.sheep_velocities, true.dog_velocities], axis=1, out=v)
+        _perceive(x, v, true.target, seeds, steps, self._rules, self.seen)
+
+
+class Sensor:
+    """Applies `sensing.sight` and `sensing.noise` to `step`, as that changes."""
+
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._now, self._before = (
+            _Perception(step.config, own) for own in (step.state, step.previous)
         )
+        arrays = (
+            read_only(self._now.positions),
+            read_only(self._now.velocities),
+            step.packed.targets,
+        )
+        self._flock = FlockStatistics(step.config, *arrays)
+        self._packed = Packed(*arrays, self._flock.values)
+        self._statistics = real_fields(read_only(self._flock.values))
 
-    def _perceive(
-        self, true: State, seeds: Integers, steps: Integers
-    ) -> tuple[State, tuple[Floats, Floats], Flags]:
-        x = np.concatenate([true.sheep_positions, true.dog_positions], axis=1)
-        v = np.concatenate([true.sheep_velocities, true.dog_velocities], axis=1)
-        seen = np.empty(true.sheep_positions.shape[:2], bool)
-        _perceive(x, v, np.array(true.target), seeds, steps, self._rules, seen)
-        return (
-            view_as_state(self._config, x, v, true.target, true.time),
-            (read_only(x), read_only(v)),
-            seen,
+    def perceive(self, seeds: Integers, steps: Integers, with_previous: bool) -> Step:
+        """The step as it is seen. The errors are fixed by each episode's seed and step count."""
+        self._now.update(seeds, steps)
+        if with_previous:
+            self._before.update(seeds, np.maximum(steps - 1, 0))
+        self._flock.update()
+        seen = self._now.seen
+        # The hidden sheep stand on the centre, and must not make the flock look tighter.
+        self._flock.values["dispersion"] *= seen.shape[1] / np.maximum(seen.sum(axis=1), 1)
+        return dataclasses.replace(
+            self._step,
+            state=self._now.state,
+            previous=self._before.state,
+            measures={**self._step.measures, **self._statistics},
+            seen=read_only(seen),
+            packed=self._packed,
         )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from herding_env.arrays import Flags, Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.errors import PluginError
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.state import State
 from herding_env.tasks.measures import FlockStatistics, real_fields
@@ -76,13 +77,24 @@ class TaskTracker:
         count = len(positions)
         self._task, self._hold_steps = task_of(config), config.hold_steps
         self._ends_on_success = self._task.ends_on_success
-        self._flock = FlockStatistics(config, count)
         self._path = TargetPath(config) if config.task.waypoints else None
-        self.statistics, self.rewards = self._flock.values, Rewards(config, count)
         self.targets, self.times = np.zeros((count, config.dimensions)), np.zeros(count)
+        self._flock = FlockStatistics(
+            config, read_only(positions), read_only(velocities), self.targets
+        )
+        self.statistics = self._flock.values
         self.succeeded, self.terminated = np.zeros(count, bool), np.zeros(count, bool)
         self._first_targets, self._on_path = self.targets.copy(), np.zeros(count, bool)
         self._states_at_goal = np.zeros(count, np.int64)
+        self._at_goal = np.zeros(count, bool)
+        flags = (
+            self._at_goal,
+            self._hold_steps,
+            self.statistics,
+            self._states_at_goal,
+            self.succeeded,
+        )
+        self._count = BoundCall(_count_states, *flags)
         self._measures: dict[str, Floats] = {}
         self._totals: dict[str, Floats] = {}
         self._readable = {
@@ -94,7 +106,8 @@ class TaskTracker:
         before = [np.zeros(array.shape) for array in now]
         self._now_and_before = list(zip(now, before, strict=True))
         self.steps = np.zeros(count, np.int64)
-        self._clock: Any = *now, *before, self.steps, config.engine.control_period
+        arguments: Any = *now, *before, self.steps, config.engine.control_period
+        self._leave = BoundCall(_keep_and_tick, *arguments)
         self.step = Step(
             config,
             view_as_state(config, *now),
@@ -104,6 +117,7 @@ class TaskTracker:
             np.broadcast_to(True, (count, config.flock.size)),
             Packed(read_only(positions), read_only(velocities), self.targets, self.statistics),
         )
+        self.rewards = Rewards(self.step)
 
     @classmethod
     def over_time(cls, config: Config, states: State, actions: Floats) -> Self:
@@ -120,11 +134,11 @@ class TaskTracker:
         tracker._measure()
         for totals, added in tracker._increments():
             totals[1:] = added[1:].cumsum()
-        rows, at_goal = np.arange(len(states.time)), tracker._at_goal()
+        rows, at_goal = np.arange(len(states.time)), tracker._find_goals()
         tracker._states_at_goal[:] = rows - np.maximum.accumulate(np.where(at_goal, -1, rows)) - 1
-        tracker._judge(at_goal)
+        tracker._judge()
         tracker.rewards.route_lengths[1:] = np.abs(tracker.statistics["route"][:-1])
-        tracker.rewards.update(tracker.step)
+        tracker.rewards.update()
         tracker.rewards.values[0] = 0
         return tracker
 
@@ -149,7 +163,7 @@ class TaskTracker:
 
     def leave_state(self) -> None:
         """Keeps the state that the animals are about to leave, and moves the clock on."""
-        _keep_and_tick(*self._clock)
+        self._leave.run()
 
     def advance(self) -> None:
         """Takes in the step that the animals have just made."""
@@ -159,8 +173,9 @@ class TaskTracker:
         self._measure()
         for totals, added in self._increments() if self._totals else ():
             totals += added
-        self._judge(self._at_goal())
-        self.rewards.update(self.step)
+        self._find_goals()
+        self._judge()
+        self.rewards.update()
 
     def info(self) -> dict[str, NDArray[Any]]:
         """A new array for each key of an env's `info`."""
@@ -215,8 +230,7 @@ class TaskTracker:
         self.succeeded[:] = has_succeeded(self._states_at_goal, self._hold_steps)
 
     def _measure(self) -> None:
-        positions, velocities, targets, _ = self.step.packed
-        self._flock.update(positions, velocities, targets)
+        self._flock.update()
         for name, values in self._task.measure(self.step).items():
             self._column(self._measures, name)[:] = self._checked(f"the measure '{name}'", values)
 
@@ -227,21 +241,21 @@ class TaskTracker:
             for name, values in self._task.accumulate(self.step).items()
         ]
 
-    def _at_goal(self) -> Flags:
-        return self._flags("at_goal", self._task.at_goal(self.step))
+    def _find_goals(self) -> Flags:
+        self._at_goal[...] = self._flags("at_goal", self._task.at_goal(self.step))
+        return self._at_goal
 
-    def _judge(self, at_goal: Flags) -> None:
-        task, succeeded = self._task, self.succeeded
-        _count_states(at_goal, self._hold_steps, self.statistics, self._states_at_goal, succeeded)
+    def _judge(self) -> None:
+        self._count.run()
         if self._ends_on_success:
-            self.terminated |= succeeded
-        if (failed := task.has_failed(self.step)) is not None:
+            self.terminated |= self.succeeded
+        if (failed := self._task.has_failed(self.step)) is not None:
             self.terminated |= self._flags("has_failed", failed)
 
     def _after_jump(self, envs: Integers) -> None:
         """A jump of the flock or the target takes no time, and must not count as progress."""
         held = self._states_at_goal
-        held[envs] = self._at_goal()[envs] * np.maximum(held[envs], 1)
+        held[envs] = self._find_goals()[envs] * np.maximum(held[envs], 1)
         self.statistics["penned"] = held > 0
         self.succeeded[:] = has_succeeded(held, self._hold_steps)
         self.rewards.route_lengths[envs] = np.abs(self.statistics["route"][envs])
