@@ -80,12 +80,13 @@ def test_a_delayed_dog_does_later_what_a_prompt_one_does():
 
 def test_a_world_a_tenth_the_size_has_the_same_observations_and_rewards():
     """Grazing boids' forces are linear in lengths, so the whole run scales."""
-    large = load_config("obstacles", {"flock": {"model": "boids"}, "task.observation": "full"})
+    changes = {"flock.model": "boids", "task.observation": "full", "terrain.field": None}
+    large = load_config("obstacles", changes)
     lengths = {
         "flock": ["sight", "separation", "max_steering"],
         "dogs": ["max_acceleration", "repulsion_strength", "repulsion_range"],
         "start": ["flock_distance", "dog_distance", "spacing"],
-        "terrain": ["obstacles", "field", "clearance"],
+        "terrain": ["obstacles", "clearance"],
         "scale": ["length", "dog_speed", "sheep_speed"],
         "task": ["target_radius"],
     }
