@@ -1,6 +1,7 @@
 """Video frames, drawn with Pillow alone: quick, and with no need of a display."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -182,7 +183,11 @@ class Painter:
             draw.polygon(body, self._colour)
 
 
-def readout(config: Config, time: float, measures: Any) -> str:
-    """`measures` is one record of `MEASURES`."""
-    task = f"    distance {measures['distance']:.1f}" + ("    penned" if measures["penned"] else "")
-    return f"t = {time:.6g}" + (task if config.dogs.count else "")
+def readout(config: Config, time: float, statistics: Any) -> str:
+    """The line at the foot of a frame. `statistics` is one record of the flock's `STATISTICS`."""
+    parts = [f"t = {time:.6g}"]
+    if config.dogs.count:
+        decimals = max(0, 3 - round(math.log10(config.scale.length)))
+        parts.append(f"distance {statistics['distance']:.{decimals}f}")
+        parts += [scene.goal_word(config)] if statistics["penned"] else []
+    return "    ".join(parts)

@@ -41,9 +41,10 @@ def poster(trajectories: Sequence[Trajectory]) -> Figure:
         axes = figure.add_subplot(maps[index])
         _draw_map(axes, trajectories[index], view, LIGHT.policy(index))
     curves = [recordings.curves_of(run) for run in trajectories]
-    for place, name in zip(charts, curves[0], strict=False):
+    titles = recordings.curve_titles(trajectories)
+    for place, name in zip(charts, titles, strict=False):
         axes = figure.add_subplot(place)
-        figures.style_chart(axes, recordings.CURVES[name], "Time")
+        figures.style_chart(axes, titles[name], "Time")
         for index, (run, own) in enumerate(zip(trajectories, curves, strict=True)):
             if name in own:
                 axes.plot(run.states.time, own[name], color=LIGHT.policy(index), linewidth=1.6)

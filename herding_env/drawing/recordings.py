@@ -9,6 +9,7 @@ from herding_env.arrays import Floats, Integers
 from herding_env.drawing import scene
 from herding_env.errors import InputError
 from herding_env.recording.trajectory import Trajectory
+from herding_env.tasks.task import task_of
 
 CURVES = {
     "distance": "Distance to target",
@@ -54,15 +55,28 @@ def title_of(trajectories: Sequence[Trajectory]) -> str:
 
 
 def curves_of(trajectory: Trajectory) -> dict[str, Floats]:
-    """Those of `CURVES` that mean something in this run, the two most telling first."""
-    distance, dispersion = (
-        {name: trajectory.measures[name]} for name in ("distance", "dispersion")
-    )
-    if trajectory.config.flock.size == 1:
-        return distance
-    if trajectory.config.dogs.count:
-        return distance | dispersion | trajectory.order
-    return trajectory.order | dispersion
+    """The curves that mean something in this run, by name, with the most telling first.
+
+    They are the measures that its task has labelled, and then those of `CURVES` that apply.
+    """
+    config, info = trajectory.config, trajectory.info
+    labelled = [name for name in task_of(config).labels if name in info]
+    own = {name: 1 * info[name] for name in labelled}  # A flag becomes 0 or 1.
+    distance, dispersion = ({name: info[name]} for name in ("distance", "dispersion"))
+    if config.flock.size == 1:
+        return own | distance
+    if config.dogs.count:
+        return own | distance | dispersion | trajectory.order
+    return own | trajectory.order | dispersion
+
+
+def curve_titles(trajectories: Sequence[Trajectory]) -> dict[str, str]:
+    """The title of every curve that any of these runs has, by name, in the order of `curves_of`."""
+    return {
+        name: task_of(run.config).labels.get(name) or CURVES[name]
+        for run in trajectories
+        for name in curves_of(run)
+    }
 
 
 def views_of(trajectories: Sequence[Trajectory]) -> list[scene.Viewport]:

@@ -77,7 +77,7 @@ def replay_data(
     return {
         "runs": runs,
         "columns": recordings.columns_for(len(runs)),
-        "curves": {name: recordings.CURVES[name] for name in peaks},
+        "curves": recordings.curve_titles(trajectories),
         "seconds": min(steps / _FRAMES_PER_SECOND, _MAX_SECONDS),
         "outlines": [as_pairs(outline).round(2).tolist() for outline in outlines],
     }
@@ -110,6 +110,7 @@ def _run_data(
         "followWidth": follow_width,
         "torus": config.terrain.torus,
         "dogs": config.dogs.count,
+        "goal": scene.goal_word(config),
         "sheepRadius": min(recordings.sheep_radius_of(run), view.width),
         "shapes": {kind: [*map(dataclasses.asdict, own)] for kind, own in shapes.items()},
         "tracks": _tracks(run, frames, sheep, follow_width / _STEPS_ACROSS),
@@ -142,7 +143,7 @@ def _tracks(run: Trajectory, frames: Integers, sheep: Integers, step: float) -> 
         "arrows": pack(scene.action_arrows(run.config, recordings.actions_at(run, frames)), 0.01),
         "centre": places(as_pairs(run.measures["centre"])),
         "target": places(states.target),
-        "penned": pack(run.measures["penned"][frames] & (run.config.dogs.count > 0), 1),
+        "penned": pack(run.info["is_penned"][frames] & (run.config.dogs.count > 0), 1),
     }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex, as_pairs
 from herding_env.config import Config
+from herding_env.errors import InputError
 from herding_env.state import State
 
 # Outlines of an animal that heads along x, as x + iy.
@@ -42,6 +43,11 @@ def sample(count: int, most: int = MAX_SHEEP) -> Integers:
 def elide(name: str) -> str:
     """Short enough for a panel's title. Of a path, the end says most."""
     return name if len(name) <= _MAX_LETTERS else "…" + name[1 - _MAX_LETTERS :]
+
+
+def goal_word(config: Config) -> str:
+    """What a picture says of a flock that is at its task's goal."""
+    return "penned" if config.task.kind == "drive" else "at the goal"
 
 
 def silhouettes(positions: Floats, velocities: Floats, outline: Complexes) -> list[Complexes]:
@@ -183,6 +189,8 @@ def backdrop(config: Config, view: Viewport, first_target: Floats, target: Float
 
 def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> Viewport:
     """Holds the sheep, the target and all terrain but the field. A far dog is let go."""
+    if config.dimensions != 2:
+        raise InputError(f"pictures are planar, and this flock has {config.dimensions} dimensions")
     targets = np.concatenate([as_complex(run.target).ravel() for run in runs])
     unfenced = config.model_copy(
         update={"terrain": config.terrain.model_copy(update={"field": None})}

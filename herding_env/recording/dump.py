@@ -37,16 +37,20 @@ def write_dump(trajectory: Trajectory, path: PathLike) -> None:
             np.savetxt(file, rows, row_format, header=header, comments="")
 
 
-def _box(trajectory: Trajectory) -> str:
-    """One box for all frames, so that a viewer's camera stays still."""
+def bounds_of(trajectory: Trajectory) -> list[tuple[float, float]]:
+    """Each axis's ends, of one box for all frames. So a viewer's camera stays still."""
     config, states = trajectory.config, trajectory.states
     points = np.concatenate([states.sheep_positions, states.dog_positions], axis=1)
     if torus := config.terrain.torus:
-        axes = [("pp", -torus / 2, torus / 2)] * points.shape[-1]
-    else:
-        margin = _MARGIN * config.scale.length
-        bounds = zip(points.min(axis=(0, 1)), points.max(axis=(0, 1)), strict=True)
-        axes = [("ff", low - margin, high + margin) for low, high in bounds]
+        return [(-torus / 2, torus / 2)] * points.shape[-1]
+    margin = _MARGIN * config.scale.length
+    lows, highs = points.min(axis=(0, 1)) - margin, points.max(axis=(0, 1)) + margin
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
+
+
+def _box(trajectory: Trajectory) -> str:
+    edges = "pp" if trajectory.config.terrain.torus else "ff"
+    axes = [(edges, low, high) for low, high in bounds_of(trajectory)]
     axes += [("pp", -0.5, 0.5)] * (3 - len(axes))
-    title = " ".join(["ITEM: BOX BOUNDS", *(edges for edges, _, _ in axes)])
+    title = " ".join(["ITEM: BOX BOUNDS", *(kind for kind, _, _ in axes)])
     return "\n".join([title, *(f"{low:.17g} {high:.17g}" for _, low, high in axes)])

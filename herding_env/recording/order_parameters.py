@@ -6,18 +6,19 @@ from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.neighbours import sort_into_bins, within
+from herding_env.kernels.vectors import shortest
 from herding_env.state import State
 
 
 def measure_order(states: State, config: Config) -> dict[str, Floats]:
-    """Three numbers for each of `states`, whose leading axes are kept.
+    """Three order parameters for each of `states`, whose leading axes are kept.
 
     - `polarisation`: the length of the mean unit velocity. An animal at rest counts as 0.
     - `nearest_neighbour`: the mean distance to the nearest other animal, or 0 if there is none.
     - `groups`: how many parts of the flock lie more than the model's `group_gap` from all others.
     """
-    *leading, size, _ = states.sheep_positions.shape
-    flocks = np.array(states.sheep_positions, np.float64, order="C").reshape(-1, size, 2)
+    *leading, size, axes = states.sheep_positions.shape
+    flocks = np.array(states.sheep_positions, np.float64, order="C").reshape(-1, size, axes)
     gap, torus = config.flock.group_gap(), config.terrain.torus
     return {
         "polarisation": polarisation(states.sheep_velocities),
@@ -27,7 +28,7 @@ def measure_order(states: State, config: Config) -> dict[str, Floats]:
 
 
 def polarisation(velocities: Floats) -> Floats:
-    """Of velocities (..., N, 2): near 0 for disorder, and 1 for a common heading."""
+    """The length of the mean heading of `velocities`, (..., N, dimensions): 0 to 1."""
     speeds = np.linalg.norm(velocities, axis=-1, keepdims=True)
     headings = np.divide(velocities, speeds, out=np.zeros(velocities.shape), where=speeds > 0)
     return np.asarray(np.linalg.norm(headings.mean(axis=-2), axis=-1))
@@ -60,8 +61,11 @@ def _count_groups(positions: Floats, gap: float, torus: float) -> int:
     for slot in range(len(positions)):
         own_root = _root(parents, slot)
         for other in within(bins, slot):
-            root = _root(parents, other["slot"])
-            if root != own_root:
+            root, squared = _root(parents, other["slot"]), other["squared"]
+            if positions.shape[1] == 3:  # The search sees only x and y.
+                rise = positions[bins.order[other["slot"]], 2] - positions[bins.order[slot], 2]
+                squared += shortest(rise, torus) ** 2
+            if root != own_root and squared <= gap * gap:
                 parents[root] = own_root
                 groups -= 1
         if groups == 1:

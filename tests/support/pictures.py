@@ -1,12 +1,13 @@
 """Episodes to draw, and ways to find things in a picture."""
 
 import functools
+from typing import ClassVar
 
 import numpy as np
 from PIL import ImageColor
 
 from herding_agents import simulate
-from herding_env import State, Trajectory, load_config
+from herding_env import State, Task, Trajectory, load_config, register_task
 
 AWKWARD_NAME = "</script><img src=x onerror=alert(1)> $\\oops{$ & =1+1"
 
@@ -39,6 +40,45 @@ def across_the_edge():
     animals = np.stack(rows, axis=1)
     task = {"target_radius": 1, "pen_radius": 2}
     return staged("netlogo", animals[:, :2], animals[:, 2:], terrain={"torus": 100}, task=task)
+
+
+class Westward(Task):
+    """A user's task with two measures: a small one of either sign, and a flag."""
+
+    labels: ClassVar = {"west": "Way <west>", "astray": "Any sheep in the east"}
+
+    kind: str = "westward"
+
+    def measure(self, step):
+        x = step.state.sheep_positions[..., 0]
+        return {"west": -x.mean(axis=1) / 1e4, "astray": x.max(axis=1) > 0}
+
+    def at_goal(self, step):
+        return step.measures["astray"] == 0
+
+
+def westward():
+    register_task(Westward)
+    start = np.array([(40, 0), (50, 10), (45, -10), (120, 0)])
+    animals = start - np.arange(11)[:, None, None] * (11, 0)
+    return staged("random", animals[:, :3], animals[:, 3:], task={"kind": "westward"})
+
+
+def shrunk(run, factor):
+    """The same episode in a larger unit of length."""
+    config, terrain = run.config, run.config.terrain
+    lengths = {
+        "scale.length": config.scale.length,
+        "task.target_radius": config.task.target_radius,
+        **{f"terrain.{key}": getattr(terrain, key) for key in ("pen", "field", "fences")},
+        "start.target": config.start.target,
+    }
+    settings = {key: np.multiply(own, factor).tolist() for key, own in lengths.items() if own}
+    if terrain.pen:
+        del settings["task.target_radius"]
+    arrays = {name: values * factor for name, values in vars(run.states).items()}
+    states = State(**arrays | {"time": run.states.time})
+    return Trajectory(load_config(config.scenario, settings), states, run.actions, run.policy)
 
 
 def pixels_of(picture, colour, tolerance=6):

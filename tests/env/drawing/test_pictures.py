@@ -15,13 +15,24 @@ from herding_agents.cli import main
 from herding_env import Trajectory, scenario_names
 from herding_env.drawing.animation import save_gif
 from herding_env.drawing.figures import save_figure
-from herding_env.drawing.frames import Painter
+from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.gif import write_gif
 from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.drawing.poster import poster
 from herding_env.drawing.replay import save_replay
+from herding_env.drawing.scene import view_of
 from pages import embedded_data
-from pictures import AWKWARD_NAME, across_the_edge, episode, orange_columns, pixels_of
+from pictures import (
+    AWKWARD_NAME,
+    Westward,
+    across_the_edge,
+    episode,
+    orange_columns,
+    pixels_of,
+    shrunk,
+    staged,
+    westward,
+)
 
 # Linear RGB as seen without one kind of cone: Machado, Oliveira and Fernandes (2009).
 VISIONS = {
@@ -170,6 +181,35 @@ def test_a_poster_plots_the_run_and_keeps_names_as_text(tmp_path):
     # The article's published start.
     assert distance.lines[0].get_ydata()[0] == pytest.approx(202.16, abs=0.005)
     assert dispersion.lines[0].get_ydata()[0] == pytest.approx(1006.1, abs=0.05)
+
+
+def test_a_tasks_own_measures_come_first_under_their_labels(tmp_path):
+    run = westward()
+    x = run.states.sheep_positions[..., 0]
+    _, west, astray = poster([run]).axes
+    assert [own.get_title("left") for own in (west, astray)] == list(Westward.labels.values())
+    assert west.lines[0].get_ydata() == pytest.approx(-x.mean(axis=1) / 1e4)
+    assert west.get_ylim()[0] < west.lines[0].get_ydata().min() < 0
+    assert astray.lines[0].get_ydata().tolist() == (x.max(axis=1) > 0).tolist()
+
+
+@pytest.mark.parametrize("scenario", ["article", "pen"])
+def test_a_field_in_metres_looks_as_the_same_field_in_model_units(tmp_path, scenario):
+    run = episode(scenario, horizon=20)
+    small = shrunk(run, 1 / 10)
+    for name, own in [("large", run), ("small", small)]:
+        save_gif([own], tmp_path / f"{name}.gif", seconds=0.1)
+    first, second = (np.array(frames_of(path)) for path in sorted(tmp_path.iterdir()))
+    above_the_text = np.s_[:, :-40]
+    assert (first != second)[above_the_text].any(axis=-1).mean() < 1e-3
+    assert readout(small.config, 0, small.measures[0]).endswith(
+        f"distance {run.measures['distance'][0] / 10:.2f}"
+    )
+
+
+def test_a_lone_animal_at_rest_gets_a_view_in_the_scenarios_scale():
+    run = staged("random", [[(3, 4)]], np.zeros((1, 0, 2)), scale={"length": 5})
+    assert view_of(run.config, [run.states]) == (3 + 4j, 0.5, 0.5)
 
 
 def test_a_gif_has_a_panel_and_a_colour_for_each_policy(tmp_path):

@@ -14,7 +14,15 @@ from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.drawing.recordings import cut_at
 from herding_env.drawing.replay import MAX_FRAMES, save_replay
 from pages import chromium, embedded_data, embedded_texts, fits_its_window, visit
-from pictures import AWKWARD_NAME, across_the_edge, episode, orange_columns, pixels_of, staged
+from pictures import (
+    AWKWARD_NAME,
+    across_the_edge,
+    episode,
+    orange_columns,
+    pixels_of,
+    staged,
+    westward,
+)
 
 
 @pytest.fixture(scope="module")
@@ -218,3 +226,18 @@ def test_300_frames_of_31_animals_take_at_most_37_kib(path, scenario, policy):
     (text,) = embedded_texts(path)
     assert len(text) <= 37 * 1024
     assert "Thinned" not in path.read_text("utf-8")
+
+
+def test_a_tasks_own_measures_are_read_out_and_plotted(browser, path):
+    run = westward()
+    save_replay([run], path)
+    with visit(browser, path) as page:
+        titles = page.locator(".curves h3").all_inner_texts()
+        assert titles[:3] == ["Way <west>", "Any sheep in the east", "Distance to target"]
+        for frame in (0, 10):
+            scrub(page, frame)
+            x, shown = run.states.sheep_positions[frame, :, 0], readout(page)
+            assert shown["west"] == pytest.approx(-x.mean() / 1e4, rel=0.005)
+            assert shown["astray"] == (x.max() > 0)
+        expect(page.locator(".penned")).to_have_text("at the goal")
+        expect(page.locator(".penned")).to_be_visible()

@@ -53,3 +53,13 @@ def test_a_trajectory_file_records_the_order_of_every_frame(tmp_path):
         for name in ("polarisation", "nearest_neighbour", "groups"):
             assert stored[name].shape == (21,)
             assert (stored[name] == loaded.order[name]).all()
+
+
+def test_in_three_dimensions_height_parts_groups_and_counts_in_the_spacing():
+    config = load_config()
+    gap = config.flock.group_gap()
+    sheep = np.array([[(0, 0, 0), (0, 0, 0.9), (0.1, 0, 3), (0.1, 0.9, 3)]]) * gap
+    rising = np.broadcast_to([0.0, 0, 2], sheep.shape)
+    states = State(sheep, rising, sheep[:, :0], sheep[:, :0], np.zeros((1, 3)), np.zeros(1))
+    found = {name: values.item() for name, values in measure_order(states, config).items()}
+    assert found == pytest.approx({"polarisation": 1, "nearest_neighbour": 0.9 * gap, "groups": 2})
