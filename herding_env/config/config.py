@@ -173,7 +173,8 @@ class Config(Section):
             return self
         self._check_sizes()
         self._check_model()
-        self._check_friction()
+        if self.flock.has_inertia:
+            self._check_friction()
         self._check_ranges()
         return self
 
@@ -199,6 +200,8 @@ class Config(Section):
         model = f"the flock model '{self.flock.model}'"
         if self.terrain.torus and not self.flock.works_on_torus:
             raise ValueError(f"terrain.torus cannot be used with {model}")
+        if self.terrain.has_walls and self.dimensions != 2:
+            raise ValueError(f"the walls of terrain are planar, and {model} has 3 dimensions")
         if self.engine.forces == "native":
             for feature, used in [
                 (model, not self.flock.has_native_forces),

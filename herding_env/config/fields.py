@@ -117,7 +117,8 @@ class Section(BaseModel):
         homes = [
             f"'{name}.{key}'"
             for name, field in cls.model_fields.items()
-            if key in getattr(field.default_factory or field.annotation, "model_fields", {})
+            for kind in [type(field.get_default(call_default_factory=True))]
+            if key in getattr(kind, "model_fields", getattr(field.annotation, "model_fields", {}))
         ]
         return f"did you mean {' or '.join(homes)}?" if homes else suggest(key, cls.model_fields)
 

@@ -6,6 +6,7 @@ its way, if that is only a shipped scenario's positions or a range for the same 
 
 import contextlib
 import dataclasses
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -96,9 +97,10 @@ def _under(
     """What a stored config adds to `scenario`, which may not be the one that it was made with."""
     made_with, source = scenario_of(stored).label, stored.source or "the config"
     if made_with == scenario.label:
-        changes = stored if is_file(made_with) else _changes(stored, below, write_out)
-        if len(scenario.layers) == 1:  # No file has been read that may have changed since.
-            return changes
+        if len(scenario.layers) == 1:
+            _warn_if_relabelled(stored, scenario, write_out)
+            return _changes(stored, below, write_out)
+        changes = stored  # The scenario's file has been read again, and may have changed since.
     elif is_file(made_with):
         raise ConfigError(
             f"{source} holds the whole of the scenario '{made_with}', so it cannot be laid over "
@@ -117,6 +119,20 @@ def _under(
                 f"scenario '{scenario.label}'; give {key} as well, to say which holds"
             )
     return changes
+
+
+def _warn_if_relabelled(stored: Layer, scenario: Scenario, write_out: WriteOut) -> None:
+    """Changing `scenario:` in a written-out file changes only its name."""
+    own = scenario.layers[0].values
+    if stored.path and own and own.keys() <= stored.values.keys():
+        defaults, values = flatten(write_out({})), flatten(write_out(nest(own)))
+        keys = [key for key in own if not is_same(values.get(key), defaults.get(key))]
+        if keys and all(is_same(stored.values[key], defaults.get(key)) for key in keys):
+            warnings.warn(
+                f"{stored.source} names the scenario '{scenario.label}', but undoes all of its "
+                "settings; to change a stored config's scenario, use --scenario",
+                stacklevel=2,
+            )
 
 
 def _of_another_class(

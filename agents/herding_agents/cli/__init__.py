@@ -69,6 +69,8 @@ def _run(name: str, arguments: list[str], sources: list[str]) -> int:
     import_plugins(*sources)
     takes_settings = issubclass(command.Options, EnvOptions)
     settings, arguments = split_settings(arguments) if takes_settings else ({}, arguments)
+    if "training" in settings and "training" not in command.Options.extra_sections():
+        raise InputError(f"--training flags have no effect, because {name} trains nothing")
     try:
         options = tyro.cli(command.Options, args=arguments, prog=f"herding {name}")
     except SystemExit as stop:

@@ -57,6 +57,10 @@ def test_help_and_an_unknown_option(command, capsys, refusal):
     assert "--no-such-option" in refusal(command, "--no-such-option")
 
 
+def test_a_training_flag_where_nothing_is_trained(refusal):
+    assert "trains nothing" in refusal("simulate", "--training.steps", "9")
+
+
 def test_an_unknown_command(refusal):
     assert "did you mean 'simulate'" in refusal("simulat")
 
@@ -75,6 +79,8 @@ def test_mistakes_in_the_config_write_nothing(command, refusal, tmp_path):
         ("--flock.size 1e9", "flock.size: should be less than"),
         ("--flock.friction 0,45", "has a comma"),
         ("--start.target [1,", "--start.target, line"),
+        ("--task.target_speed 2", "task.waypoints is empty"),
+        ("--scenario absent.yaml", "absent.yaml: No such file"),
         ("--engine.timestep 0.5", "too large for dogs.friction"),
     ]:
         assert message in refusal(command, *arguments.split())

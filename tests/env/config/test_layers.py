@@ -68,6 +68,11 @@ def test_a_stored_change_that_would_undo_the_new_scenario_is_a_clash(written):
     assert load_config("wrong-side", path, {"start.dog_bearing": 90}).start.dog_bearing == (90, 90)
 
 
+def test_a_stored_file_whose_scenario_was_edited_by_hand_is_warned_of(written):
+    with pytest.warns(UserWarning, match="names the scenario 'pen', but undoes all"):
+        load_config(None, written(load_config("random"), scenario="pen"))
+
+
 def test_a_short_file_wins_over_another_scenario_even_with_a_default():
     short = {"scenario": "random", "flock.size": 30}
     assert load_config("three-dogs", short).flock.size == 30
