@@ -28,7 +28,12 @@ def as_pairs(vectors: ArrayLike) -> Floats:
 
 
 def real_array(name: str, value: object, *shapes: tuple[int, ...]) -> Floats:
-    """`value` as contiguous float64, if it is real numbers in one of `shapes`."""
+    """A copy of `value` as contiguous float64, if it is real numbers in one of `shapes`."""
+    return real_numbers(name, value, *shapes).astype(np.float64, order="C")
+
+
+def real_numbers(name: str, value: object, *shapes: tuple[int, ...]) -> NDArray[Any]:
+    """As `real_array`, but in the type that it has, and with no copy."""
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -38,7 +43,7 @@ def real_array(name: str, value: object, *shapes: tuple[int, ...]) -> Floats:
     if array.shape not in shapes:
         wanted = " or ".join(map(str, shapes))
         raise InputError(f"{name} must have shape {wanted}, got {array.shape}")
-    return array.astype(np.float64, order="C")
+    return array
 
 
 def coordinates(name: str, value: object, *shapes: tuple[int, ...]) -> Floats:

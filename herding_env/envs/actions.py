@@ -7,6 +7,7 @@ import numpy as np
 from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
 from herding_env.errors import InputError
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled
 
 
@@ -40,7 +41,9 @@ class Actuators:
         self.actions, self.forces = np.zeros((count, *shape)), np.zeros((count, *shape))
         self._waiting = np.zeros((count, config.sensing.delay, *shape))
         self._limits = np.zeros(count)
-        self._each_axis = config.flock.limits_each_axis
+        self._given = np.zeros((count, *shape))
+        arrays = self._waiting, self._limits, self.actions, self.forces
+        self._take_in = BoundCall(_take_in, self._given, config.flock.limits_each_axis, *arrays)
 
     def begin(self, envs: Integers, limits: Floats) -> None:
         """New episodes, in which an action of length 1 gives the forces `limits`."""
@@ -48,8 +51,8 @@ class Actuators:
         self._limits[envs] = limits
 
     def take_in(self, given: Floats) -> None:
-        arrays = self._waiting, self._limits, self.actions, self.forces
-        if not _take_in(given, self._each_axis, *arrays):
+        self._given[...] = given
+        if not self._take_in.run():
             raise InputError(f"the action must be finite, got NaN or infinity in {given!s:.80}")
 
     def memory(self) -> dict[str, Floats]:

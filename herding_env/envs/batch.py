@@ -38,7 +38,7 @@ class Batch:
             config, engine.positions, engine.velocities, self.actions
         )
         self.observer = Observer(config)
-        self._observers = {self.observer.name: self.observer}
+        self._observers: dict[str, Observer] = {}
         is_limited = config.sensing.sight or config.sensing.noise
         self._sensor = Sensor(tracker.step) if is_limited else None
         self.episode_steps = config.episode_steps
@@ -119,17 +119,19 @@ class Batch:
 
     def observe(self) -> Floats32:
         """What the dogs see, (count, size)."""
-        step = self.last_step
-        if self._sensor:
-            is_plugin = self.observer.name not in MODES
-            step = self._sensor.perceive(self.episode_seeds, self.steps, is_plugin)
-        return self.observer.write(step)
+        with self.lock:
+            step = self.last_step
+            if self._sensor:
+                is_plugin = self.observer.name not in MODES
+                step = self._sensor.perceive(self.episode_seeds, self.steps, is_plugin)
+            return self.observer.write(step)
 
     def true_observation(self, name: str) -> Floats32:
         """Any registered observation, with no limit of sight and no noise."""
         if name not in self._observers:
             self._observers[name] = Observer(self.config, name)
-        return self._observers[name].write(self.last_step)
+        with self.lock:
+            return self._observers[name].write(self.last_step)
 
     def info(self) -> dict[str, Any]:
         """An array for each key of an env's `info`."""

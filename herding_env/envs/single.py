@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from herding_env.arrays import Floats32, real_array
+from herding_env.arrays import Floats32, real_numbers
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.envs.member import MemberEnv
 
@@ -66,7 +66,7 @@ class HerdingEnv(MemberEnv):
 
     def step(self, action: Floats32) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
         batch = self.batch
-        actions = real_array("the action", action, self._action_shape)
+        actions = real_numbers("the action", action, self._action_shape)
         with batch.lock:
             batch.step(actions.reshape(batch.actions.shape))
             if self.render_mode == "human":

@@ -4,18 +4,19 @@ Positions are relative to the target. A flock in three dimensions is seen from a
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from herding_env.arrays import Complexes, Floats, Floats32, Integers, Records
 from herding_env.config import Config
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import vector
 from herding_env.tasks.layout import Layout, Part, Parts
 from herding_env.tasks.measures import offset
-from herding_env.tasks.step import Step
+from herding_env.tasks.step import Packed, Step
 from herding_env.terrain.geometry import nearest_wall
 
 MODES = ("centre", "summary", "full")
@@ -154,6 +155,7 @@ class FlockCodec:
             places[row], scales[row] = (firsts[0], firsts[1] - firsts[0]), part.scale
         terrain = config.terrain
         self._rules = places, scales, config.flock.size, terrain.torus, terrain.walls()
+        self._packed: Packed | None = None
         # Reading gathers all vectors into one block, which can be viewed as complex numbers.
         vectors = [part for part in layout.parts if part.shape]
         sizes = [math.prod(part.shape) for part in vectors]
@@ -165,10 +167,14 @@ class FlockCodec:
         }
 
     def write(self, step: Step) -> Floats32:
-        out = np.empty((len(step.actions), self._layout.size), np.float32)
-        positions, velocities, targets, statistics = step.packed
-        _fill(positions, velocities, targets, statistics, *self._rules, out)
-        return out
+        packed = step.packed
+        if packed is not self._packed:  # A batch comes with the same arrays at every step.
+            self._packed = packed
+            self._out = np.empty((len(step.actions), self._layout.size), np.float32)
+            arguments: Any = *packed, *self._rules, self._out
+            self._fill = BoundCall(_fill, *arguments)
+        self._fill.run()
+        return self._out.copy()
 
     def read(self, observations: ArrayLike) -> DecodedObservation:
         values, (places, scales, *_) = self._layout.checked(observations), self._rules

@@ -95,6 +95,7 @@ class TaskTracker:
             self.succeeded,
         )
         self._count = BoundCall(_count_states, *flags)
+        self._flag_type = self._at_goal.dtype, self._at_goal.shape
         self._measures: dict[str, Floats] = {}
         self._totals: dict[str, Floats] = {}
         self._readable = {
@@ -272,10 +273,6 @@ class TaskTracker:
         return checked_values(f"{what} of the task '{self._task.kind}'", values, self.times.shape)
 
     def _flags(self, method: str, values: ArrayLike) -> Flags:
-        if (
-            isinstance(values, np.ndarray)
-            and values.dtype == bool
-            and values.shape == self.times.shape
-        ):
+        if type(values) is np.ndarray and (values.dtype, values.shape) == self._flag_type:
             return values
         return self._checked(method, values) != 0  # type: ignore[no-any-return]
