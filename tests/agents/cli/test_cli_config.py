@@ -35,10 +35,11 @@ def test_a_released_runs_config_under_another_scenario(tmp_path):
 
 
 def test_a_flag_takes_the_place_of_a_files_range(tmp_path):
+    """Only the dog moves the flock's centre, at first in proportion to its strength."""
     robust = ["--config", str(ROOT / "configs/robust.yaml"), "--dogs.repulsion_strength"]
-    pushed, unmoved = (simulated(tmp_path / value, *robust, value) for value in ("25", "0"))
-    assert abs(unmoved.sheep_velocities.mean(axis=1)).max() < 1e-9
-    assert abs(pushed.sheep_velocities.mean(axis=1)).max() > 0.1
+    runs = (simulated(tmp_path / value, *robust, value) for value in ("25", "5"))
+    strong, weak = (states.sheep_velocities[1].mean(axis=0) for states in runs)
+    assert strong == pytest.approx(5 * weak, rel=0.01)
 
 
 def test_a_bearing_moves_the_articles_dog_and_leaves_its_sheep(tmp_path):
