@@ -46,9 +46,6 @@ def describe_animals(config: Config) -> str:
     return f"A flock of {config.flock.size:,} ({config.flock.model} model) and {dogs}"
 
 
-describe_cast = describe_animals
-
-
 def replay_data(
     trajectories: Sequence[Trajectory],
     labels: Sequence[dict[str, Any]] | None = None,

@@ -104,9 +104,6 @@ class Viewport(NamedTuple):
         return type(self)(self.centre, width, width / aspect)
 
 
-View = Viewport
-
-
 @dataclasses.dataclass(frozen=True)
 class Shape:
     """A line through `points` or, with a radius, a circle round one. Colours are palette names."""

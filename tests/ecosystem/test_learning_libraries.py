@@ -27,12 +27,14 @@ def test_torchrl_rolls_out_the_native_vector_env_across_an_episodes_end(recipe):
     assert rollout["next", "truncated"][..., 0].nonzero()[:, 1].tolist() == [899] * 8
     seen, following = rollout["observation"][3].numpy(), rollout["next"][3]
     with gymnasium.make(ID) as env:
-        assert np.array_equal(env.reset(seed=3)[0], seen[0])
+        env.reset(seed=3)  # TorchRL resets once to seed, and again to start its rollout.
+        assert np.array_equal(env.reset()[0], seen[0])
         for step, action in enumerate(rollout["action"][3].numpy()):
             observation, reward, _, truncated, _ = env.step(action)
             assert np.array_equal(observation, following["observation"][step])
             assert reward == pytest.approx(following["reward"][step].item())
             if truncated:
+                env.reset()  # The autoreset. When all envs end at once, TorchRL resets them again.
                 assert np.array_equal(env.reset()[0], seen[step + 1])
 
 

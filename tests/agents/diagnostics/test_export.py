@@ -1,33 +1,22 @@
 """The stock `lmp` runs each exported deck to the result that the env gives."""
 
-import os
-import subprocess
-import sysconfig
-from pathlib import Path
-
 import numpy as np
 import pytest
 
+from decks import run_lmp
 from herding_agents import simulate
 from herding_agents.cli import main
 from herding_agents.diagnostics.export import export_deck
-from herding_env import load_config
+from herding_agents.policies.heuristics import PushAndTurn
+from herding_env import ConfigError, Task, load_config, register_task
+from herding_env.flocks import MODELS, register_model
 
-LMP = Path(sysconfig.get_path("scripts")) / "lmp"
+pytestmark = pytest.mark.slow
 
 
 def run_deck(folder):
     """The summary's rows, and the dump as (frames, animals, columns)."""
-    # Without these, its MPI listens on every network interface.
-    one_rank = {"UCX_TLS": "self", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo"}
-    result = subprocess.run(
-        [LMP, "-in", "in.herding"],
-        cwd=folder,
-        env=os.environ | one_rank,
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout[-2000:] + result.stderr
+    run_lmp(folder)
     summary = np.loadtxt(folder / "herding.csv", delimiter=",", skiprows=1)
     rows = [line.split() for line in (folder / "herding.dump").read_text().splitlines()]
     atoms = np.array([row for row in rows if len(row) == 8], float)
@@ -66,6 +55,10 @@ def test_the_articles_deck_stands_alone_and_gives_the_published_run(tmp_path, ca
         ("random", "idle", {"dogs.count": 0}),
         ("random", "heuristic", {"flock.size": 1}),
         ("driver-evader", "random", {"task.horizon": 10}),
+        ("random", "heuristic", {"sensing.delay": 3}),
+        ("random", "heuristic", {"sensing.noise": 20, "sensing.sight": 110}),
+        ("random", "heuristic", {"scale.length": 70, "scale.dog_speed": 15}),
+        ("random", "ddpg", {"task.horizon": 10, "task.observation": "centre"}),
     ],
 )
 def test_a_deck_follows_the_config_and_the_policy(tmp_path, scenario, policy, settings):
@@ -82,11 +75,72 @@ def test_the_heuristic_in_a_deck_reacts_to_an_edit(tmp_path):
     assert_same(simulate("heuristic:gain=9", config), *run_deck(tmp_path), 1e-3)
 
 
+def test_a_users_task_and_policy_reach_the_deck(tmp_path):
+    @register_task
+    class Nudge(Task):
+        ends_on_success = True
+        kind: str = "nudge"
+        hold_time: float = 0
+
+        def at_goal(self, step):
+            return step.measures["distance"] < 195
+
+    class Eager(PushAndTurn):
+        def act(self, observations):
+            return 2 * super().act(observations)
+
+    config = load_config("article", {"task.kind": "nudge"})
+    for policy in ("heuristic", Eager):
+        export_deck(policy, config, tmp_path)
+        expected = simulate(policy, config)
+        assert len(expected.actions) < 100
+        assert_same(expected, *run_deck(tmp_path), 1e-3)
+
+
+def test_a_used_folder_keeps_nothing_of_the_earlier_deck_and_all_of_the_users(tmp_path):
+    @register_model
+    class Annotated(MODELS["cohesion"]):
+        model: str = "annotated"
+
+        def native_commands(self, dogs, folder):
+            (folder / "own file.txt").write_text("")
+            return super().native_commands(dogs, folder)
+
+    short = {"task.horizon": 2}
+    export_deck("idle", load_config(None, short, {"flock.model": "annotated"}), tmp_path)
+    run_lmp(tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert (tmp_path / "own file.txt").exists()
+    export_deck("idle", load_config("driver-evader", short), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"in.herding", "recorded.lmp", "notes.txt"}
+
+
+def test_the_dumps_box_is_just_larger_than_the_run(tmp_path):
+    """A reader that keeps float32 loses the positions in a box much larger than they are."""
+    export_deck("heuristic", load_config("article", {"task.horizon": 3}), tmp_path)
+    _, dump = run_deck(tmp_path)
+    lines = (tmp_path / "herding.dump").read_text().splitlines()
+    assert "ITEM: TIME" not in lines
+    sides = np.ptp(np.loadtxt(lines[5:7]), axis=1)
+    assert sides == pytest.approx(np.ptp(dump[..., 2:4], axis=(0, 1)) + 20, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "trait", [{"dimensions": 3, "has_native_forces": False}, {"has_inertia": False}]
+)
+def test_a_model_that_a_deck_cannot_hold_is_refused_by_name(tmp_path, trait):
+    body = {"__annotations__": {"model": str}, "__module__": __name__, "model": "other", **trait}
+    register_model(type("Other", (MODELS["cohesion"],), body))
+    with pytest.raises(ConfigError, match=r"planar and has inertia, unlike .* 'other'"):
+        export_deck("idle", load_config(None, {"flock.model": "other"}), tmp_path)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("--scenario pen", "terrain has no native forces"),
         ("--flock.noise 0.1", "flock.noise has no native forces"),
+        ("--engine.forces compiled", "native forces only"),
         ("--policy heuristc", "did you mean 'heuristic'"),
     ],
 )
