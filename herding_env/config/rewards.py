@@ -8,25 +8,28 @@ from herding_env.plugins import REGISTRIES, load_entry_points
 
 
 class RewardWeights(Section):
-    """The weight of each reward term. A registered term's name is a key too."""
+    """The weight of each reward term, per unit of time. A registered term's name is a key too.
+
+    The lengths below are those at a `scale.length` of 100.
+    """
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Real]
 
     distance: Real = 0.03
-    """Of −(length of the way to the target)/200."""
+    """Penalty for each 200 of the route from the flock to the target."""
     progress: Real = 0.05
-    """Of the speed at which that way gets shorter."""
+    """Reward for the speed at which that route gets shorter."""
     near: Real = 0.15
-    """Of the mean of exp(−distance/8) and exp(−distance/2), while the flock is together."""
+    """Reward for a tight flock near the target: the mean of exp(−distance/8), exp(−distance/2)."""
     penned: Real = 0.0
-    """Of 1 while the flock is penned."""
+    """Reward per unit of time while the flock is penned."""
     straggler: Real = 0.1
-    """Of −(how far the farthest sheep is past 5/6 of the pen radius, at most 100)/50."""
+    """Penalty for each 50 that the farthest sheep is past 5/6 of the pen radius, up to 100."""
     effort: Real = 0.04
-    """Of −(the mean length of the dogs' actions)."""
+    """Penalty for the mean length of the dogs' actions."""
     dog_away: Real = 0.1
-    """Of −(how far the farthest dog is past 150 from the flock, at most 300)/200."""
+    """Penalty for each 200 that the farthest dog is past 150 from the flock, up to 300."""
 
     @classmethod
     def _has_key(cls, key: object) -> bool:

@@ -48,7 +48,7 @@ def unused_in_task(task: TaskConfig, terrain: Terrain) -> dict[str, str]:
     unused = {}
     if not task.waypoints:
         unused["task.target_speed"] = "task.waypoints is empty"
-    if terrain.pen:
+    if terrain.pen and task.kind == "drive":
         unused["task.target_radius"] = "terrain.pen decides when the flock is penned"
     if not terrain.has_walls:
         unused["terrain.clearance"] = (

@@ -64,9 +64,9 @@ def _run(name: str, arguments: list[str], sources: list[str]) -> int:
     if name not in COMMANDS:
         raise InputError(f"unknown command '{name}'; {suggest(name, COMMANDS)}")
     command = importlib.import_module(f"{__name__}.{name}")
-    interrupts.end_start_up()
     load_entry_points()
     import_plugins(*sources)
+    interrupts.end_start_up()
     takes_settings = issubclass(command.Options, EnvOptions)
     settings, arguments = split_settings(arguments) if takes_settings else ({}, arguments)
     if "training" in settings and "training" not in command.Options.extra_sections():

@@ -20,7 +20,9 @@ def report(error: BaseException) -> int | None:
     Whatever a user's own code raised keeps its traceback. herding's errors carry such an exception
     as their `__cause__`, or as text in `traceback` if it may have crossed from another process.
     """
-    if any(isinstance(own, KeyboardInterrupt) for own in _chain(error)):
+    # A compiled library may turn Ctrl-C into another error. A failure to save after it is news.
+    is_news = isinstance(error, HerdingError | OSError) and not _is_ctrl_c(error.__cause__)
+    if not is_news and any(map(_is_ctrl_c, _chain(error))):
         return _say("interrupted", INTERRUPTED)
     if isinstance(error, HerdingError):
         if text := getattr(error, "traceback", ""):
@@ -45,6 +47,10 @@ def report(error: BaseException) -> int | None:
         case MemoryError():
             return _say("out of memory; use fewer envs, animals or episodes", 1)
     return None
+
+
+def _is_ctrl_c(error: BaseException | None) -> bool:
+    return isinstance(error, KeyboardInterrupt)
 
 
 def _say(message: object, status: int) -> int:
