@@ -148,7 +148,7 @@ def test_a_flock_that_diverges_is_named_and_the_others_carry_on():
     batch.reset(seed=0, options={"dog_velocities": [[[0, 0]], [[1e7, 1e7]], [[0, 0]]]})
     calm.reset(seed=0)
     calm.step(np.zeros((3, 2)))
-    with pytest.raises(DivergenceError, match=r"flocks \[1\]"):
+    with pytest.raises(DivergenceError, match=r"envs \[1\]"):
         batch.step(np.zeros((3, 2)))
     with pytest.raises(NotReadyError, match=r"envs \[1\]"):
         batch.step(np.zeros((3, 2)))

@@ -5,6 +5,7 @@ import pytest
 
 from envs import make, play, random_actions, ring
 from herding_env import ConfigError, InputError, load_config
+from herding_env.tasks.observations import Observer
 
 TERMS = [term for term, _ in load_config().reward]
 
@@ -125,3 +126,19 @@ def test_one_stray_sheep_unpens_the_flock():
 def test_a_target_outside_the_pen_is_refused(config, options, error):
     with pytest.raises(error, match=r"is outside terrain\.pen"):
         make("pen", config).reset(seed=0, options=options)
+
+
+def test_the_manual_has_the_layout_that_the_parts_declare(request):
+    layout = Observer(load_config("pen", {"task.observation": "full"})).layout
+    assert layout.describe() in (request.config.rootpath / "docs/environment.md").read_text("utf-8")
+
+
+def test_decoding_gives_the_state_back():
+    with make(config={"task.observation": "full", "dogs.count": 2}) as env:
+        env.reset(seed=0)
+        parts, state = env.batch.observer.decode(env.step(np.ones(4))[0]), env.state
+    for name, expected in [
+        ("dogs", state.dog_positions),
+        ("sheep_velocities", state.sheep_velocities),
+    ]:
+        assert parts[name] == pytest.approx(expected, abs=1e-4)
