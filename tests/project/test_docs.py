@@ -6,7 +6,6 @@ import pytest
 
 from herding_agents import cli
 from herding_agents.training.config import load_experiment
-from herding_env.flocks import MODELS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,21 +26,22 @@ def pages_with(language):
     )
 
 
+@pytest.mark.slow
 @pages_with("python")
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    models, namespace = dict(MODELS), {"__name__": "example"}
-    try:
-        for block in blocks(page, "python"):
-            exec(compile(block, page.name, "exec"), namespace)
-    finally:
-        MODELS.clear()
-        MODELS.update(models)
+    namespace = {"__name__": "example"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
 
 
+@pytest.mark.slow
 @pages_with("sh")
 def test_the_commands_have_valid_options_and_settings(page, monkeypatch):
-    """Most would run for minutes, so they only get as far as their config."""
+    """Most would run for minutes, so they only get as far as their config.
+
+    Those that import a file are run in full by the tests of what they show.
+    """
 
     def load_only(options):
         config = getattr(options, "config", None)
@@ -52,7 +52,7 @@ def test_the_commands_have_valid_options_and_settings(page, monkeypatch):
     for name in cli.COMMANDS:
         monkeypatch.setattr(f"herding_agents.cli.{name}.run", load_only)
     for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
-        if line.startswith("herding ") and "$" not in line:
+        if line.startswith("herding ") and "$" not in line and "--import" not in line:
             assert cli.main(shlex.split(line, comments=True)[1:]) == 0, line
 
 
