@@ -16,7 +16,9 @@ from herding_env.plugins import REGISTRIES
 PAGE = (Path(__file__).parents[2] / "docs/make-it-yours.md").read_text("utf-8")
 EXAMPLES = {
     name: (code, commands)
-    for code, name, commands in re.findall(r"```python\n(# (\w+)\.py\n.*?)```\n\n```sh\n(.*?)```", PAGE, re.S)
+    for code, name, commands in re.findall(
+        r"```python\n(# (\w+)\.py\n.*?)```\n\n```sh\n(.*?)```", PAGE, re.S
+    )
 }
 SHORT = "--task.horizon 20"
 BRIEF = "--steps 300 --training.envs 4 --training.warm_up 100 --training.evaluation_episodes 2"
