@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from herding_agents.policies.base import Policy, PolicyError, action_size, as_actions, directions
+from herding_agents.policies.pen_exit import PenExit
 from herding_agents.policies.registry import register_policy
 from herding_env import Config
 from herding_env.arrays import Complexes, Floats, Floats32, Integers
@@ -144,9 +145,20 @@ class CollectAndDrive(Heuristic):
 
 @register_policy
 class Pathfinder(CollectAndDrive):
-    """Collect-and-drive along the route round the terrain, with a dog that skirts walls."""
+    """Collect-and-drive along the route round the terrain, with a dog that skirts walls.
+
+    A dog that is in the pen before the flock leaves by the gate.
+    """
 
     name = "pathfinder"
+
+    def __init__(self, task: Batch, settings: Any = None) -> None:
+        super().__init__(task, settings)
+        self._exit = PenExit(task) if self.config.terrain.pen else None
+
+    def start_episodes(self, envs: Integers) -> None:
+        if self._exit:
+            self._exit.forget(envs)
 
     def _way(self, seen: DecodedObservation) -> Complexes:
         return seen.route
@@ -155,6 +167,8 @@ class Pathfinder(CollectAndDrive):
         force = super()._force(seen)
         if seen.dog_walls is None:
             return force
+        if self._exit:
+            force = self._exit.steer(seen, force)
         # In the wall's axes, x points into it. Near it, the part along x is turned sideways.
         wall = directions(seen.dog_walls)
         local = force / wall
