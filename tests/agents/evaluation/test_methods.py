@@ -1,0 +1,85 @@
+"""How a benchmark names and pools its policies, and lays out their scores."""
+
+import json
+
+import numpy as np
+import pytest
+
+from herding_agents import Policy, register_metric, run_benchmark
+from herding_agents.tables import table_text
+from herding_env import Config, InputError
+
+SHORT = {"task.horizon": 4}
+
+
+@pytest.fixture
+def run():
+    """Makes a policy that says that it was trained."""
+
+    def make(folder, seed, digest="aaaa", **training):
+        class Trained(Policy):
+            name, training_seed = folder, seed
+            recipe = json.dumps({"flock": {"size": 30}, "training": training})
+            plugins = ({"kind": "reward term", "name": "stress", "source": "", "digest": digest},)
+
+            def act(self, observations):
+                return np.zeros((len(observations), 2))
+
+        return Trained
+
+    return make
+
+
+def names(policies):
+    return [method.name for method in run_benchmark(policies, SHORT, 1).methods]
+
+
+def test_methods_from_one_folder_are_named_by_what_differs(run):
+    kinds = ["ddpg", "td3"] * 2
+    runs = [run(f"runs/{at}", at, algorithm=kind, steps=9) for at, kind in enumerate(kinds)]
+    assert names(runs) == ["runs (algorithm ddpg, 2 seeds)", "runs (algorithm td3, 2 seeds)"]
+
+
+def test_runs_that_differ_in_a_plug_in_are_never_pooled(run):
+    runs = [run(f"runs/{at}", at, digest) for at, digest in enumerate("aabb")]
+    assert names(runs) == [f"runs (reward term stress {digest}, 2 seeds)" for digest in "ab"]
+    with pytest.raises(InputError, match="differ in their plug-ins"):
+        names({"ours": runs})
+
+
+def test_labels_name_the_methods_and_the_heuristic_is_still_the_baseline(run):
+    result = run_benchmark({"ours": [run("a", 0), run("b", 1)], "rule": "heuristic"}, SHORT, 2)
+    ours, rule = result.summary["methods"]
+    assert (ours["name"], rule["name"], "minus_heuristic" in ours) == ("ours", "rule", True)
+    assert [row["method"] for row in result.rows()] == ["ours"] * 4 + ["rule"] * 2
+
+
+def test_nameless_functions_are_told_apart():
+    assert names([lambda _: [0, 0], lambda _: [1, 0]]) == ["lambda", "lambda 2"]
+
+
+def test_a_config_may_come_in_any_form(tmp_path):
+    (tmp_path / "my-field.yaml").write_text("scenario: slow-dog\ntask: {horizon: 4}")
+    forms = [tmp_path / "my-field.yaml", {"scenario": "slow-dog", **SHORT}]
+    for config in [*forms, Config(scenario="slow-dog", task={"horizon": 4})]:
+        assert run_benchmark(["chase"], config, 1).rows()[0]["effort"] == pytest.approx(4 * 25**2)
+
+
+def test_the_table_has_the_scores_of_the_rows():
+    register_metric(name="late", label="Late", statistic="share", better="lower")(
+        lambda step: step.state.time > 3
+    )
+    result = run_benchmark({"a|b": "constant:x=0.01"}, SHORT, 4)
+    assert result.table(metrics=["success", "effort", "late"]).splitlines() == [
+        "| Policy | Success ↑ | Effort ↓ | Late ↓ |",
+        "|---|--:|--:|--:|",
+        r"| a\|b | 0 % (0 to 49) | 5.8 (5.8 to 5.8) | 25 % (25 to 25) |",
+    ]
+    assert r"{a\textbar{}b} & 0 \% (0 to 49) & 4 (4 to 4) &" in result.table("latex")
+    with pytest.raises(ValueError, match="latex"):
+        result.table("latx")
+
+
+def test_a_label_stays_text_in_latex():
+    line = table_text(["", ""], [[r"[x]_1 & 5% \input{a} --$#", "-2e-3"]], "latex").splitlines()[4]
+    assert line == r"{[x]\_1 \& 5\% \textbackslash{}input\{a\} -{}-\$\#} & $-$2e-3 \\"
