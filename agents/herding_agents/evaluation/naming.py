@@ -23,7 +23,10 @@ def are_seeds_of_one_method(one: Policy, other: Policy) -> bool:
 def plugin_digests(policy: Policy) -> dict[str, str]:
     """Of its code. Each seed of a method has a model file of its own, so those do not count."""
     code = [own for own in policy.plugins if own["kind"] != "model file"]
-    return {f"{own['kind']} {own['name']}": own["digest"][:8] for own in code}
+    return {
+        "code" if own["kind"] == "policy" else f"{own['kind']} {own['name']}": own["digest"][:8]
+        for own in code
+    }
 
 
 def method_name(policies: Sequence[Policy], remarks: Sequence[str] = ()) -> str:

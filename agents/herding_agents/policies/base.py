@@ -46,7 +46,7 @@ class Policy:
     """A JSON object that is equal for policies that were trained alike but for their seed."""
     training_seed: int | None = None
 
-    _clock: tuple[Integers, Integers] | None = None
+    _episodes: tuple[Integers, list[object]] | None = None
 
     def __init__(self, task: Batch, settings: Any = None) -> None:
         self.batch = self.task = task
@@ -102,13 +102,16 @@ class Policy:
         raise PolicyError(f"the policy '{self.name}' is not a network that herding trained")
 
     def _starting(self, count: int, episode_start: ArrayLike | None) -> Integers:
-        before = self._clock
-        steps, seeds = self._clock = self.batch.steps.copy(), self.batch.episode_seeds
+        before, batch = self._episodes, self.batch
+        seeds, randoms = self._episodes = batch.episode_seeds, list[object](batch.randoms)
         if before is None:
             return np.arange(count)
         if episode_start is None:
+            # A reset draws a new episode seed or, if it repeats a start, has a new generator.
+            was_reset = seeds != before[0]
+            if randoms != before[1]:
+                was_reset |= (np.array(randoms) != np.array(before[1])) & (batch.steps == 0)
             # Of a DummyVecEnv only the first env is known, and the others are taken to keep step.
-            was_reset = (steps < before[0]) | (seeds != before[1])
             episode_start = was_reset if len(was_reset) == count else was_reset.all()
         return np.flatnonzero(np.broadcast_to(episode_start, count))
 

@@ -84,6 +84,7 @@ def load_sweep(*layers: ConfigLike) -> Sweep:
         if "sweep" not in settings:
             raise ConfigError(f"no 'sweep' section among its keys, {list(settings)!s:.80}")
         config = SweepConfig.parse(settings["sweep"], section="sweep")
+        _refuse_overruled(read, changes)
         grid = _Grid(config, read)
         entries = grid.entries()
         return Sweep(config, _as_json(settings), grid.axes(entries), entries)
@@ -95,6 +96,18 @@ def _with_dotted_axes(change: dict[str, Any]) -> dict[str, Any]:
         case {"sweep": {"grid": Mapping() as grid} as section}:
             return {**change, "sweep": {**section, "grid": dotted_axes(grid)}}
     return change
+
+
+def _refuse_overruled(layers: list[Layer], changes: list[dict[str, Any]]) -> None:
+    """An axis wins over every layer, so a value that is given after it would do nothing."""
+    axes: list[str] = []
+    for layer, change in zip(layers, changes, strict=True):
+        for key in layer.values.keys() & axes:
+            raise ConfigError(
+                f"{key} in {layer.source or 'a later layer'} has no effect, because it is an axis "
+                f"of the grid; to fix it at one value, give that as sweep.grid.{key}"
+            )
+        axes += (change.get("sweep") or {}).get("grid") or []
 
 
 class _Grid:

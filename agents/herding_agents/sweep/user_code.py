@@ -9,6 +9,8 @@ import dataclasses
 import hashlib
 import importlib.machinery
 import importlib.util
+import inspect
+import io
 import pickle
 import sys
 import threading
@@ -21,12 +23,13 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from herding_agents.sweep.sources import Source, sources_behind
 from herding_env import PluginError
+from herding_env.flocks import FlockModel, kernel
 from herding_env.plugins import REGISTRIES, Plugin
 
 # Registers and modules belong to the whole process, so the threads of one worker take turns.
 _turn = threading.Lock()
-# The last job's modules, by their sources, so that a flock model is not compiled for every job.
-_kept: dict[tuple[Source, ...], dict[str, ModuleType]] = {}
+# The last job's modules and plug-ins, so that a flock model is not compiled for every job.
+_kept: dict[object, tuple[dict[str, ModuleType], list[object]]] = {}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,7 +48,7 @@ class UserCode:
         for record, thing in things:
             what, digest = f"{record['kind']} '{record['name']}'", digests.get(record["source"])
             try:
-                pickled = cloudpickle.dumps(thing)
+                pickled = _dumps(thing)
             except Exception as error:
                 raise PluginError(
                     f"the {what} cannot be sent to a worker ({error}); define it in a module"
@@ -66,21 +69,51 @@ class UserCode:
         names = {source.name for source in self.sources}
         # A policy may have a memory, which must not pass from one job to the next.
         is_fresh = any(record["kind"] == "policy" for record, _ in self.plugins)
+        content = self.sources, tuple(pickled for _, pickled in self.plugins)
         with _turn, _restoring_registers():
+            modules, things = _kept.get(content, ({}, []))
+            _kept.clear()
+            for record, _ in self.plugins:  # Another version of it is no clash to be warned of.
+                REGISTRIES[record["kind"]].pop(record["name"], None)
             earlier, finder = _take_modules(names), _SourceFinder(self.sources)
-            sys.modules.update({} if is_fresh else _kept.get(self.sources, {}))
+            sys.modules.update(modules)
             sys.meta_path.insert(0, finder)
             try:
-                things = [pickle.loads(pickled) for _, pickled in self.plugins]
+                things = things or [_loads(pickled) for _, pickled in self.plugins]
                 for (record, _), thing in zip(self.plugins, things, strict=True):
                     registry = REGISTRIES[record["kind"]]
                     registry[record["name"]], registry.records[record["name"]] = thing, record
                 yield
             finally:
                 sys.meta_path.remove(finder)
-                _kept.clear()
-                _kept[self.sources] = _take_modules(names)
+                modules = _take_modules(names)
                 sys.modules.update(earlier)
+                _kept.update({} if is_fresh else {content: (modules, things)})
+
+
+def _dumps(thing: object) -> bytes:
+    """A copied kernel is a plain function, so a flock model is followed by a list of its copies."""
+    copies = []
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: object) -> Any:
+            reduced = super().reducer_override(part)
+            if reduced is not NotImplemented and inspect.isfunction(part):
+                copies.append(part)
+            return reduced
+
+    pickler = Pickler(file := io.BytesIO())
+    pickler.dump(thing)
+    pickler.dump(copies if isinstance(thing, type) and issubclass(thing, FlockModel) else [])
+    return file.getvalue()
+
+
+def _loads(pickled: bytes) -> object:
+    unpickler = pickle.Unpickler(io.BytesIO(pickled))
+    thing = unpickler.load()
+    for function in unpickler.load():
+        kernel(function)
+    return thing
 
 
 def _take_modules(names: set[str]) -> dict[str, ModuleType]:
@@ -95,7 +128,7 @@ def _restoring_registers() -> Iterator[None]:
     finally:
         for registry, things, records in before:
             for name in registry.records.keys() - things.keys():
-                del registry[name]
+                registry.pop(name, None)
             registry.update(things)
             registry.records = records
 

@@ -178,11 +178,11 @@ def test_a_batch_policys_nan_is_traced_to_its_episode():
 
 
 def test_a_recording_holds_little_more_than_its_arrays():
-    config = load_config(None, {"task.horizon": 300, "flock.size": 40})
+    config = load_config(None, {"task.horizon": 1000, "flock.size": 40})
     simulate("idle", config.replace(SHORT))
     tracemalloc.start()
     run = simulate("idle", config)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     arrays = [*dataclasses.asdict(run.states).values(), run.actions]
-    assert peak < 1.4 * sum(array.nbytes for array in arrays)
+    assert peak < 1.2 * sum(array.nbytes for array in arrays)

@@ -100,6 +100,12 @@ def test_a_flag_replaces_an_axis_in_its_place(tmp_path):
     assert next(iter(axes.items())) == ("flock.friction", [1, 3])
 
 
+def test_a_flag_that_an_axis_would_overrule_is_refused(tmp_path):
+    load(tmp_path, CLEAN)
+    with pytest.raises(ConfigError, match=r"no effect.*sweep\.grid\.flock\.friction"):
+        load_sweep(tmp_path / "study.yaml", {"flock.friction": 1})
+
+
 def test_an_impossible_combination_fails_alone():
     grid = {"dogs.friction": [5, 20], "engine.timestep": [0.1, 0.05]}
     sweep = load_sweep({"sweep": {"grid": grid}})

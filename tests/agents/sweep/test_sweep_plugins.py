@@ -41,7 +41,6 @@ SCRIPT = """
 from herding_agents import register_policy
 from herding_agents.sweep import load_sweep, run_sweep
 from herding_env.flocks import FlockModel, add, kernel, register_model
-import sys
 
 @kernel
 def blow(herd, flock, dogs):
@@ -54,16 +53,15 @@ class Windy(FlockModel):
     wind: float = 0.0
     forces = staticmethod(blow)
 
-PUSH = float(sys.argv[1])
-
 @register_policy
 def east(observation):
     return [PUSH, 0]
 
 section = {"policies": ["east", "idle"], "episodes": 1, "metrics": "effort"}
-sweep = load_sweep({"flock.model": "windy", "task.horizon": 2, "sweep": section})
-results = run_sweep(sweep, "out", workers=1)
-print(results.failures, results.reused, results.rows()[0]["effort"])
+for PUSH in (1, 0.5):
+    sweep = load_sweep({"flock.model": "windy", "task.horizon": 2, "sweep": section})
+    results = run_sweep(sweep, "out", workers=1)
+    print(results.failures, results.reused, *[row["effort"] for row in results.rows()[:1]])
 """
 
 
@@ -109,9 +107,8 @@ def test_plug_ins_and_a_scenario_file_reach_the_pool():
 @pytest.mark.slow
 def test_a_script_with_no_main_guard_sweeps_the_model_and_the_policy_that_it_defines():
     Path("study.py").write_text(SCRIPT)
-    for push, said in [("1", "[] 0 28800.0"), ("0.5", "[] 1 7200.0")]:
-        command = [sys.executable, "study.py", push]
-        assert subprocess.check_output(command, text=True, timeout=300).strip() == said
+    said = subprocess.check_output([sys.executable, "study.py"], text=True, timeout=300)
+    assert said.splitlines() == ["[] 0 28800.0", "[] 1 7200.0"]
 
 
 def test_a_policy_that_is_made_on_the_spot_travels_with_its_values():
