@@ -68,8 +68,8 @@ class Config(Section):
     @property
     def relative_radius(self) -> float:
         """The flock's radius at rest, relative to that of 30 sheep at this `scale.length`."""
-        own_length = getattr(self.flock, "has_own_length", False)
-        return self.flock.relative_radius() / (self.scale.length / 100 if own_length else 1)
+        scaling = self.scale.length / 100 if self.flock.has_own_length else 1
+        return self.flock.relative_radius() / scaling
 
     @property
     def pen_radius(self) -> float:
