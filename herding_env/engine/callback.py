@@ -17,7 +17,7 @@ from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import CFunction, c_function, kernel, pointer
 from herding_env.kernels.noise import add_noise
 from herding_env.kernels.vectors import shortest
-from herding_env.terrain.geometry import stop_at_walls
+from herding_env.terrain.collisions import stop_at_walls
 
 # What the callback's user pointer points to: sizes, constants, and the addresses of arrays.
 _INTEGERS = "is_setup env_count sheep_count dog_count memory_size wall_count"

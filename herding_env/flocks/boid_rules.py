@@ -1,59 +1,41 @@
-"""What steers one boid. Each rule returns an acceleration, x + iy."""
+"""What steers a boid: Reynolds's rules, and the options'. A vector for one boid is x + iy."""
 
 import math
-from typing import NamedTuple
 
-from herding_env.arrays import Complexes, Records
+from herding_env.arrays import Floats, Records
 from herding_env.flocks.boid_settings import BoidSettings
+from herding_env.flocks.boid_table import CENTRE, CROWDING, DRIFT, HEADING, load_pair
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.random import uniform
+from herding_env.kernels.simd import Lanes, sqrt, where_less
 from herding_env.kernels.vectors import cross, direction, dot, length, short_way, unit
 
 HEADING_STREAM, BOLT_STREAM = 0, 1
 
 
-class Surroundings(NamedTuple):
-    """What a boid makes of the neighbours that it sees. With none, everything is 0."""
-
-    crowding: complex
-    """Σ (1 − r/separation_distance)·e over those nearer than that."""
-    drift: complex
-    """Their mean velocity less its own."""
-    centre: complex
-    """Their mean offset."""
+@kernel
+def _within_budget(x: Lanes, y: Lanes, left: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """An urge cut to the length `left`, and what is left after it."""
+    size = sqrt(x * x + y * y)
+    share = where_less(left, size, left / size, 1.0)
+    return share * x, share * y, where_less(left, size, 0.0, left - size)
 
 
 @kernel
-def survey(flock: BoidSettings, velocities: Complexes, slot: int, seen: Records) -> Surroundings:
-    if len(seen) == 0:
-        return Surroundings(0j, 0j, 0j)
-    crowding = velocity = centre = 0j
-    for other in seen:
-        velocity += velocities[other["slot"]]
-        centre += other["offset"]
-        if 0 < other["squared"] < flock.separation_distance**2:
-            nearness = 1 / math.sqrt(other["squared"]) - 1 / flock.separation_distance
-            crowding += nearness * other["offset"]
-    share = 1 / len(seen)
-    return Surroundings(crowding, share * velocity - velocities[slot], share * centre)
-
-
-@kernel
-def steering(flock: BoidSettings, around: Surroundings, heading: complex) -> complex:
+def steering(flock: BoidSettings, table: Floats, block: int) -> tuple[Lanes, Lanes]:
     """Reynolds's three urges. Each in turn gets what those before it left of `max_steering`."""
-    lengthwise = dot(around.centre, heading) * heading
-    pull = around.centre - (1 - flock.lengthwise_cohesion) * lengthwise
-    total, left = 0j, flock.max_steering
-    for urge in (
-        -flock.separation * around.crowding,
-        flock.alignment * around.drift,
-        flock.cohesion * pull,
-    ):
-        size = length(urge)
-        total += urge if size <= left else left / size * urge
-        left = max(left - size, 0.0)
-    return total
+    x, y = load_pair(table, CROWDING, block)
+    away_x, away_y, left = _within_budget(
+        -flock.separation * x, -flock.separation * y, flock.max_steering
+    )
+    x, y = load_pair(table, DRIFT, block)
+    along_x, along_y, left = _within_budget(flock.alignment * x, flock.alignment * y, left)
+    (x, y), (hx, hy) = load_pair(table, CENTRE, block), load_pair(table, HEADING, block)
+    ignored = (1 - flock.lengthwise_cohesion) * (x * hx + y * hy)
+    x, y = x - ignored * hx, y - ignored * hy
+    in_x, in_y, _ = _within_budget(flock.cohesion * x, flock.cohesion * y, left)
+    return away_x + along_x + in_x, away_y + along_y + in_y
 
 
 @kernel

@@ -1,60 +1,95 @@
 """Boids (Reynolds, 1987): animals that keep apart from, align with and join those they see."""
 
-import numpy as np
-
+from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
 from herding_env.config.flock import register_model
-from herding_env.flocks.boid_rules import (
-    HEADING_STREAM,
-    Surroundings,
-    bolt,
-    preference,
-    roost_turn,
-    steering,
-    survey,
-)
+from herding_env.flocks.boid_rules import HEADING_STREAM, bolt, preference, roost_turn, steering
 from herding_env.flocks.boid_settings import BoidSettings
-from herding_env.flocks.dogs import repel_sheep
+from herding_env.flocks.boid_survey import SMALL_FLOCK, survey_bins, survey_every_pair
+from herding_env.flocks.boid_table import (
+    CENTRE,
+    CRUISE,
+    DRIFT,
+    FEAR,
+    FORCE,
+    HEADING,
+    POSITION,
+    get,
+    load_pair,
+    new_table,
+    put,
+    store_pair,
+)
+from herding_env.flocks.dogs import push_per_length
 from herding_env.flocks.fear import frighten
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
-from herding_env.kernels.nearest import nearest_in_view
-from herding_env.kernels.neighbours import NEIGHBOUR, in_slots, in_view, sort_into_bins, within
+from herding_env.kernels.neighbours import Bins, sort_into_bins, within
 from herding_env.kernels.random import random_direction
-from herding_env.kernels.vectors import add, unit
+from herding_env.kernels.simd import WIDTH, load, shortest_lanes
+from herding_env.kernels.vectors import add
+
+
+@kernel
+def _set_cruise(herd: Herd, flock: BoidSettings, table: Floats) -> None:
+    for boid in range(len(herd.sheep_positions)):
+        heading = get(table, HEADING, boid)
+        course = heading if heading != 0 else random_direction(herd, boid, HEADING_STREAM)
+        put(table, CRUISE, boid, flock.cruise_speed * course)
+
+
+@kernel
+def _let_bolt(herd: Herd, flock: BoidSettings, bins: Bins, table: Floats) -> None:
+    for slot, boid in enumerate(bins.order):
+        away = bolt(herd, flock, boid, get(table, HEADING, boid), within(bins, slot))
+        if away != 0:
+            put(table, CRUISE, boid, flock.bolt_speed * away)
+            put(table, DRIFT, boid, 0j)
+            put(table, CENTRE, boid, 0j)
+
+
+@kernel
+def _set_forces(herd: Herd, flock: BoidSettings, dogs: Dogs, table: Floats) -> None:
+    for block in range(0, table.shape[1], WIDTH):
+        fx, fy = steering(flock, table, block)
+        gain = 1.0 + flock.fear_gain * load(table, FEAR * table.shape[1] + block)
+        # LAMMPS takes friction·v away, so this makes the velocity relax to the cruise.
+        cruise_x, cruise_y = load_pair(table, CRUISE, block)
+        fx, fy = gain * fx + flock.friction * cruise_x, gain * fy + flock.friction * cruise_y
+        x, y = load_pair(table, POSITION, block)
+        for dog in range(len(herd.dog_positions)):
+            dx = shortest_lanes(x - herd.dog_positions[dog, 0], herd.torus)
+            dy = shortest_lanes(y - herd.dog_positions[dog, 1], herd.torus)
+            push = push_per_length(dx, dy, dogs)
+            fx, fy = fx + push * dx, fy + push * dy
+        store_pair(table, FORCE, block, fx, fy)
 
 
 @kernel
 def boid_forces(herd: Herd, flock: BoidSettings, dogs: Dogs) -> None:
-    count = len(herd.sheep_positions)
-    bins = sort_into_bins(herd.sheep_positions, flock.sight, herd.torus)
-    velocities = in_slots(bins, herd.sheep_velocities)
-    fears = frighten(herd, flock, dogs, bins) if flock.scent_release else np.zeros(count)
-    if flock.topological:
-        nearest, counts = nearest_in_view(bins, velocities, flock.neighbours, flock.field_of_view)
-    else:
-        nearest, counts = np.empty((0, 0), NEIGHBOUR), np.empty(0, np.int64)
-    forces = np.empty(count, np.complex128)
-    for slot, boid in enumerate(bins.order):
-        heading = unit(velocities[slot])
-        if flock.topological:
-            seen = nearest[slot, : counts[slot]]
-        else:
-            seen = in_view(within(bins, slot), heading, flock.field_of_view)
-        around = survey(flock, velocities, slot, seen)
-        course = heading if heading != 0 else random_direction(herd, boid, HEADING_STREAM)
-        cruise = flock.cruise_speed * course
-        away = bolt(herd, flock, boid, heading, within(bins, slot)) if flock.bolt_rate else 0j
-        if away != 0:
-            around, cruise = Surroundings(around.crowding, 0j, 0j), flock.bolt_speed * away
-        force = (1 + flock.fear_gain * fears[slot]) * steering(flock, around, heading)
+    count, table = len(herd.sheep_positions), new_table(herd)
+    if flock.cruise_speed:
+        _set_cruise(herd, flock, table)
+    is_small = count <= SMALL_FLOCK and not flock.topological
+    if is_small:
+        survey_every_pair(herd, flock, table)
+    if not is_small or flock.scent_release or flock.bolt_rate:
+        bins = sort_into_bins(herd.sheep_positions, flock.sight, herd.torus)
+        if not is_small:
+            survey_bins(herd, flock, bins, table)
+        if flock.scent_release:
+            frighten(herd, flock, dogs, bins, table[FEAR])
+        if flock.bolt_rate:
+            _let_bolt(herd, flock, bins, table)
+    _set_forces(herd, flock, dogs, table)
+    for boid in range(count):
+        force = get(table, FORCE, boid)
         if flock.roost_radius:
-            force += roost_turn(flock, bins.points[slot], heading, herd.torus)
-        # LAMMPS takes friction·v away, so this makes the velocity relax to `cruise`.
-        forces[slot] = force + flock.friction * cruise + preference(flock, boid)
-    for slot, boid in enumerate(bins.order):
-        add(herd.sheep_forces, boid, forces[slot])
-    repel_sheep(herd, dogs)
+            point, heading = get(table, POSITION, boid), get(table, HEADING, boid)
+            force += roost_turn(flock, point, heading, herd.torus)
+        if flock.informed_share:
+            force += preference(flock, boid)
+        add(herd.sheep_forces, boid, force)
 
 
 @register_model

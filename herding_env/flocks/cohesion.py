@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,15 +10,16 @@ from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Positive
 from herding_env.config.flock import FlockModel, World, register_model
-from herding_env.flocks.dogs import ON_THE_SPOT, native_dog_commands
+from herding_env.flocks.dogs import native_dog_commands, push_per_length
 from herding_env.flocks.pair_table import pair_table_commands
 from herding_env.kernels.herd import CORE_RADIUS, Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.simd import (
     WIDTH,
-    exp_of_minus,
+    Lanes,
     inverse_sqrt,
     load,
+    padded,
     rotate,
     scratch,
     store,
@@ -30,7 +31,7 @@ FAR_AWAY = 1e15
 
 
 @kernel
-def _pull_per_length(dx: Any, dy: Any, flock: "Cohesion") -> Any:
+def _pull_per_length(dx: Lanes, dy: Lanes, flock: "Cohesion") -> Lanes:
     squared = dx * dx + dy * dy
     inverse = inverse_sqrt(where_less(squared, CORE_RADIUS**2, CORE_RADIUS**2, squared))
     return where_less(squared, flock.cutoff**2, inverse * (1 / flock.rest_distance - inverse), 0.0)
@@ -72,12 +73,9 @@ def _add_cohesion(x: Floats, y: Floats, fx: Floats, fy: Floats, flock: "Cohesion
 
 @kernel
 def _add_repulsion(x: Floats, y: Floats, fx: Floats, fy: Floats, dog: Floats, dogs: Dogs) -> None:
-    """`repel_sheep` for one dog, a block of sheep at a time."""
     for block in range(0, len(x), WIDTH):
         dx, dy = load(x, block) - dog[0], load(y, block) - dog[1]
-        squared = dx * dx + (dy * dy + ON_THE_SPOT)
-        fading = exp_of_minus(squared * (1 / dogs.repulsion_range**2))
-        push = dogs.repulsion_strength * fading * inverse_sqrt(squared)
+        push = push_per_length(dx, dy, dogs)
         store(fx, block, load(fx, block) + push * dx)
         store(fy, block, load(fy, block) + push * dy)
 
@@ -85,13 +83,13 @@ def _add_repulsion(x: Floats, y: Floats, fx: Floats, fy: Floats, dog: Floats, do
 @kernel
 def cohesion_forces(herd: Herd, flock: "Cohesion", dogs: Dogs) -> None:
     count = len(herd.sheep_positions)
-    padded = (count + WIDTH - 1) // WIDTH * WIDTH
-    x, y, fx, fy = scratch(padded), scratch(padded), scratch(padded), scratch(padded)
+    room = padded(count)
+    x, y, fx, fy = scratch(room), scratch(room), scratch(room), scratch(room)
     for sheep in range(count):
         x[sheep], y[sheep] = herd.sheep_positions[sheep, 0], herd.sheep_positions[sheep, 1]
-    for filler in range(count, padded):
+    for filler in range(count, room):
         x[filler], y[filler] = FAR_AWAY, 0.0
-    for index in range(padded):
+    for index in range(room):
         fx[index] = fy[index] = 0.0
     _add_cohesion(x, y, fx, fy, flock)
     if flock.normalised:

@@ -5,6 +5,7 @@ import math
 from herding_env.config.dogs import Dogs
 from herding_env.kernels.herd import CORE_RADIUS, Herd
 from herding_env.kernels.jit import kernel
+from herding_env.kernels.simd import Lanes, exp_of_minus, inverse_sqrt
 from herding_env.kernels.vectors import shortest
 
 # Added to r², so that a dog exactly on a sheep gives no push instead of 0/0.
@@ -24,6 +25,14 @@ def repel_sheep(herd: Herd, dogs: Dogs) -> None:
             herd.sheep_forces[sheep, 0] += push * dx / distance
             herd.sheep_forces[sheep, 1] += push * dy / distance
             herd.sheep_forces[sheep, 2] += push * dz / distance
+
+
+@kernel
+def push_per_length(dx: Lanes, dy: Lanes, dogs: Dogs) -> Lanes:
+    """`repel_sheep` for a vector of sheep at these offsets from a dog: multiply by the offset."""
+    squared = dx * dx + (dy * dy + ON_THE_SPOT)
+    fading = exp_of_minus(squared * (1 / dogs.repulsion_range**2))
+    return dogs.repulsion_strength * fading * inverse_sqrt(squared)
 
 
 @kernel

@@ -29,9 +29,9 @@ def _alarm(herd: Herd, dogs: Dogs, point: complex) -> float:
 
 
 @kernel
-def frighten(herd: Herd, flock: BoidSettings, dogs: Dogs, bins: Bins) -> Floats:
-    """Adds the flight from the scent, and moves the scent on. Returns each slot's fear, 0 to 1."""
-    scents, fears = np.empty(len(bins.order)), np.empty(len(bins.order))
+def frighten(herd: Herd, flock: BoidSettings, dogs: Dogs, bins: Bins, fears: Floats) -> None:
+    """Adds the flight from the scent, and moves the scent on. Sets each boid's `fears`, 0 to 1."""
+    scents = np.empty(len(bins.order))
     for slot, boid in enumerate(bins.order):
         scents[slot] = herd.memory[boid]
     # Exponentials keep the scent positive and bounded at any timestep.
@@ -45,9 +45,8 @@ def frighten(herd: Herd, flock: BoidSettings, dogs: Dogs, bins: Bins) -> Floats:
             excess += difference
             uphill += difference * other["offset"]
         alarm = _alarm(herd, dogs, bins.points[slot])
-        fears[slot] = min(max(alarm, scents[slot]), 1.0)
-        add(herd.sheep_forces, boid, -flock.flight * fears[slot] * unit(uphill))
+        fears[boid] = min(max(alarm, scents[slot]), 1.0)
+        add(herd.sheep_forces, boid, -flock.flight * fears[boid] * unit(uphill))
         if herd.step:
             mixed = scents[slot] + mixing * excess / max(len(others), 1)
             herd.memory[boid] = lasting * mixed + flock.scent_release * alarm * herd.timestep
-    return fears

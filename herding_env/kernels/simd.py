@@ -22,7 +22,11 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 WIDTH = 8 if "+avx512f" in _FEATURES else 4
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(64), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+# WIDTH doubles. Only compiled code has such a value, so Python has no type for it.
+Lanes = Any
 
 
 class _LanesType(types.Type):
@@ -73,6 +77,7 @@ def _define_operator(python_operator: Callable[..., Any], instruction: str) -> N
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -122,6 +127,12 @@ def _scratch(count):  # type: ignore[no-untyped-def]
     return lambda count: carray(_stack_space(count), count)
 
 
+@kernel
+def padded(count: int) -> int:
+    """The least whole number of vectors' length that holds `count`."""
+    return (count + WIDTH - 1) // WIDTH * WIDTH
+
+
 @intrinsic
 def rotate(_typing: Any, lanes: Any) -> Any:
     """(a, b, …, z) becomes (b, …, z, a)."""
@@ -139,32 +150,67 @@ def where_less(_typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -
     return _LANES(left, right, then, otherwise), _lanewise(emit)
 
 
+def _llvm_function(name: str) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        signature, full_name = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.{name}.v{WIDTH}f64"
+        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+        return builder.call(function, [vector])
+
+    return intrinsic(lambda _typing, lanes: (_LANES(lanes), _lanewise(emit)))
+
+
+absolute, floor, sqrt = map(_llvm_function, ("fabs", "floor", "sqrt"))
+
+
+@intrinsic
+def split_exponent(_typing: Any, lanes: Any) -> Any:
+    """A positive x as m and e, where x = m·2ᵉ and 1 ≤ m < 2."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], _BITS)
+        fraction = builder.and_(bits, _BITS([2**52 - 1] * WIDTH))
+        mantissa = builder.bitcast(builder.or_(fraction, _BITS([1023 << 52] * WIDTH)), _DOUBLES)
+        biased = builder.trunc(builder.lshr(bits, _BITS([52] * WIDTH)), _INDICES)
+        exponent = builder.sitofp(builder.sub(biased, _INDICES([1023] * WIDTH)), _DOUBLES)
+        return context.make_tuple(builder, signature.return_type, [mantissa, exponent])
+
+    return types.UniTuple(_LANES, 2)(lanes), generate
+
+
 @intrinsic
 def _rough_inverse_sqrt(_typing: Any, lanes: Any) -> Any:
     """1/√x to single precision."""
 
     def emit(builder: Any, vector: Any) -> Any:
         signature = ir.FunctionType(_SINGLES, [_SINGLES])
-        sqrt = cgutils.get_or_insert_function(builder.module, signature, f"llvm.sqrt.v{WIDTH}f32")
-        root = builder.call(sqrt, [builder.fptrunc(vector, _SINGLES)])
+        root_of = cgutils.get_or_insert_function(
+            builder.module, signature, f"llvm.sqrt.v{WIDTH}f32"
+        )
+        root = builder.call(root_of, [builder.fptrunc(vector, _SINGLES)])
         return builder.fpext(builder.fdiv(_SINGLES([1.0] * WIDTH), root), _DOUBLES)
 
     return _LANES(lanes), _lanewise(emit)
 
 
 @kernel
-def inverse_sqrt(lanes: Any) -> Any:
+def inverse_sqrt(lanes: Lanes) -> Lanes:
     """1/√x to double precision: one third-order step triples the 23 bits of the rough value."""
     rough = _rough_inverse_sqrt(lanes)
     miss = 1.0 - lanes * rough * rough
     return rough + rough * miss * (0.5 + 0.375 * miss)
 
 
+@kernel
+def shortest_lanes(offsets: Lanes, torus: float) -> Lanes:
+    """Coordinate differences, taken the short way round a torus."""
+    return offsets - torus * floor(offsets * (1 / torus) + 0.5) if torus > 0 else offsets
+
+
 _EXP_SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(13, -1, -1))
 
 
 @kernel
-def exp_of_minus(lanes: Any) -> Any:
+def exp_of_minus(lanes: Lanes) -> Lanes:
     """exp(−x) for x ≥ 0, within 2e-14: the series for exp(−x/64), squared six times."""
     exponent = where_less(lanes, 40.0, lanes, 40.0)
     value = 0.0 * exponent

@@ -33,6 +33,9 @@ def _is_clear(start: complex, end: complex, walls: Floats, clearance: float) -> 
             and cross(last - first, start - first) * cross(last - first, end - first) < 0
         ):
             return False
+    # Only now, since most legs that are tried cross a wall, and that is quicker to see.
+    for wall in range(len(walls)):
+        first, last = ends(walls, wall)
         passing = min(
             length(offset_to_segment(first, start, end)),
             length(offset_to_segment(last, start, end)),

@@ -32,7 +32,7 @@ def last_move(engine):
     return as_complex(engine.positions[0]), as_complex(engine.velocities[0] - half_kick)
 
 
-@pytest.mark.parametrize(("size", "torus"), [(20, 0), (120, 0), (120, 250)])
+@pytest.mark.parametrize(("size", "torus"), [(21, 0), (60, 250), (201, 0), (201, 250)])
 @pytest.mark.parametrize("options", COMBINATIONS, ids="+".join)
 def test_the_kernel_follows_the_rules(options, size, torus):
     chosen = {key: value for option in options for key, value in OPTIONS[option].items()}
