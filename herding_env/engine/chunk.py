@@ -5,12 +5,17 @@ would queue for the GIL at each.
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
 from herding_env.arrays import Floats, Integers
+from herding_env.engine.atoms import Atoms
+from herding_env.engine.flock_arrays import FlockArrays
+from herding_env.engine.library import c_locale
+from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel, pointer
 
 DONE, DIVERGED, FAILED, OFF_THE_CLOCK = range(4)
@@ -21,12 +26,6 @@ MAX_MAGNITUDE = 1e10
 _command = types.ExternalFunction("lammps_command", types.voidptr(types.voidptr, types.voidptr))
 _has_error = types.ExternalFunction("lammps_has_error", types.intc(types.voidptr))
 _use_locale = types.ExternalFunction("uselocale", types.voidptr(types.voidptr))
-
-
-@functools.cache
-def run_command(steps: int) -> NDArray[np.uint8]:
-    """As a C string."""
-    return np.frombuffer(f"run {steps} pre no post no\0".encode(), np.uint8).copy()
 
 
 @kernel
@@ -63,7 +62,7 @@ def _copy_out(source: Floats, destination: Floats) -> bool:
 
 
 @compiled
-def run_chunk(
+def _run_chunk(
     command: NDArray[np.uint8],
     steps: int,
     new_actions: Floats,
@@ -91,3 +90,20 @@ def run_chunk(
     if ntimestep[0] != last_step or dt[0] != timestep:
         return OFF_THE_CLOCK
     return DONE if _copy_out(x, positions) & _copy_out(v, velocities) else DIVERGED
+
+
+def bind(
+    handle: int, timestep: float, atoms: Atoms, mirror: FlockArrays, new_actions: Floats
+) -> Callable[[int], Callable[[], int]]:
+    """For a number of timesteps, a call that runs them with `new_actions` and gives the outcome."""
+    clock = timestep, atoms.ntimestep, atoms.dt
+    state = atoms.x, atoms.v, atoms.f, atoms.mass
+    copies = mirror.actions, mirror.positions, mirror.velocities
+
+    @functools.lru_cache(maxsize=16)
+    def chunk_of(steps: int) -> Callable[[], int]:
+        command = np.frombuffer(f"run {steps} pre no post no\0".encode(), np.uint8)
+        call = command, steps, new_actions, handle, c_locale()
+        return BoundCall(_run_chunk, *call, *clock, *state, *copies).run
+
+    return chunk_of

@@ -1,7 +1,7 @@
 """A batch of independent envs in live LAMMPS, stepped in chunks."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
@@ -24,7 +24,7 @@ def _lines(commands: Sequence[str]) -> tuple[str, ...]:
 
 
 def _advance_parts(
-    parts: Iterator[tuple[slice, Instance]], accelerations: Floats, steps: int
+    parts: Iterable[tuple[slice, Instance]], accelerations: Floats, steps: int
 ) -> list[SimulationError]:
     """Takes instances from the threads' common queue. A failure does not hold back the rest."""
     failures = []
@@ -167,9 +167,9 @@ class Engine:
             instance.close()
 
     def _run(self, accelerations: Floats, steps: int) -> list[SimulationError]:
-        work = iter(self._parts), accelerations, steps
         if self._threads == 1:
-            return _advance_parts(*work)
+            return _advance_parts(self._parts, accelerations, steps)
+        work = iter(self._parts), accelerations, steps
         if (process := os.getpid()) not in self._pools:
             self._pools = {process: ThreadPoolExecutor(self._threads - 1)}
         others = [

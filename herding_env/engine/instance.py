@@ -30,6 +30,7 @@ class Instance:
         self._extra_commands = extra_commands
         self._is_native = config.engine.forces == "native"
         self._moves_dogs = config.flock.moves_dogs
+        self._new_actions = np.zeros_like(arrays.actions)
         self._axes = slice(config.dimensions)
         self._walls = config.terrain.walls()
         self._wiring = np.zeros(1, WIRING)
@@ -67,13 +68,14 @@ class Instance:
             self._restart_changed(actions)
         if self._is_native:
             self._set_variables(actions[0])
-        outcome = chunk.run_chunk(chunk.run_command(steps), steps, actions, *self._chunk_arguments)
+        self._new_actions[...] = actions
+        if (outcome := self._chunk_of(steps)()) == chunk.DONE:
+            return
         if outcome == chunk.FAILED:
             raise self._abandon(f"LAMMPS failed during a run: {library.last_error(self._lammps)}")
         if outcome == chunk.OFF_THE_CLOCK:
             raise self._abandon(_OFF_THE_CLOCK)
-        if outcome == chunk.DIVERGED:
-            self._stop_diverged()
+        self._stop_diverged()
 
     def accelerations(self) -> Floats:
         return np.asarray(self._atoms.f[..., self._axes] / self._atoms.mass[..., None])
@@ -191,7 +193,7 @@ class Instance:
         register(self._lammps.lmp, b"kernel", callback, self._wiring.ctypes.data)
 
     def _view_atoms(self) -> None:
-        arrays, timestep = self._arrays, self._config.engine.timestep
+        arrays, timestep = self._arrays, float(self._config.engine.timestep)
         if self._lammps.extract_setting("nlocal") != arrays.positions[..., 0].size:
             raise self._abandon("the extra LAMMPS commands must not add or delete atoms")
         atoms = self._atoms = Atoms(self._lammps, self._config, arrays)
@@ -202,8 +204,6 @@ class Instance:
         self._wiring["velocities"] = atoms.v.ctypes.data
         rows = [ctypes.pointer(_ADDRESS(array.ctypes.data)) for array in (atoms.x, atoms.f)]
         self._callback_arguments = self._wiring.ctypes.data, 0, 0, None, *rows
-        self._chunk_arguments = (
-            *(self._lammps.lmp.value, library.c_locale(), timestep),
-            *(atoms.ntimestep, atoms.dt, atoms.x, atoms.v, atoms.f, atoms.mass),
-            *(arrays.actions, arrays.positions, arrays.velocities),
+        self._chunk_of = chunk.bind(
+            self._lammps.lmp.value, timestep, atoms, arrays, self._new_actions
         )

@@ -31,8 +31,6 @@ def check_size(config: Config, count: int) -> None:
         raise ConfigError(f"{count:,} such envs are over the limit of {MAX_ANIMALS:,} animals")
     if config.engine.forces == "native" and count * config.flock.size**2 > 2 * MAX_NATIVE_PAIRS:
         raise ConfigError(f"native forces would list over {MAX_NATIVE_PAIRS:,} pairs, the limit")
-    if config.dimensions == 3 and config.terrain.has_walls:
-        raise ConfigError(f"terrain is planar, but the model '{config.flock.model}' is not")
     if count * config.flock.memory_size() > MAX_MEMORY:
         raise ConfigError(f"{count:,} such envs remember over {MAX_MEMORY:,} numbers, the limit")
 

@@ -10,6 +10,7 @@ from herding_env.kernels.simd import (
     Lanes,
     load,
     padded,
+    polynomial,
     scratch,
     split_exponent,
     sqrt,
@@ -22,19 +23,9 @@ _PLANE_STREAM, _HEIGHT_STREAM = -3, -5
 _AT_ONCE = 256
 
 # Each as a polynomial in x², lowest power first, and long enough to be exact to rounding.
-_ARTANH_OVER_X = tuple(1 / power for power in range(1, 22, 2))
-_SINE_OVER_X = tuple((-1) ** term / math.factorial(2 * term + 1) for term in range(11))
-_COSINE = tuple((-1) ** term / math.factorial(2 * term) for term in range(11))
-
-
-@kernel
-def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    """Of 11 terms, by Estrin's scheme. In Horner's, each operation would wait for the last."""
-    a, b, c, d, e, f, g, h, i, j, k = coefficients
-    square = x * x
-    fourth = square * square
-    low, middle = a + b * x + (c + d * x) * square, e + f * x + (g + h * x) * square
-    return low + fourth * (middle + fourth * (i + j * x + k * square))
+_ARTANH_OVER_X = tuple(1 / power for power in range(1, 28, 2))
+_SINE_OVER_X = tuple((-1) ** term / math.factorial(2 * term + 1) for term in range(14))
+_COSINE = tuple((-1) ** term / math.factorial(2 * term) for term in range(14))
 
 
 @kernel
@@ -44,15 +35,15 @@ def _log(x: Lanes) -> Lanes:
     exponent = where_less(mantissa, math.sqrt(2), exponent, exponent + 1.0)
     mantissa = where_less(mantissa, math.sqrt(2), mantissa, 0.5 * mantissa)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
-    return math.log(2) * exponent + 2.0 * ratio * _polynomial(_ARTANH_OVER_X, ratio * ratio)
+    return math.log(2) * exponent + 2.0 * ratio * polynomial(_ARTANH_OVER_X, ratio * ratio)
 
 
 @kernel
 def _direction(turns: Lanes) -> tuple[Lanes, Lanes]:
     """The cosine and sine of 0 to 1 turns, from those of half the angle beyond a half turn."""
     half = math.pi * (turns - 0.5)
-    sine = half * _polynomial(_SINE_OVER_X, half * half)
-    return 2.0 * sine * sine - 1.0, -2.0 * sine * _polynomial(_COSINE, half * half)
+    sine = half * polynomial(_SINE_OVER_X, half * half)
+    return 2.0 * sine * sine - 1.0, -2.0 * sine * polynomial(_COSINE, half * half)
 
 
 @kernel
@@ -68,9 +59,7 @@ def add_noise(herd: Herd, noise: float, dimensions: int) -> None:
                 first[index] = seeded_uniform(herd.seed, herd.step, start + index, stream)
                 second[index] = seeded_uniform(herd.seed, herd.step, start + index, stream + 1)
             for block in range(0, count, WIDTH):
-                store(first, block, -2.0 * _log(load(first, block)))
-            for block in range(0, count, WIDTH):  # Two short loops overlap better than one long.
-                radius = scale * sqrt(load(first, block))
+                radius = scale * sqrt(-2.0 * _log(load(first, block)))
                 cosine, sine = _direction(load(second, block))
                 store(first, block, radius * cosine)
                 store(second, block, radius * sine)

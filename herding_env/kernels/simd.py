@@ -206,16 +206,24 @@ def shortest_lanes(offsets: Lanes, torus: float) -> Lanes:
     return offsets - torus * floor(offsets * (1 / torus) + 0.5) if torus > 0 else offsets
 
 
-_EXP_SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(13, -1, -1))
+@kernel
+def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    """Of 14 terms, lowest power first, by Estrin's scheme. In Horner's, each step would wait."""
+    a, b, c, d, e, f, g, h, i, j, k, m, n, o = coefficients
+    square = x * x
+    fourth = square * square
+    low = a + b * x + (c + d * x) * square + (e + f * x + (g + h * x) * square) * fourth
+    high = i + j * x + (k + m * x) * square + (n + o * x) * fourth
+    return low + high * (fourth * fourth)
+
+
+_EXP_SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(14))
 
 
 @kernel
 def exp_of_minus(lanes: Lanes) -> Lanes:
-    """exp(−x) for x ≥ 0, within 2e-14: the series for exp(−x/64), squared six times."""
-    exponent = where_less(lanes, 40.0, lanes, 40.0)
-    value = 0.0 * exponent
-    for coefficient in _EXP_SERIES:
-        value = value * exponent + coefficient
+    """exp(−x) for x ≥ 0, within 3e-14: the series for exp(−x/64), squared six times."""
+    value = polynomial(_EXP_SERIES, where_less(lanes, 40.0, lanes, 40.0))
     for _ in range(6):
         value = value * value
     return where_less(lanes, 40.0, value, 0.0)

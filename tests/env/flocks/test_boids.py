@@ -32,13 +32,14 @@ def last_move(engine):
     return as_complex(engine.positions[0]), as_complex(engine.velocities[0] - half_kick)
 
 
-@pytest.mark.parametrize(("size", "torus"), [(21, 0), (60, 250), (201, 0), (201, 250)])
+@pytest.mark.parametrize(("size", "torus"), [(21, 0), (120, 250), (201, 0), (201, 420)])
 @pytest.mark.parametrize("options", COMBINATIONS, ids="+".join)
 def test_the_kernel_follows_the_rules(options, size, torus):
     chosen = {key: value for option in options for key, value in OPTIONS[option].items()}
     config = boids(size, 2, torus, cruise_speed=1.5, max_steering=1.2, **chosen)
     random = np.random.default_rng(size)
-    positions, velocities = scatter(random, size + 2, 125), scatter(random, size + 2, 2)
+    positions = scatter(random, size + 2, torus / 2 or 125)
+    velocities = scatter(random, size + 2, 2)
     with placed(config, positions, velocities) as engine:
         advance(engine, 8)
         scents = engine.snapshot().memory[0, :size]
