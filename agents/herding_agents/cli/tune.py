@@ -1,12 +1,12 @@
 """`herding tune`"""
 
 import dataclasses
-import re
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import metrics_of
 from herding_agents.evaluation.tuning import tune
+from herding_agents.policies.loading import split_name
 from herding_agents.terminal import print_table, progress_bar
 
 
@@ -32,5 +32,6 @@ def run(options: Options) -> None:
         rows.append([spelt, *(format_score(own, scores[own.name]) for own in metrics)])
     title = f"The first and the best of {len(tried)} trials on {options.episodes} validation starts"
     print_table(title, ["Settings", *(own.label for own in metrics)], rows)
-    name = re.sub(r":[\w-]+=.*", "", options.policy)
-    print(f"Wherever a policy is named, the best is {name}:{spelt}")
+    name, given = split_name(options.policy)
+    untuned = [f"{key}={value}" for key, value in given.items() if key not in settings]
+    print(f"Wherever a policy is named, the best is {name}:{','.join([*untuned, spelt])}")

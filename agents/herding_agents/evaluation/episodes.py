@@ -54,7 +54,7 @@ class EpisodeLoop:
         if not len(seeds):
             raise InputError("there must be at least one seed")
         self.config, self.seeds, self.wrapper = config_for(maker, config), list(seeds), wrapper
-        self._maker, self._progress = maker, progress or (lambda _: None)
+        self.maker, self._progress = maker, progress or (lambda _: None)
         self.finished = 0
         """How many of the first episodes are complete."""
         self.lengths = np.zeros(len(seeds), np.int64)
@@ -76,7 +76,7 @@ class EpisodeLoop:
         inner = _WatchedEnv(self, self._batch_size())
         with contextlib.closing(inner), contextlib.closing(self._wrap(inner)) as env:
             while self.finished < len(self.seeds):
-                self.policy = self._maker(inner.batch)
+                self.policy = self.maker(inner.batch)
                 self.rows = slice(self.finished, min(self.finished + env.num_envs, len(self.seeds)))
                 try:
                     self._run_batch(env)
@@ -89,8 +89,8 @@ class EpisodeLoop:
                 self.finished = self.rows.stop
 
     def _batch_size(self) -> int:
-        if self._maker.envs:
-            return self._maker.envs
+        if self.maker.envs:
+            return self.maker.envs
         config, episodes = self.config, len(self.seeds)
         most = _NATIVE_BATCH
         if config.engine.forces != "native":

@@ -1,12 +1,19 @@
 """Recording episodes: the curves of many, or every state of one."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from herding_agents.evaluation.episodes import EpisodeLoop, Progress, Wrapper, check_size
+from herding_agents.evaluation.episodes import (
+    MAX_RECORDED_NUMBERS,
+    EpisodeLoop,
+    Progress,
+    Wrapper,
+    check_size,
+)
 from herding_agents.evaluation.metrics import metrics_of
 from herding_agents.evaluation.scoring import Scorable
 from herding_agents.policies.base import Policy, action_size
@@ -18,6 +25,8 @@ from herding_env.arrays import Floats
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.envs.batch import Batch
 
+_USUAL_CURVES = 5
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Rollout(Scorable):
@@ -25,12 +34,15 @@ class Rollout(Scorable):
 
     policy: Policy
     seeds: list[int]
-    actions: Floats
-    """(E, T, dogs·dimensions), as they reached the env."""
+    actions: Floats | None
+    """(E, T, dogs·dimensions), as they reached the env. None if they were too many to keep."""
+    maker: PolicyMaker
     wrapper: Wrapper | None = None
 
     def trajectory(self, episode: int) -> Trajectory:
-        """Runs one episode's actions again, which gives the same episode, and records it."""
+        """Records one episode, by taking its actions again or else by asking its policy again."""
+        if self.actions is None:
+            return simulate(self.maker, self.config, self.seeds[episode], wrapper=self.wrapper)
         maker = PolicyMaker(Idle, name=self.policy.name, plugins=self.policy.plugins)
         loop = _StateRecorder(maker, self.config, [self.seeds[episode]], wrapper=self.wrapper)
         return loop.record(self.actions[episode, : self.lengths[episode]])
@@ -75,12 +87,16 @@ def simulate(
 
 
 class CurveRecorder(EpisodeLoop):
-    def record(self, metrics: Iterable[str] = ()) -> Rollout:
+    """Time is its arrays' first axis, so that steps which are never taken never take memory."""
+
+    def record(self, metrics: Iterable[str] = (), keeps_actions: bool = True) -> Rollout:
         self._metrics = metrics_of(self.config, metrics)
         self._curves: dict[str, Floats] = {}
-        self._shape = len(self.seeds), self.config.episode_steps + 1
-        check_size(np.prod(self._shape).item() * (action_size(self.config) + 5))
-        self._actions = np.zeros((*self._shape, action_size(self.config)))
+        self._shape = self.config.episode_steps + 1, len(self.seeds)
+        points, width = math.prod(self._shape), action_size(self.config)
+        check_size(points * _USUAL_CURVES)
+        keeps_actions &= points * (_USUAL_CURVES + width) <= MAX_RECORDED_NUMBERS
+        self._actions = np.zeros((*self._shape, width)) if keeps_actions else None
         self.run()
         return self.finished_rollout()
 
@@ -92,25 +108,30 @@ class CurveRecorder(EpisodeLoop):
             self._own = [metric for metric in self._metrics.values() if metric.of_step]
             names = [*self._keys, "effort", *(metric.curve for metric in self._own)]
             self._curves = {name: np.zeros(self._shape) for name in names}
-        curves, now = self._curves, (self.rows, self.step)
+        curves, now = self._curves, (self.step, self.rows)
         for key in self._keys:
             curves[key][now] = info[key][:count]
-        if actions is not None:
+        if actions is None:
+            return
+        if self._actions is not None:
             self._actions[now] = actions[:count]
-            power = np.square(batch.accelerations[:count]).sum(axis=(1, 2))
-            curves["effort"][now] = power * self.config.engine.control_period
-            for metric in self._own:
-                curves[metric.curve][now] = metric.measure(batch.last_step, self.running)[:count]
+        power = np.square(batch.accelerations[:count]).sum(axis=(1, 2))
+        curves["effort"][now] = power * self.config.engine.control_period
+        for metric in self._own:
+            curves[metric.curve][now] = metric.measure(batch.last_step, self.running)[:count]
 
     def finished_rollout(self) -> Rollout:
-        """The episodes that are complete, even if a later one failed."""
+        """The episodes that are complete, even if a later one failed. Call it once."""
         done = slice(self.finished)
-        lengths = self.lengths[done]
-        curves = {name: rows[done, : lengths.max() + 1] for name, rows in self._curves.items()}
-        for episode in np.flatnonzero(lengths < lengths.max()):
-            for rows in curves.values():
-                rows[episode, lengths[episode] :] = rows[episode, lengths[episode]]
-            self._actions[episode, lengths[episode] + 1 :] = 0
+        lengths, curves = self.lengths[done], {}
+        times = np.arange(lengths.max() + 1)
+        held = np.minimum(times, lengths[:, None])
+        for name in list(self._curves):
+            curves[name] = self._curves.pop(name)[held, np.arange(len(lengths))[:, None]]
+        actions = self._actions
+        if actions is not None:
+            actions = actions[1 : len(times), done].swapaxes(0, 1)
+            actions[times[1:] > lengths[:, None]] = 0
         return Rollout(
             self.config,
             curves,
@@ -120,7 +141,8 @@ class CurveRecorder(EpisodeLoop):
             self._metrics,
             self.policy,
             self.seeds[done],
-            self._actions[done, 1 : lengths.max() + 1],
+            actions,
+            self.maker,
             self.wrapper,
         )
 

@@ -99,9 +99,17 @@ def check_policies(names: Iterable[PolicyLike], config: Config) -> None:
         try_policy(find_policy(name), config)
 
 
+def split_name(name: str) -> tuple[str, dict[str, str]]:
+    """`heuristic:gain=5` as its name and the text of each setting. A path that exists is whole."""
+    if not (match := _WITH_SETTINGS.fullmatch(name)) or os.path.exists(name):  # noqa: PTH110
+        return name, {}
+    items = (item.partition("=") for item in re.split(r",\s*(?=\w[\w-]*=)", match["settings"]))
+    return match["name"], {key.replace("-", "_"): value for key, _, value in items}
+
+
 def _find(name: str, settings: dict[str, Any]) -> PolicyMaker:
-    if (match := _WITH_SETTINGS.fullmatch(name)) and not os.path.exists(name):  # noqa: PTH110
-        name, settings = match["name"], {**_parse_settings(match["settings"]), **settings}
+    name, spelt = split_name(name)
+    settings = {key: parse_yaml(text, key) for key, text in spelt.items()} | settings
     path = Path(name.removeprefix(stable_baselines.PREFIX)).expanduser()
     if name.startswith(stable_baselines.PREFIX):
         return stable_baselines.maker_of_model_file(path, settings)
@@ -174,11 +182,3 @@ def _maker_of_network(path: Path) -> PolicyMaker:
     file = path / "best.npz" if path.is_dir() else path
     make = functools.partial(LearnedPolicy, actor=actor)
     return PolicyMaker(make, observation_in, files={"": file})
-
-
-def _parse_settings(text: str) -> dict[str, Any]:
-    settings = {}
-    for item in re.split(r",\s*(?=\w[\w-]*=)", text):
-        key, _, value = item.partition("=")
-        settings[key.replace("-", "_")] = parse_yaml(value, key)
-    return settings

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from herding_agents.evaluation.metrics import score
-from herding_agents.evaluation.rollout import roll_out
+from herding_agents.evaluation.rollout import CurveRecorder
 from herding_agents.policies.loading import find_policy
 from herding_agents.policies.stable_baselines import PREFIX
 from herding_agents.sweep.config import TRAIN
@@ -128,5 +128,6 @@ def _train(job: Job, scratch: Path) -> JobResult:
 
 def _scores(job: Job, policy: str, settings: dict[str, Any]) -> dict[str, Floats]:
     maker = dataclasses.replace(find_policy(policy, **settings), name=job.policy)
-    scores = score(roll_out(maker, job.env_config, job.seeds, metrics=job.metrics))
+    recorder = CurveRecorder(maker, job.env_config, job.seeds)
+    scores = score(recorder.record(job.metrics, keeps_actions=False))
     return {name: scores[name] for name in job.metrics}

@@ -26,6 +26,7 @@ def benchmark():
     return run_benchmark(["heuristic", "collect-and-drive", "idle"], load_config(), 8)
 
 
+@pytest.mark.slow
 def test_scores_equal_a_plain_reading_of_one_episode(benchmark):
     with gymnasium.make("herding_env:Herding-v0") as env:
         policy, states, effort = load_policy("heuristic", env), [], 0.0
@@ -71,6 +72,7 @@ def test_the_delivery_time_at_its_edges(penned_times, delivery):
     assert METRICS["delivery_time"].score(curves) == delivery
 
 
+@pytest.mark.slow
 def test_every_policy_meets_the_same_starts_and_failures_count(benchmark):
     first, *others = (method.rollouts[0].distance[:, 0] for method in benchmark.methods)
     assert len(set(first)) == 8
@@ -79,6 +81,7 @@ def test_every_policy_meets_the_same_starts_and_failures_count(benchmark):
     assert (idle["success"]["value"], idle["delivery_time"]["value"]) == (0, 900)
 
 
+@pytest.mark.slow
 def test_differences_from_the_heuristic_are_paired(benchmark):
     heuristic, other, _ = (method.scores["delivery_time"] for method in benchmark.methods)
     difference = benchmark.summary["methods"][1]["minus_heuristic"]["delivery_time"]
@@ -111,6 +114,7 @@ def test_seeds_that_disagree_widen_the_interval():
     assert result["high"] - result["low"] > 1
 
 
+@pytest.mark.slow
 def test_seeds_of_one_recipe_are_pooled_and_nothing_else(tiny, tiny_run, tmp_path):
     twin = train(tiny(seed=1), tmp_path / "twin").run.path
     other = train(tiny(seed=2, steps=200), tmp_path / "other").run.path
@@ -118,6 +122,7 @@ def test_seeds_of_one_recipe_are_pooled_and_nothing_else(tiny, tiny_run, tmp_pat
     assert [method.scores["effort"].shape for method in methods] == [(2, 3), (1, 3), (1, 3)]
 
 
+@pytest.mark.slow
 def test_results_come_back_as_saved_and_names_stay_text(tiny, tiny_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_run.path, "=1+1")

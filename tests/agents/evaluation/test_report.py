@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from early_task import run_config
+from herding_agents import register_metric, run_benchmark
 from herding_agents.cli import main
 from herding_agents.evaluation.comparison import Benchmark, Method
 from herding_agents.evaluation.formatting import format_score
@@ -19,6 +21,8 @@ from herding_env import load_config
 from herding_env.drawing.palette import LIGHT
 from pages import chromium, embedded_data, fits_its_window, visit
 from pictures import pixels_of
+
+pytestmark = pytest.mark.slow
 
 NAMES = ["heuristic", "</script><b>", "=1+1"]
 HORIZON = 420
@@ -67,8 +71,9 @@ def test_the_charts_agree_with_the_results(folder):
     assert 0 < column(folder, "heuristic", "success").mean() < 1
     for index, name in enumerate(NAMES):
         times, line = column(folder, name, "delivery_time"), delivered["series"][index]
-        shares = [100 * (times <= time).mean() for time in line["x"][:-1]]
-        assert line["y"][:-1] == pytest.approx(shares)
+        successes = column(folder, name, "success")
+        shares = [100 * (successes & (times <= time)).mean() for time in line["x"]]
+        assert line["y"] == pytest.approx(shares)
         point = effort["series"][len(NAMES) + index]
         expected = [column(folder, name, "effort").mean(), np.median(times)]
         assert point["x"] + point["y"] == pytest.approx(expected, rel=1e-4)
@@ -123,6 +128,31 @@ def test_a_method_of_several_seeds_is_ranked_over_all_of_them(tmp_path):
     save_report(Benchmark(config, [Method(rollouts)]), tmp_path)
     runs = embedded_data(tmp_path / "report.html")[-1]["runs"]
     assert [run["name"] for run in runs] == ["heuristic", "idle"]
+
+
+def test_a_flock_that_is_penned_too_late_is_not_shown_as_delivered(tmp_path):
+    benchmark = run_benchmark(["ddpg"], {"task.horizon": 100, "task.hold_time": 95}, 2)
+    assert benchmark.methods[0].rollouts[0].penned[:, -1].all()
+    save_report(benchmark, tmp_path)
+    data = embedded_data(tmp_path / "report.html")
+    assert not any(data[0]["series"][0]["y"])
+    assert all("not delivered" in run["caption"] for run in data[-1]["runs"])
+
+
+def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path):
+    register_metric(name="clock", label="<b>Clock")(lambda step: step.state.time)
+    benchmark = run_benchmark(["constant:x=1", "constant:x=0.5"], run_config(horizon=12), 3)
+    save_report(benchmark, tmp_path)
+    charts, text = (
+        embedded_data(tmp_path / "report.html")[:3],
+        (tmp_path / "report.html").read_text(),
+    )
+    titles = ["Goals reached", "Dog's path", "Delivery time against dog's path"]
+    assert [chart["title"] for chart in charts] == titles
+    for method, line in zip(benchmark.methods, charts[0]["series"], strict=True):
+        assert line["y"][-1] == pytest.approx(100 * method.scores["success"].mean(), abs=0.01)
+    assert "&lt;b&gt;Clock" in text
+    assert "Hold error" not in text
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,13 @@ def test_episodes_that_end_early_are_scored_up_to_their_own_ends():
     assert summary["cost"] == pytest.approx(-scores["return"].mean())
 
 
+def test_actions_that_are_too_many_to_keep_are_asked_for_again(monkeypatch):
+    monkeypatch.setattr("herding_agents.evaluation.rollout.MAX_RECORDED_NUMBERS", 0)
+    rollout = roll_out("random", SHORT, [4, 5])
+    assert rollout.actions is None
+    assert np.array_equal(rollout.trajectory(1).measures["distance"], rollout.distance[1])
+
+
 def test_the_loop_stops_once_every_episode_has_ended():
     rollout = roll_out(EAST, run_config(horizon=100_000), [0, 1])
     assert rollout.distance.shape == (2, rollout.lengths.max() + 1)

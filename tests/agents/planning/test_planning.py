@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import runpy
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from early_task import run_config
 from herding_agents import PolicyError, load_policy, run_benchmark, simulate
 from herding_agents.cli import main
 from herding_agents.evaluation.metrics import score, score_trajectory
@@ -21,6 +23,8 @@ from herding_agents.planning.settings import PlanSettings
 from herding_agents.planning.switching_plan import burst_train
 from herding_env import FormatError, Trajectory, load_config
 from herding_env.envs.batch import Batch
+
+pytestmark = pytest.mark.slow
 
 SHORT = {"task.horizon": 120, "task.hold_time": 20}
 QUICK = {"guesses": 2, "iterations": 10, "warm_starts": ()}
@@ -211,9 +215,18 @@ def test_mpc_presses_a_noisy_flock_together_while_it_holds_it():
     assert (alone.farthest - held.farthest)[:, 50:].mean() > 2  # Both meet the same noise.
 
 
+@pytest.mark.parametrize("cause", ["the task 'run'", "sensing.delay"])
+def test_the_planners_refuse_another_task_and_a_delay_by_name(cause):
+    config = load_config(None, run_config() if "task" in cause else {"sensing.delay": 1})
+    for attempt in (find_plan, functools.partial(simulate, "mpc")):
+        with pytest.raises(PolicyError, match=f"does not cover {cause}"):
+            attempt(config)
+
+
 def test_mpc_is_marked_as_seeing_every_sheep():
     summary = run_benchmark(["mpc", "tuned"], load_config("random", {"task.horizon": 2}), 1).summary
-    assert [method["sees_every_sheep"] for method in summary["methods"]] == [True, False]
+    for mark in ("sees_every_sheep", "reads_true_state"):
+        assert [method[mark] for method in summary["methods"]] == [True, False]
 
 
 def test_mpc_keeps_flocks_and_episodes_apart():

@@ -82,6 +82,7 @@ def test_the_learned_dog_has_no_favourite_direction_or_hand(env):
         )
 
 
+@pytest.mark.slow
 def test_the_shipped_ddpg_beats_the_heuristic():
     heuristic, ddpg = run_benchmark(["heuristic", "ddpg"], load_config(), 16).methods
     assert ddpg.scores["success"].all()
@@ -118,6 +119,7 @@ def test_a_wrong_name_or_setting_is_explained(name, message, env):
         load_policy(name, env)
 
 
+@pytest.mark.slow
 def test_a_run_that_a_built_in_name_hides_is_pointed_out(env, tiny_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_run.path, "ddpg")
@@ -126,6 +128,7 @@ def test_a_run_that_a_built_in_name_hides_is_pointed_out(env, tiny_run, tmp_path
     assert shipped.recipe != load_policy("./ddpg", env).recipe
 
 
+@pytest.mark.slow
 def test_tuning_improves_on_the_published_settings():
     (first, published), *others = tune("heuristic", load_config(), episodes=2, trials=12)
     assert first == {"gain": 2.5, "standoff": 45, "fade": 8}
@@ -134,6 +137,7 @@ def test_tuning_improves_on_the_published_settings():
         tune("idle", load_config())
 
 
+@pytest.mark.slow
 def test_the_tune_command_prints_a_name_that_loads(env, capsys):
     assert main(["tune", "--trials", "4", "--episodes", "1", "--task.horizon", "50"]) == 0
     name = capsys.readouterr().out.split()[-1]

@@ -23,6 +23,8 @@ from herding_agents.tables import read_csv
 from herding_env import HerdingEnv, InputError, load_config
 from herding_env.recording.storage import exclusive
 
+pytestmark = pytest.mark.slow
+
 OWN_DOGS = """
 import os, pathlib, signal, time
 
@@ -234,6 +236,11 @@ def test_dask_gives_the_same_results_although_a_worker_is_killed(tmp_path, clust
     alive = [psutil.Process(each.pid) for each in processes.values() if each not in killed]
     sockets = [socket for process in alive for socket in process.net_connections()]
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+
+    (tmp_path / "own_dogs.py").write_text(OWN_DOGS.replace("[1, 0]", "[0.5, 0]"))
+    edited = load_sweep({"task.horizon": 1, "sweep": {"policies": "own_dogs:east", "episodes": 1}})
+    (tmp_path / "own_dogs.py").unlink()
+    assert run_sweep(edited, "edited", scheduler=address).rows()[0]["effort"] == 60**2
 
     def kill_the_scheduler(ended):
         if ended:

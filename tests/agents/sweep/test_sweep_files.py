@@ -32,6 +32,7 @@ def keys(sweep):
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_every_point_of_a_shipped_sweep_can_run(path):
     assert [entry.job for entry in load_sweep(path).entries if isinstance(entry.job, Failure)] == []
 
