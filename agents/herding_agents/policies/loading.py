@@ -64,7 +64,7 @@ def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
             f"cannot use the policy '{policy.name}': it needs task.observation {wanted}, "
             f"and this env has {shown}"
         )
-    if describe("policy", policy.name, type(policy)) is None:
+    if _is_ours(policy):
         _MAKERS[policy] = maker
     return policy
 
@@ -145,7 +145,7 @@ def _maker_of(source: Any, settings: Mapping[str, Any], name: str = "") -> Polic
         makers = (read(source) for read in POLICY_FILES.values())
         return next(filter(None, makers), None) or _maker_of_network(source)
     elif isinstance(source, Policy):
-        if source in _MAKERS:
+        if _is_ours(source) and source in _MAKERS:
             return dataclasses.replace(_MAKERS[source], name=source.name)
         maker = imported.maker_of_object(source)
     elif callable(source):
@@ -167,6 +167,10 @@ def load_actor(path: Path) -> Actor:
         if not path.exists():
             raise PolicyError("that run has not saved a policy yet")
     return Actor.load(path)
+
+
+def _is_ours(policy: Policy) -> bool:
+    return describe("policy", policy.name, type(policy)) is None
 
 
 def _maker_of_network(path: Path) -> PolicyMaker:
