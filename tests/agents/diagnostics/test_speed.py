@@ -1,19 +1,23 @@
 """Nothing here is timed: `herding speed` shows the speed."""
 
+import contextlib
 import platform
 import re
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
 from herding_agents.cli import main
-from herding_env import load_config
+from herding_agents.diagnostics.speed.plain_numpy import NumpyBatch
+from herding_env import HerdingVectorEnv, load_config
 from herding_env.engine.flock_arrays import FlockArrays
 from herding_env.flocks.cohesion import _add_cohesion
 from herding_env.kernels.simd import WIDTH
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 machine code")
 def test_the_pair_kernels_machine_code_is_vectorised():
     kernel = numba.njit(_add_cohesion)
@@ -24,10 +28,49 @@ def test_the_pair_kernels_machine_code_is_vectorised():
     assert re.search(r"sqrtps\b", code)
 
 
+QUICK = ["--rounds", "1", "--seconds", "0"]
+
+
+@pytest.mark.slow
 def test_the_command_prints_its_tables(capsys):
-    quick = ["--rounds", "1", "--seconds", "0"]
-    assert main(["speed", "--parts", "engines", "cores", "sheep", "start", "frames", *quick]) == 0
+    parts = ["engines", "features", "resets", "cores", "sheep", "start", "frames"]
+    assert main(["speed", "--parts", *parts, *QUICK]) == 0
     output = capsys.readouterr().out
-    assert re.search(r"native, timestep 0.01 +[\d,.]+ +[\d,.]+ +1\.0 ", output)
-    assert all(text in output for text in ["4,096 envs", "3,000", "first step", "rgb_array"])
-    assert main(["speed", "--parts", "engine"]) == 2
+    assert re.search(r"native, timestep 0.01 +[\d,.]+ +[\d,.]+ +1\.00 ", output)
+    rows = ["4,096 envs", "HerdingVecEnv", "among 256", "3,000", "first step", "rgb_array"]
+    assert all(text in output for text in rows)
+
+
+@pytest.mark.slow
+def test_another_checkout_is_timed_in_a_process_that_imports_it(tmp_path, capsys):
+    (tmp_path / "herding_env").symlink_to(Path(__file__).parents[3] / "herding_env")
+    assert main(["speed", "--parts", "checkouts", "--against", str(tmp_path), *QUICK]) == 0
+    assert re.search(r"256 envs( +[\d,.]+){3}", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["--parts", "engine"], "did you mean 'engines'"),
+        (["--parts", "checkouts"], "needs --against"),
+        (["--against", "nowhere"], "not a checkout"),
+        (["--parts", "sheep", "--against", str(Path(__file__).parents[3])], "has no effect"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_reason(arguments, reason, capsys):
+    assert main(["speed", *arguments]) == 2
+    assert reason in capsys.readouterr().err
+
+
+def test_the_numpy_baseline_does_the_same_physics():
+    with (
+        contextlib.closing(NumpyBatch(3)) as plain,
+        contextlib.closing(HerdingVectorEnv(3)) as envs,
+    ):
+        plain.reset(seed=0)
+        envs.reset(seed=0)
+        for actions in np.random.default_rng(0).uniform(-1, 1, (10, 3, 2)):
+            plain.step(actions)
+            envs.step(actions)
+        expected = envs.batch.engine.positions
+        np.testing.assert_allclose(plain.positions.transpose(1, 2, 0), expected, atol=1e-9)

@@ -2,25 +2,14 @@
 
 import statistics
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from herding_agents.diagnostics.speed.processes import footprint
-from herding_agents.diagnostics.speed.stepping import Case, Cost, frames_per_second, measure
-from herding_agents.terminal import progress_bar
+from herding_agents.diagnostics.speed.features import features, resets
+from herding_agents.diagnostics.speed.processes import checkouts, footprint, memory, start, training
+from herding_agents.diagnostics.speed.stepping import Case, frames_per_second, measure
+from herding_agents.diagnostics.speed.timing import Effort, Table, microseconds, ratio
 from herding_env import load_config
-from herding_env.engine.engine import core_count
-
-
-class Table(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
-
-
-class Effort(NamedTuple):
-    rounds: int
-    seconds: float
-    """How long each case steps in each round."""
+from herding_env.engine.sizing import core_count
 
 
 def engines(effort: Effort) -> Table:
@@ -30,34 +19,34 @@ def engines(effort: Effort) -> Table:
         Case("1 env"),
         *(Case(f"{envs:,} envs", envs=envs) for envs in (16, 64, 256, 1024, 4096)),
     ]
-    costs = _measure(cases, effort)
+    costs = measure(cases, effort)
     rows = [
-        [case.name, *_microseconds(cost), *(f"{base.step / cost.step:.1f}" for base in costs[:2])]
-        for case, cost in zip(cases, costs, strict=True)
+        [case.name, *map(microseconds, own), *(ratio(base.step, own.step) for base in costs[:2])]
+        for case, own in zip(cases, costs, strict=True)
     ]
     columns = ["Case", "µs a step", "µs a reset", "× the article's way", "× native"]
-    return Table("One core, 30 sheep: cost for each flock", columns, rows)
+    return Table("One core, 30 sheep: cost for each env", columns, rows)
 
 
 def cores(effort: Effort) -> Table:
     counts = sorted({1, min(2, core_count()), core_count()})
     cases = [Case(str(count), {"engine": {"threads": count}}, 1024) for count in counts]
-    costs = _measure(cases, effort)
+    costs = measure(cases, effort)
     rows = [
-        [case.name, _microseconds(cost)[0], f"{costs[0].step / cost.step:.2f}"]
-        for case, cost in zip(cases, costs, strict=True)
+        [case.name, microseconds(own.step), ratio(costs[0].step, own.step)]
+        for case, own in zip(cases, costs, strict=True)
     ]
-    return Table("1,024 envs: cost for each flock", ["Cores", "µs a step", "× one core"], rows)
+    return Table("1,024 envs: cost for each env", ["Cores", "µs a step", "× one core"], rows)
 
 
 def sheep(effort: Effort) -> Table:
     sizes = (30, 100, 300, 1000, 3000)
-    costs = _measure([Case(str(size), {"flock": {"size": size}}) for size in sizes], effort)
+    costs = measure([Case(str(size), {"flock": {"size": size}}) for size in sizes], effort)
     timesteps = load_config().engine.chunk_steps
     rows = []
-    for size, cost in zip(sizes, costs, strict=True):
-        pairs = timesteps * size * (size - 1) / 2
-        rows.append([f"{size:,}", *_microseconds(cost), f"{1e9 * cost.step / pairs:.2f}"])
+    for size, own in zip(sizes, costs, strict=True):
+        each = statistics.median(own.step) / (timesteps * size * (size - 1) / 2)
+        rows.append([f"{size:,}", *map(microseconds, own), f"{1e9 * each:.2f}"])
     return Table("One env", ["Sheep", "µs a step", "µs a reset", "ns a pair and timestep"], rows)
 
 
@@ -65,25 +54,14 @@ def boids(effort: Effort) -> Table:
     sizes = (1000, 10_000, 100_000)
     cases = [Case(f"{size:,}", _boids(size)) for size in sizes]
     # Boids clump as they fly, so every size is timed over the same first steps.
-    costs = _measure(cases, Effort(effort.rounds, float("inf")))
-    each = [cost.step / size for size, cost in zip(sizes, costs, strict=True)]
-    rows = [
-        [case.name, f"{1e6 * own:.2f}", f"{own / each[0]:.2f}", f"{footprint(case).megabytes:.0f}"]
-        for case, own in zip(cases, each, strict=True)
-    ]
+    costs = measure(cases, effort._replace(seconds=float("inf")))
+    each = [[step / size for step in own.step] for size, own in zip(sizes, costs, strict=True)]
+    rows = []
+    for case, own in zip(cases, each, strict=True):
+        cost, megabytes = 1e6 * statistics.median(own), footprint(case).megabytes
+        rows.append([case.name, f"{cost:.2f}", ratio(own, each[0]), f"{megabytes:.0f}"])
     columns = ["Boids", "µs a step for each", "× that of 1,000", "MB"]
     return Table("Boids at constant density", columns, rows)
-
-
-def start(effort: Effort) -> Table:
-    cases = [Case("1 env"), Case("4,096 envs", envs=4096)]
-    footprint(cases[0])  # Fills the cache of compiled kernels.
-    rows = []
-    for case in cases:
-        samples = [footprint(case) for _ in range(effort.rounds)]
-        seconds, megabytes = map(statistics.median, zip(*samples, strict=True))
-        rows.append([case.name, f"{seconds:.2f}", f"{megabytes:.0f}"])
-    return Table("A new process", ["Case", "Seconds to the first step", "MB"], rows)
 
 
 def frames(effort: Effort) -> Table:
@@ -91,11 +69,6 @@ def frames(effort: Effort) -> Table:
     return Table(
         "Stepping and drawing", ["Mode", "Frames a second"], [["rgb_array", f"{rate:.0f}"]]
     )
-
-
-PARTS: dict[str, Callable[[Effort], Table]] = {
-    part.__name__: part for part in (engines, cores, sheep, boids, start, frames)
-}
 
 
 def _boids(size: int) -> dict[str, Any]:
@@ -107,10 +80,19 @@ def _boids(size: int) -> dict[str, Any]:
     }
 
 
-def _measure(cases: list[Case], effort: Effort) -> list[Cost]:
-    with progress_bar("Timing", len(cases) * effort.rounds) as advance:
-        return measure(cases, effort.rounds, effort.seconds, advance)
-
-
-def _microseconds(cost: Cost) -> list[str]:
-    return [f"{1e6 * seconds:,.1f}" for seconds in cost]
+PARTS: dict[str, Callable[[Effort], Table]] = {
+    part.__name__: part
+    for part in (
+        engines,
+        features,
+        resets,
+        cores,
+        sheep,
+        boids,
+        start,
+        frames,
+        memory,
+        training,
+        checkouts,
+    )
+}
