@@ -36,6 +36,15 @@ def tiny_run(tiny, tmp_path_factory):
     return train(tiny(), tmp_path_factory.mktemp("runs") / "tiny").run
 
 
+@pytest.fixture
+def one_thread():
+    """For tests that drive a learner themselves, as the trainer does: on one thread."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
 @contextlib.contextmanager
 def forgetting_new_plugins():
     before = {kind: (dict(own), dict(own.records)) for kind, own in REGISTRIES.items()}

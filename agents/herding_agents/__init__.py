@@ -6,16 +6,21 @@ from herding_agents.evaluation.metrics import register_metric
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning import mpc, plan, switching_rule  # noqa: F401  # These register.
 from herding_agents.policies.base import Policy, PolicyError
+from herding_agents.policies.dog_frame import DogFrame, VectorDogFrame
 from herding_agents.policies.loading import load_policy, policy_names
 from herding_agents.policies.registry import register_policy
+from herding_agents.training.algorithms import register_algorithm
 from herding_env.moved import moved_attribute
 
 __all__ = [
     "Benchmark",
+    "DogFrame",
     "Policy",
     "PolicyError",
+    "VectorDogFrame",
     "load_policy",
     "policy_names",
+    "register_algorithm",
     "register_metric",
     "register_policy",
     "run_benchmark",

@@ -1,18 +1,20 @@
 """`herding train`"""
 
+import contextlib
 import dataclasses
-import itertools
 import shlex
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import HEADLINE_METRICS
+from herding_agents.evaluation.metrics import headline_metrics
 from herding_agents.terminal import progress_bar
-from herding_agents.training.config import TrainingConfig, load_experiment
+from herding_agents.training.config import Experiment, TrainingConfig, load_experiment
 from herding_agents.training.run_folder import RunFolder
 from herding_env import InputError
-from herding_env.config.fields import Section
+from herding_env.config.fields import Section, nest
+from herding_env.config.layers import read_layer
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -27,6 +29,10 @@ class Options(EnvOptions):
     """A new or empty folder. By default the next free runs/ALGORITHM-N."""
     resume: Path | None = None
     """A run folder to continue."""
+    init: str | None = None
+    """A shipped network, a run or a policy file to start from, on any scenario that it fits."""
+    accept_changes: bool = False
+    """With --resume, go on although the code of a plug-in has changed."""
 
     @classmethod
     def extra_sections(cls) -> dict[str, type[Section]]:
@@ -34,46 +40,84 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
-    if options.resume:
-        changes = [options.scenario, options.config, options.settings, options.out]
-        if any(changes) or options.seed is not None:
-            raise InputError("a resumed run keeps its settings and folder; only --steps can change")
-        out, experiment = options.resume, RunFolder.open(options.resume).experiment()
-    else:
-        flags = {"steps": options.steps, "seed": options.seed}
-        given = {"training": {key: value for key, value in flags.items() if value is not None}}
-        experiment = load_experiment(options.scenario, options.config, options.settings, given)
-        free = (Path(f"runs/{experiment.training.algorithm}-{n}") for n in itertools.count(1))
-        out = options.out or next(path for path in free if not path.exists())
+    experiment = _resumed(options) if options.resume else _new(options)
     from herding_agents.training import trainer  # Torch is slow to load, so mistakes come first.
 
-    folder = shlex.quote(str(out))
-    print(f"Training {experiment.training.algorithm}. To watch: tensorboard --logdir {folder}")
-    with progress_bar("Training", options.steps or experiment.training.steps) as advance:
-        shown = 0
-
-        def watch(step: int, evaluation: dict[str, float] | None) -> None:
-            nonlocal shown
-            advance(step - shown)
-            shown = step
-            if evaluation:
-                print(_describe(evaluation), flush=True)
-
+    with contextlib.ExitStack() as stack:
+        out = options.resume or options.out or stack.enter_context(_free_folder(experiment))
+        folder, training = shlex.quote(str(out)), experiment.training
+        print(f"Training {training.algorithm}. To watch: tensorboard --logdir {folder}", flush=True)
+        watch = stack.enter_context(_watcher(experiment))
         if options.resume:
-            outcome = trainer.resume(out, options.steps, watch)
+            accept = options.accept_changes
+            result = trainer.resume(out, training.steps, watch, accept_changes=accept)
         else:
-            outcome = trainer.train(experiment, out, watch)
-    if outcome.interrupted:
-        print(f"Saved at step {outcome.step:,}. To go on: herding train --resume {folder}")
+            result = trainer.train(experiment, out, watch)
+    sources = dict.fromkeys(record["source"] for record in experiment.plugins())
+    imports = "".join(f" --import {shlex.quote(source)}" for source in sources)
+    if result.interrupted:
+        print(f"Saved at step {result.step:,}. To go on: herding train{imports} --resume {folder}")
     else:
         config = shlex.quote(str(out / "config.yaml"))
-        print(f"The run has reached step {outcome.step:,}. To compare its best policy:")
-        print(f"  herding benchmark --config {config} --policies heuristic {folder}")
+        print(f"The run has reached step {result.step:,}. To compare its best policy:")
+        print(f"  herding benchmark{imports} --config {config} --policies heuristic {folder}")
 
 
-def _describe(evaluation: dict[str, float]) -> str:
-    scores = [
-        f"{name.replace('_', ' ')} {format_score(name, evaluation[name]):>5}"
-        for name in HEADLINE_METRICS
+def _new(options: Options) -> Experiment:
+    if options.accept_changes:
+        raise InputError("--accept-changes has no effect without --resume")
+    short = {f"training.{key}": getattr(options, key) for key in ("steps", "seed", "init")}
+    flags = nest(options.settings | {key: own for key, own in short.items() if own is not None})
+    return load_experiment(options.scenario, options.config, read_layer(flags, "the command line"))
+
+
+def _resumed(options: Options) -> Experiment:
+    assert options.resume
+    flags = options.flags.values
+    totals = [
+        options.steps,
+        *(flags.get(f"training.{key}") for key in ("steps", "total_timesteps")),
     ]
-    return f"step {evaluation['step']:>9,} {evaluation['seconds']:4.0f} s   " + "   ".join(scores)
+    totals = [total for total in totals if total is not None]
+    changes = [
+        options.scenario,
+        options.config,
+        options.out,
+        options.init,
+        options.seed is not None,
+    ]
+    if any(changes) or len(totals) > 1 or len(flags) + (options.steps is not None) > len(totals):
+        raise InputError(
+            "a resumed run keeps its settings and folder, and only --steps can change; to start "
+            f"from it with other settings, use --init {shlex.quote(str(options.resume))}"
+        )
+    experiment = RunFolder.open(options.resume).experiment()
+    return experiment.with_training(steps=totals[0]) if totals else experiment
+
+
+@contextlib.contextmanager
+def _free_folder(experiment: Experiment) -> Iterator[Path]:
+    """It is given back if nothing was written to it."""
+    path = RunFolder.claim(Path("runs"), experiment.training.algorithm).path
+    try:
+        yield path
+    finally:
+        if not any(path.iterdir()):
+            path.rmdir()
+
+
+@contextlib.contextmanager
+def _watcher(experiment: Experiment) -> Iterator[Callable[[int, dict[str, float] | None], None]]:
+    """Shows the progress, and prints each evaluation."""
+    names, shown = headline_metrics(experiment.env), 0
+
+    def watch(step: int, evaluation: dict[str, float] | None) -> None:
+        nonlocal shown
+        advance(step - shown)
+        shown = step
+        if evaluation:
+            scores = [f"{n.replace('_', ' ')} {format_score(n, evaluation[n]):>5}" for n in names]
+            print(f"step {step:>9,} {evaluation['seconds']:4.0f} s", *scores, sep="   ", flush=True)
+
+    with progress_bar("Training", experiment.training.steps) as advance:
+        yield watch

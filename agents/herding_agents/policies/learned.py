@@ -1,76 +1,91 @@
-"""A trained network as a policy. It runs in NumPy, and its file holds only arrays and JSON."""
+"""A trained network as a policy. Its file holds only arrays and JSON."""
 
 import dataclasses
 import json
+import warnings
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.features import Features
-from herding_env.arrays import Floats32
+from herding_agents.policies.features import FEATURES, Features, scale_actions
+from herding_agents.policies.flock_features import FlockFeatures
+from herding_agents.policies.networks import Network, Perceptron, TorchNetwork
+from herding_env import Config
+from herding_env.arrays import Floats, Floats32
+from herding_env.config.sections import Scale
 from herding_env.envs.batch import Batch
-from herding_env.recording.storage import load_archive, reading, save_archive
+from herding_env.plugins import Plugin, records_of, require
+from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
+
+if TYPE_CHECKING:
+    import torch
 
 POLICY_VERSION = 1
-
-_BLAS = ThreadpoolController().select(user_api="blas")
-_ACTIVATIONS: dict[str, Any] = {
-    "relu": lambda values: np.maximum(values, 0),
-    "tanh": np.tanh,
-    "clip": lambda values: np.clip(values, -1, 1),
-}
+SHIPPED = Path(__file__).parents[1] / "data"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Actor:
-    """A multilayer perceptron, with a record of how it was trained."""
+    """A network and its features, with a record of how it was trained."""
 
     features: Features
-    layers: list[tuple[Floats32, Floats32]]
-    """Weights, as (inputs, outputs), and biases."""
-    activations: list[str]
+    network: Network
     experiment: dict[str, Any]
     """The resolved config of its run, with the `training` section."""
     evaluation: dict[str, float] = dataclasses.field(default_factory=dict)
     """Its step in that run, and its scores on the validation starts."""
+    plugins: list[Plugin] = dataclasses.field(default_factory=list)
+    """The users' code that it was trained with."""
 
-    def __call__(self, values: Floats32) -> Floats32:
-        with _BLAS.limit(limits=1):  # Else rounding, and so a benchmark, would depend on the cores.
-            for (weights, biases), activation in zip(self.layers, self.activations, strict=True):
-                values = _ACTIVATIONS[activation](values @ weights + biases)
-        return values
+    @property
+    def layers(self) -> list[tuple[Floats32, Floats32]]:
+        """The weights, as (inputs, outputs), and the biases, if the network is a perceptron."""
+        return getattr(self.network, "layers", [])
+
+    def __call__(self, inputs: Floats32) -> Floats32:
+        return self.network(inputs)
 
     def save(self, path: Path) -> None:
-        header = {
+        header, arrays = self.network.to_file()
+        header |= {
             "features": self.features.model_dump(),
-            "activations": self.activations,
             "experiment": self.experiment,
             "evaluation": self.evaluation,
+            "plugins": self.plugins,
         }
-        arrays = {}
-        for index, (weights, biases) in enumerate(self.layers):
-            arrays[f"weights_{index}"], arrays[f"biases_{index}"] = weights, biases
         save_archive(path, "policy", POLICY_VERSION, header, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         header, arrays = load_archive(path, "policy", POLICY_VERSION)
+        is_torch = "module" in header
         with reading(path):
-            activations = header["activations"]
-            layers = [
-                (arrays[f"weights_{index}"], arrays[f"biases_{index}"])
-                for index in range(len(activations))
-            ]
-            features = Features.parse(header["features"])
-            actor = cls(features, layers, activations, header["experiment"], header["evaluation"])
-            trial = actor(np.ones((1, len(layers[0][0])), np.float32))
+            plugins, described = header.get("plugins", []), header["features"]
+            # The code of its rewards and its task is not needed for it to act.
+            needed = {("observation", described["observation"])}
+            needed |= {(FEATURES.kind, described.get("kind"))}
+            needed |= {("algorithm", header["experiment"]["training"]["algorithm"] * is_torch)}
+            records = [own for own in plugins if (own["kind"], own["name"]) in needed]
+        require(records, path)
+        _warn_of_changes(records, path)
+        with reading(path):
+            kind = FEATURES[described["kind"]] if "kind" in described else FlockFeatures
+            features = kind.parse(described)
+            network = (TorchNetwork if is_torch else Perceptron).from_file(header, arrays)
+            trial = network(np.ones((1, network.inputs), np.float32))
             finite = all(np.isfinite(array).all() for array in arrays.values())
-            if trial.shape != (1, 2 * features.dogs) or not finite:
+            if trial.shape != (1, features.outputs) or not finite:
                 raise ValueError("its weights are damaged")
-        return actor
+            return cls(features, network, header["experiment"], header["evaluation"], plugins)
+
+    def strength_in(self, config: Config) -> float:
+        """The factor on its actions that gives the force which it learned, in the env's scale."""
+        trained: float = self.experiment["dogs"]["max_acceleration"]
+        scales = Scale.parse(self.experiment.get("scale")), config.scale
+        then, now = (scale.dog_speed**2 / scale.length for scale in scales)
+        return trained / config.dogs.max_acceleration * (now / then)
 
 
 class LearnedPolicy(Policy):
@@ -78,32 +93,67 @@ class LearnedPolicy(Policy):
 
     def __init__(self, task: Batch, actor: Actor) -> None:
         super().__init__(task)
-        actor.features.check_fit(task.config)
-        self.actor = actor
-        self.sees_every_sheep = actor.features.observation == "full"
-        training = dict(actor.experiment["training"])
-        self.training_seed = training.pop("seed")
-        self.recipe = json.dumps({**actor.experiment, "training": training}, sort_keys=True)
-        trained_limit = actor.experiment["dogs"]["max_acceleration"]
-        self._strength = trained_limit / task.config.dogs.max_acceleration
+        actor.features.check_fit(self.config)
+        self.actor, self.plugins = actor, actor.plugins
+        self.observation = actor.features.observation
+        self.sees_every_sheep = self.observation == "full"
+        try:
+            training = dict(actor.experiment["training"])
+            self.training_seed = training.pop("seed")
+            self._strength = actor.strength_in(self.config)
+        except (KeyError, TypeError):
+            raise PolicyError("its record of how it was trained is damaged") from None
+        digests: dict[str, str] = {}
+        for own in actor.plugins:  # A run that was resumed after an edit has several of one.
+            key = f"{own['kind']} {own['name']}"
+            digests[key] = f"{digests.get(key, '')} {own['digest']}".strip()
+        recipe = {**actor.experiment, "training": training, "plugins": digests}
+        self.recipe = json.dumps(recipe, sort_keys=True)
 
-    def act(self, observations: Floats32) -> Any:
-        view = self.actor.features.view(self.task.observer.read(observations))
-        return view.actions(self.actor(view.features), self._strength)
+    def act(self, observations: Floats32) -> Floats:
+        inputs, to_actions = self.actor.features.encode(
+            observations, self.batch.observer, self.config
+        )
+        actions: Floats = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
+        if self._strength != 1:
+            actions = scale_actions(actions, self._strength, self.config)
+        return actions
+
+    def to_torch(self) -> "torch.nn.Module":
+        """A module from the env's observations to its actions, with the features inside."""
+        from herding_agents.policies.export import TorchPolicy  # Torch is slow to load.
+
+        actor = self.actor
+        return TorchPolicy(actor.features, actor.network, self.config, self._strength).eval()
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Writes that module as an ONNX file, from `observations` to `actions` for any batch."""
+        from herding_agents.policies.export import write_onnx
+
+        write_onnx(self.to_torch(), self.actor.features.size or self.batch.observer.size, path)
+
+
+def load_actor(path: Path) -> Actor:
+    """The actor in a policy file, or the best one of a run folder."""
+    if path.is_dir():
+        if not (path / "run.json").exists():
+            raise PolicyError("that folder is not a training run: it has no run.json")
+        path /= "best.npz"
+        if not path.exists():
+            raise PolicyError("that run has not saved a policy yet")
+    return Actor.load(path)
 
 
 def load_learned(path: Path, task: Batch) -> Policy:
-    """A policy file, or the best policy of a run folder."""
-    if path.is_dir():
-        from herding_agents.training.run_folder import RunFolder
+    return LearnedPolicy(task, load_actor(path))
 
-        if not (path / "run.json").exists():
-            raise PolicyError("that folder is not a training run: it has no run.json")
-        path = RunFolder.open(path).best
-        if not path.exists():
-            raise PolicyError("that run has not saved a policy yet")
-    actor = Actor.load(path)
-    try:
-        return LearnedPolicy(task, actor)
-    except (KeyError, TypeError):
-        raise PolicyError("its record of how it was trained is damaged") from None
+
+def _warn_of_changes(records: list[Plugin], path: Path) -> None:
+    digests = {record["digest"] for record in records}
+    for now in records_of((record["kind"], record["name"]) for record in records):
+        if now["digest"] not in digests:
+            warnings.warn(
+                f"{now['source']}, which has the {now['kind']} '{now['name']}', has changed "
+                f"since {path} was trained",
+                stacklevel=2,
+            )

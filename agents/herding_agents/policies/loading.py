@@ -12,7 +12,7 @@ from typing import Any
 
 from herding_agents.policies import heuristics, imported, stable_baselines  # noqa: F401
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.learned import Actor, LearnedPolicy
+from herding_agents.policies.learned import SHIPPED, LearnedPolicy, load_actor
 from herding_agents.policies.registry import (
     POLICIES,
     POLICY_FILES,
@@ -28,7 +28,6 @@ from herding_env.envs.batch import Batch
 from herding_env.errors import suggest
 from herding_env.plugins import describe, load_entry_points
 
-SHIPPED = Path(__file__).parents[1] / "data"
 POLICIES.update({path.stem: path for path in sorted(SHIPPED.glob("*.npz"))})
 
 _WITH_SETTINGS = re.compile(r"(?P<name>.+?):(?P<settings>\w[\w-]*=.*)")
@@ -157,16 +156,6 @@ def _maker_of(source: Any, settings: Mapping[str, Any], name: str = "") -> Polic
     record = describe("policy", name or own_name(source), source)
     plugins = [*maker.plugins, record] if record else maker.plugins
     return dataclasses.replace(maker, plugins=plugins, code=source)
-
-
-def load_actor(path: Path) -> Actor:
-    if path.is_dir():
-        if not (path / "run.json").exists():
-            raise PolicyError("that folder is not a training run: it has no run.json")
-        path /= "best.npz"
-        if not path.exists():
-            raise PolicyError("that run has not saved a policy yet")
-    return Actor.load(path)
 
 
 def _is_ours(policy: Policy) -> bool:

@@ -18,7 +18,7 @@ from herding_agents.policies.loading import find_policy
 from herding_agents.policies.stable_baselines import PREFIX
 from herding_agents.sweep.config import TRAIN
 from herding_agents.sweep.user_code import UserCode
-from herding_agents.training.config import Experiment, TrainingConfig
+from herding_agents.training.config import Experiment, parse_training
 from herding_env import Config, HerdingError
 from herding_env.arrays import Floats
 from herding_env.plugins import load_entry_points
@@ -114,7 +114,7 @@ def _train(job: Job, scratch: Path) -> JobResult:
 
     with _training:
         training = train(
-            Experiment(job.env_config, TrainingConfig.parse(job.config["training"])), scratch
+            Experiment(job.env_config, parse_training(job.config["training"])), scratch
         )
     if training.interrupted:
         return Failure(f"its worker was told to stop at step {training.step:,}")

@@ -31,7 +31,7 @@ class JobPacker:
     def training_job(self, experiment: Experiment) -> Job:
         Batch(experiment.env, experiment.training.envs)
         metrics = self._metrics(experiment.env)
-        code = self._user_code([*experiment.env.plugins(), *_records(metrics)])
+        code = self._user_code([*experiment.plugins(), *_records(metrics)])
         counted = keys.counted_config(experiment.env, experiment.training)
         key = keys.job_key(counted, TRAIN, {}, self._seeds, None, later=_identity(code))
         return Job(experiment.as_dict(), TRAIN, {}, self._seeds, key, metrics, code=code)

@@ -1,92 +1,224 @@
-"""The envs as a learner meets them: features in, frame actions out, and short episodes."""
+"""The envs as a learner meets them: features in, the network's outputs out, and short episodes."""
 
+import collections
+import contextlib
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.vec_env import VecEnv
 
 from herding_agents.evaluation.seeds import training_seed
-from herding_agents.policies.features import View
-from herding_agents.training.config import Experiment
-from herding_agents.vec_env import BatchedVecEnv
-from herding_env.arrays import Flags
-from herding_env.envs.base import action_box
-from herding_env.envs.batch import REWARD_KEYS, Batch
-from herding_env.tasks.observations import Sight
+from herding_agents.policies.features import Features, scale_actions
+from herding_agents.training.learner import AnyVectorEnv, Setup, Wrapper
+from herding_agents.training.privileged import PrivilegedView
+from herding_agents.training.settings import TrainingConfig
+from herding_env import Config, ConfigError, HerdingVectorEnv, InputError
+from herding_env.arrays import Flags, Floats, Floats32
+from herding_env.envs.base import action_box, observation_box
 
-# A dog this far beyond its start has run off, and the rest of its episode would teach nothing.
-_STRAYED = 250.0
+FeaturesFor = Callable[[Config, int | None], Features]
+
+# A resumed run's seeds lie this far apart for each step, beyond those of validation and benchmark.
+_RESUMED = 10**16
 
 
-class TrainingEnv(BatchedVecEnv):
-    """One `Batch` for each variant. `first_step` is where a resumed run has got to."""
+class _Variant:
+    """One config's share of the envs. `rows` are their places among all of them."""
 
-    def __init__(self, experiment: Experiment, first_step: int = 0) -> None:
-        training, configs = experiment.training, experiment.variant_configs()
-        self._features = experiment.features
-        self._rows = np.array_split(np.arange(training.envs), len(configs))
-        self._tasks = [Batch(c, len(rows)) for c, rows in zip(configs, self._rows, strict=True)]
-        for task, rows in zip(self._tasks, self._rows, strict=True):
-            first = training_seed(training.seed)
-            task.randoms = [np.random.default_rng([first + row, first_step]) for row in rows]
-            task.reset(np.arange(task.count))
-        self._episode_steps = math.ceil(
-            training.episode_time / experiment.env.engine.control_period
-        )
+    def __init__(
+        self, training: TrainingConfig, setup: Setup, features: FeaturesFor, index: int
+    ) -> None:
+        config, wrapper = setup.variants[index], setup.wrapper
+        self.rows = rows = np.array_split(np.arange(training.envs), len(training.variants))[index]
+        self._length = math.ceil(training.episode_time / config.engine.control_period)
+        self._leash = training.leash * config.scale.length or math.inf
+        if config.task.horizon < training.episode_time:
+            config = config.replace({"task.horizon": training.episode_time})
+        bare = HerdingVectorEnv(len(rows), config=config, autoreset_mode=AutoresetMode.DISABLED)
+        self.batch, self.env = bare.batch, _wrap(bare, wrapper) if wrapper else bare
+        space = self.env.single_observation_space
+        self.wrapped_size = None if space == bare.single_observation_space else space.shape[0]  # type: ignore[index]
+        # As a saved policy does, it asks for the same force of a stronger or a weaker dog.
+        self._strength = setup.config.dogs.max_acceleration / config.dogs.max_acceleration
         # Staggered, so that the envs are never all in the same phase of an episode.
-        self._steps_left = 1 + np.arange(training.envs) * self._episode_steps // training.envs
-        self._view = self._look()
-        self._totals = np.zeros(len(REWARD_KEYS) + 3)
-        self._counted = 0
-        observation_space = spaces.Box(-8, 8, self._view.features.shape[1:], np.float32)
-        super().__init__(training.envs, observation_space, action_box(experiment.env.dogs.count))
+        self._last_steps = 1 + rows * self._length // training.envs
+        self._reach = np.zeros(len(rows))
+        self.features = features(setup.config, self.wrapped_size)
+        name = training.critic_observation
+        self.view = (
+            None if name in ("auto", "none") else PrivilegedView(name, config, self.features)
+        )
+        self._label = np.eye(len(training.variants))[index, : len(training.variants) - 1]
 
-    def reset(self) -> Any:
-        return self._view.features
+    def reset(self, mask: Flags, seeds: list[int] | None = None) -> None:
+        options = None if mask.all() else {"reset_mask": mask}
+        observations, _ = self.env.reset(seed=seeds, options=options)  # type: ignore[arg-type]
+        if seeds is None:
+            observations = np.where(mask[:, None], observations, self._observations)
+            self._last_steps[mask] = self._length
+        self._observations: Floats32 = observations
+        nearest = self.batch.config.start.dog_distance[1]
+        self._reach[mask] = self.batch.measures["dog_distance"][mask].clip(nearest) + self._leash
 
-    def step_wait(self) -> Any:
-        actions = self._view.actions(self._actions).reshape(self.num_envs, -1, 2)
-        self._steps_left -= 1
-        ended = self._steps_left <= 0
-        for task, rows in zip(self._tasks, self._rows, strict=True):
-            task.step(actions[rows])
-            leash = task.config.start.dog_distance[1] + _STRAYED
-            ended[rows] |= task.measures["dog_distance"] > leash
-        rewards = np.concatenate([task.rewards for task in self._tasks])
-        lengths = np.hypot(actions[..., 0], actions[..., 1]).mean(axis=1)
-        self._totals += [*rewards.mean(axis=0), lengths.mean(), (lengths > 0.99).mean()]
-        self._counted += 1
-        self._view = self._look()
-        infos = self._restart(ended) if ended.any() else [{}] * self.num_envs
-        return self._view.features, rewards[:, -1].astype(np.float32), ended, infos
+    def look(self) -> Floats:
+        """The actor's inputs. For a privileged critic, then which variant this is, and its view."""
+        batch = self.batch
+        encoding = self.features.encode(self._observations, batch.observer, batch.config)
+        inputs, self._to_actions = encoding
+        if not self.view:
+            return np.asarray(inputs)
+        seen = self.view.observe(batch, len(inputs) // batch.count, self._to_actions)
+        return np.hstack([inputs, self._label[None].repeat(len(inputs), axis=0), seen])
+
+    def step(self, outputs: Floats) -> tuple[Floats, Flags, Flags]:
+        """Rewards, terminations and ends of any kind."""
+        actions = self._to_actions(outputs)
+        if self._strength != 1:
+            actions = scale_actions(actions, self._strength, self.batch.config)
+        self._observations, rewards, terminated, truncated, _ = self.env.step(actions)
+        # Both cuts are truncations: to terminate would pay a dog for running away.
+        is_cut = self.batch.steps >= self._last_steps
+        is_cut |= self.batch.measures["dog_distance"] > self._reach
+        return rewards, terminated, terminated | truncated | is_cut
+
+
+class TrainingEnv(VecEnv):
+    """A vector env for each variant, as one `VecEnv` with a row for each agent.
+
+    An observation has the actor's inputs, `actor_inputs` of them, and then the critic's own.
+
+    Args:
+        training: The settings of the run.
+        setup: What to train on.
+        features: Gives the features for a config, and for the size of a wrapped observation.
+    """
+
+    render_mode = None
+
+    def __init__(self, training: TrainingConfig, setup: Setup, features: FeaturesFor) -> None:
+        self._variants: list[_Variant] = []
+        self._first_seed = training_seed(training.seed) + setup.first_step * _RESUMED
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            for index in range(len(setup.variants)):
+                self._variants.append(_Variant(training, setup, features, index))
+            rows, size = self._start().shape
+            on_failure.pop_all()
+        first = self._variants[0]
+        self.features, self.is_reshaped = first.features, first.wrapped_size is not None
+        self.actor_inputs = len(self.features.input_names(setup.config))
+        self.turns_actions = bool(first.view and first.view.turns_actions)
+        self._agents = rows // training.envs
+        self._returns, self._lengths = np.zeros(training.envs), np.zeros(training.envs, int)
+        self._episodes: collections.deque[tuple[float, int]] = collections.deque(maxlen=100)
+        self._logged: list[tuple[tuple[str, ...], Floats, Floats, Floats]] = []
+        super().__init__(rows, observation_box(size), action_box(self.features.outputs, 1))
+
+    def reset(self) -> Floats32:
+        return self._look()
+
+    def step_async(self, actions: Any) -> None:
+        if not np.isfinite(actions).all():
+            raise FloatingPointError("the network's actions are not finite")
+        self._outputs = np.asarray(actions, float).reshape(-1, self._agents, self.features.outputs)
+
+    def step_wait(self) -> tuple[Floats32, Floats32, Flags, list[dict[str, Any]]]:
+        outcomes = []
+        for variant in self._variants:
+            outputs, batch = self._outputs[variant.rows], variant.batch
+            outcomes.append(variant.step(outputs.reshape(-1, outputs.shape[-1])))
+            copies = batch.rewards.copy(), outcomes[-1][0], batch.actions.copy()
+            self._logged.append((batch.reward_keys, *copies))
+        rewards, terminated, ended = map(np.concatenate, zip(*outcomes, strict=True))
+        self._returns += rewards
+        self._lengths += 1
+        observations, dones = self._look(), ended.repeat(self._agents)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        if ended.any():
+            for row in np.flatnonzero(dones).tolist():
+                infos[row] = {
+                    "TimeLimit.truncated": not terminated[row // self._agents],
+                    "terminal_observation": observations[row],
+                }
+            observations = self._restart(ended)
+        return observations, rewards.astype(np.float32).repeat(self._agents), dones, infos
 
     def take_means(self) -> dict[str, float]:
-        """Means per step since the last call, under their TensorBoard names."""
-        names = [key.replace("_", "/", 1) for key in REWARD_KEYS]
-        names += ["reward/total", "action/length", "action/saturation"]
-        totals, counted = self._totals, self._counted
-        self._totals, self._counted = np.zeros_like(totals), 0
-        return dict(zip(names, totals / counted, strict=True)) if counted else {}
+        """Means since the last call, and of the last 100 episodes, under TensorBoard's tags."""
+        columns = collections.defaultdict(list)
+        for first in range(min(len(self._variants), len(self._logged))):
+            keys, *parts = zip(*self._logged[first :: len(self._variants)], strict=True)
+            terms, rewards, actions = map(np.concatenate, parts)
+            lengths = np.linalg.norm(actions, axis=2).mean(axis=1)
+            names = [key.replace("_", "/", 1) for key in keys[0]]
+            own = dict(zip(names, terms.T, strict=False)) | {"reward/total": rewards}
+            own |= {"action/length": lengths, "action/saturation": lengths > 0.99}
+            for tag, values in own.items():
+                columns[tag].append(values)
+        self._logged.clear()
+        means = {tag: float(np.concatenate(parts).mean()) for tag, parts in columns.items()}
+        if self._episodes:
+            reward, length = np.mean(self._episodes, axis=0)
+            means |= {"rollout/ep_rew_mean": reward, "rollout/ep_len_mean": length}
+        return means
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.close()
+        for variant in self._variants:
+            variant.env.close()
 
-    def _restart(self, ended: Flags) -> list[dict[str, Any]]:
-        """Every end is a truncation: to terminate would pay a dog for running away."""
-        infos = [
-            {"TimeLimit.truncated": True, "terminal_observation": last} if end else {}
-            for last, end in zip(self._view.features, ended, strict=True)
-        ]
-        for task, rows in zip(self._tasks, self._rows, strict=True):
-            if ended[rows].any():
-                task.reset(np.flatnonzero(ended[rows]))
-        self._steps_left[ended] = self._episode_steps
-        self._view = self._look()
-        return infos
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
-    def _look(self) -> View:
-        sights: list[Sight] = [task.observer.read(task.observe()) for task in self._tasks]
-        views = [self._features.view(sight) for sight in sights]
-        return views[0] if len(views) == 1 else View(*map(np.concatenate, zip(*views, strict=True)))
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise NotImplementedError("the envs of a training run have no attributes of their own")
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        raise NotImplementedError("the envs of a training run have no methods of their own")
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def _start(self) -> Floats32:
+        for variant in self._variants:
+            seeds = [self._first_seed + row for row in variant.rows.tolist()]
+            variant.reset(np.ones(len(seeds), bool), seeds)
+        if len({variant.look().shape[1] for variant in self._variants}) > 1:
+            raise ConfigError("training.variants differ in the size of what the critic sees")
+        return self._look()
+
+    def _restart(self, ended: Flags) -> Floats32:
+        self._episodes.extend(zip(self._returns[ended], self._lengths[ended], strict=True))
+        self._returns[ended] = self._lengths[ended] = 0
+        for variant in self._variants:
+            if ended[variant.rows].any():
+                variant.reset(ended[variant.rows])
+        return self._look()
+
+    def _look(self) -> Floats32:
+        return np.concatenate([variant.look() for variant in self._variants], dtype=np.float32)
+
+
+def _wrap(bare: HerdingVectorEnv, wrapper: Wrapper) -> AnyVectorEnv:
+    try:
+        env = wrapper(bare)
+    except (ValueError, AssertionError) as error:
+        error.add_note("Training resets envs one by one, so a wrapper must allow reset_mask.")
+        raise
+    if not isinstance(env, VectorEnv) or env.unwrapped is not bare:
+        raise InputError(
+            f"the wrapper must return a vector env round the one given, got {env!r:.60}"
+        )
+    seen, actions, own = (
+        env.single_observation_space,
+        env.single_action_space,
+        bare.single_action_space,
+    )
+    if not isinstance(seen, spaces.Box) or len(seen.shape) != 1:
+        raise InputError(f"training needs observations in a flat Box, and the wrapper has {seen}")
+    if not (actions.contains(own.low) and actions.contains(own.high)):  # type: ignore[attr-defined]
+        raise InputError(f"training gives actions in {own}, and the wrapper takes {actions}")
+    return env

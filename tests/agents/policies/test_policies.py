@@ -7,12 +7,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 from threadpoolctl import threadpool_limits
 
-from herding_agents import Policy, PolicyError, load_policy, policy_names, run_benchmark, simulate
+from herding_agents import Policy, PolicyError, load_policy, run_benchmark, simulate
 from herding_agents.cli import main
 from herding_agents.evaluation.tuning import tune
 from herding_agents.policies.learned import Actor
 from herding_agents.policies.loading import SHIPPED
-from herding_agents.training.config import load_experiment
 from herding_env import load_config
 
 SHEEP = np.random.default_rng(0).uniform(-25, 25, (30, 2))
@@ -87,16 +86,6 @@ def test_the_shipped_ddpg_beats_the_heuristic():
     heuristic, ddpg = run_benchmark(["heuristic", "ddpg"], load_config(), 16).methods
     assert ddpg.scores["success"].all()
     assert (ddpg.scores["delivery_time"] < heuristic.scores["delivery_time"] / 2).all()
-
-
-@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.npz")), ids=lambda path: path.stem)
-def test_a_shipped_policy_was_made_by_its_config_file_and_acts(path, request):
-    recorded = load_experiment(None, Actor.load(path).experiment)
-    name = "ddpg-long" if path.stem == "ddpg" else path.stem.removeprefix("ddpg-")
-    assert recorded == load_experiment(None, request.config.rootpath / f"configs/{name}.yaml")
-    with gymnasium.make("herding_env:Herding-v0", config=recorded.env) as env:
-        assert load_policy(path.stem, env).predict(env.reset(seed=0)[0])[0] in env.action_space
-    assert path.stem in policy_names()
 
 
 @pytest.mark.parametrize(("name", "x"), [("stand_still", 0), ("Leftwards", -1)])

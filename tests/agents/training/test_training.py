@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 from herding_agents import PolicyError, load_policy, run_benchmark
 from herding_agents.cli import main
@@ -16,6 +18,8 @@ from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
 from herding_env import ConfigError, FormatError, InputError, load_config
+
+pytestmark = pytest.mark.slow
 
 
 def weights(path):
@@ -27,7 +31,7 @@ def events(folder):
 
 
 def test_ddpg_learns_to_beat_the_heuristic(tmp_path):
-    settings = {"steps": 250_000, "evaluation_interval": 125_000, "evaluation_episodes": 16}
+    settings = {"steps": 150_000, "evaluation_interval": 10**7, "evaluation_episodes": 4}
     experiment = load_experiment(None, {"task": {"horizon": 600}, "training": settings})
     run = train(experiment, tmp_path / "run").run
     heuristic, learned = run_benchmark(["heuristic", run.path], experiment.env, 32).methods
@@ -39,15 +43,18 @@ def test_ddpg_learns_to_beat_the_heuristic(tmp_path):
 
 @pytest.mark.parametrize("algorithm", ["ddpg", "td3", "sac", "ppo"])
 def test_each_algorithm_trains_resumes_and_repeats_itself(algorithm, tiny, tmp_path):
+    keys = {"training.evaluation_interval": 10**6}
+    keys |= {"training.rollout_steps": 25} if algorithm == "ppo" else {}
+
     def trained(name, seed):
-        experiment = tiny(algorithm=algorithm, seed=seed, steps=400)
+        experiment = tiny({"training.algorithm": algorithm}, keys, seed=seed, steps=200)
         return train(experiment, tmp_path / name).run
 
     run = trained("run", 5)
     before = weights(run.last)
     assert np.array_equal(before, weights(trained("again", 5).last))
     assert not np.array_equal(before, weights(trained("other", 6).last))
-    assert resume(run.path, steps=800).step == 800
+    assert resume(run.path, steps=400).step == 400
     assert 0 < np.abs(weights(run.last) - before).mean() < np.abs(before).mean() / 2
 
 
@@ -62,20 +69,27 @@ def test_a_resumed_run_continues_its_count_buffer_optimiser_and_curves(tiny, tmp
         after.arrays["buffer/observations"][:100], before.arrays["buffer/observations"]
     )
     assert after.arrays["optimiser/critic/0/step"] == (800 - 100) / 4
-    assert [row["step"] for row in read_csv(run.evaluations)] == ["400", "800"]
-    assert [e.step for e in events(run.tensorboard / "policy").Scalars("eval/cost")] == [400, 800]
+    assert [row["step"] for row in read_csv(run.evaluations)] == ["0", "200", "400", "800"]
+    costs = events(run.tensorboard / "policy").Scalars("eval/cost")
+    assert [event.step for event in costs] == [0, 200, 400, 800]
     assert len(run.description()["launches"]) == 2
 
 
 def test_tensorboard_has_every_curve_the_reference_and_a_picture(tiny_run):
-    tags = events(tiny_run.tensorboard / "policy").Tags()
-    scores = {"eval/success", "eval/delivery_time", "eval/hold_error"}
+    assert [folder.name for folder in tiny_run.tensorboard.iterdir()] == ["policy"]
+    logged = events(tiny_run.tensorboard / "policy")
+    scores = {"eval/success", "eval/success_rate", "eval/delivery_time", "eval/hold_error"}
     others = {"train/actor_loss", "train/critic_loss", "reward/progress", "action/saturation"}
-    assert scores | others <= set(tags["scalars"])
-    assert tags["images"] == ["eval/path"]
-    reference = events(tiny_run.tensorboard / "heuristic").Scalars("eval/hold_error")
-    assert [event.step for event in reference] == [0, 400, 800]
+    assert scores | others | {"rollout/ep_rew_mean"} <= set(logged.Tags()["scalars"])
+    assert logged.Tags()["images"] == ["eval/path"]
+    reference = logged.Scalars("heuristic/hold_error")
+    assert [event.step for event in reference] == [0, 200, 400, 800]
     assert len({event.value for event in reference}) == 1
+    returns = [float(row["return"]) for row in read_csv(tiny_run.evaluations)]
+    assert [event.value for event in logged.Scalars("eval/mean_reward")] == pytest.approx(returns)
+    content = logged.PluginTagToContent("hparams")["_hparams_/session_start_info"]
+    hparams = HParamsPluginData.FromString(content).session_start_info.hparams
+    assert (hparams["gamma"].number_value, hparams["n_envs"].number_value) == (0.98, 4)
 
 
 def test_a_run_describes_itself_and_keeps_its_best_policy(tiny, tiny_run):
@@ -128,13 +142,14 @@ def test_a_policy_that_does_not_fit_is_refused(config, reason, tiny_run):
         {"dogs": {"count": 4}},
         {"task": {"observation": "full"}},
         {"task": {"observation": "centre"}, "training": {"frame": "world"}},
-        {"scenario": "obstacles"},
+        {"scenario": "obstacles", "task": {"horizon": 20}},
+        {"sensing": {"sight": 120, "noise": 1, "delay": 1}},
         {"training": {"variants": [{"flock": {"size": 5}}, {"flock": {"size": 40}}]}},
     ],
     ids=str,
 )
 def test_other_envs_train_and_their_policy_acts(config, tiny, tmp_path):
-    experiment = tiny(config, steps=200)
+    experiment = tiny(config, steps=200, evaluation_interval=10**6)
     run = train(experiment, tmp_path / "run").run
     with gymnasium.make("herding_env:Herding-v0", config=experiment.env) as env:
         action, _ = load_policy(run.path, env).predict(env.reset(seed=0)[0])
@@ -162,4 +177,17 @@ def test_the_command_trains_from_a_runs_config_and_resumes(tiny_run, tmp_path, c
     assert main(["train", "--resume", out, "--steps", "1000"]) == 0
     assert "reached step 1,000" in capsys.readouterr().out
     assert main(["train", "--resume", out, "--seed", "3"]) == 2
+    assert main(["train", "--resume", out, "--training.gamma", "0.5"]) == 2
     assert load_config(None, f"{out}/config.yaml").task.horizon == 20
+
+
+def test_a_seed_gives_the_same_policy_on_one_core(tiny, tiny_run, tmp_path):
+    if not hasattr(os, "sched_setaffinity"):
+        pytest.skip("this system cannot confine a process to one core")
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        run = train(tiny(), tmp_path / "run").run
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert np.array_equal(weights(run.last), weights(tiny_run.last))

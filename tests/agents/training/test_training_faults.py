@@ -1,19 +1,26 @@
 import errno
 import multiprocessing
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from herding_agents.cli import main
 from herding_agents.policies.learned import Actor
 from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.run_folder import RunFolder
+from herding_agents.training.session import TrainingDivergedError
 from herding_agents.training.trainer import resume, train
+from herding_env import InputError
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +61,7 @@ def test_training_killed_at_20_random_moments_resumes_every_time(tiny, processes
         Actor.load(run.best)
         step = reached
     resume(run.path, step + 80)
-    assert [int(row["step"]) for row in read_csv(run.evaluations)] == [*range(40, step + 81, 40)]
+    assert [int(row["step"]) for row in read_csv(run.evaluations)] == [*range(0, step + 81, 40)]
 
 
 def test_a_run_killed_before_its_first_checkpoint_starts_over(tiny, tiny_run, tmp_path):
@@ -77,7 +84,9 @@ def test_a_signal_saves_and_exits_cleanly(number, tiny_run, tmp_path):
 
 
 def test_a_write_that_runs_out_of_room_loses_no_checkpoint(tiny, processes, tmp_path):
-    run = train(tiny(buffer_size=10**5, steps=400, evaluation_interval=4000), tmp_path / "run").run
+    run = train(
+        tiny(buffer_size=10**5, steps=400, evaluation_interval=32_000), tmp_path / "run"
+    ).run
     before, outcomes = run.checkpoint.read_bytes(), processes.Queue()
     process = processes.Process(target=go_on_with_little_room, args=(run.path, outcomes))
     process.start()
@@ -86,3 +95,58 @@ def test_a_write_that_runs_out_of_room_loses_no_checkpoint(tiny, processes, tmp_
     assert run.checkpoint.read_bytes() == before
     assert not list(run.path.glob("*.partial"))
     assert resume(run.path, 800).step == 800
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def test_an_edited_config_is_refused_and_the_way_offered_works(tiny_run, tmp_path, capsys):
+    run = shutil.copytree(tiny_run.path, tmp_path / "run")
+    config = run / "config.yaml"
+    config.write_text("# A comment is no edit.\n" + config.read_text())
+    assert resume(run).step == 800
+    config.write_text(config.read_text().replace("discount: 0.98", "discount: 0.5"))
+    before = contents(run)
+    assert main(["train", "--resume", str(run), "--steps", "900"]) == 2
+    message = capsys.readouterr().err
+    assert "edited, in training.discount" in message
+    assert contents(run) == before
+    offered = message.split("herding ")[-1].split()
+    assert main([*offered, "--steps", "8", "--out", str(tmp_path / "next")]) == 0
+    assert RunFolder.open(tmp_path / "next").experiment().training.discount == 0.5
+
+
+def test_a_run_that_lost_its_checkpoint_is_not_started_over(tiny_run, tmp_path):
+    run = shutil.copytree(tiny_run.path, tmp_path / "run")
+    (run / "checkpoint.npz").unlink()
+    before = contents(run)
+    with pytest.raises(InputError, match=r"lost its checkpoint.*--init"):
+        resume(run)
+    assert contents(run) == before
+
+
+def test_trainings_that_start_together_get_a_folder_each(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["train", "--config", str(tiny_run.path / "config.yaml"), "--steps", "8"]
+    outcomes = []
+
+    def train_after_another_has_started(*arguments):
+        monkeypatch.setattr("herding_agents.training.trainer.train", train)
+        outcomes.append(main(command))
+        return train(*arguments)
+
+    monkeypatch.setattr("herding_agents.training.trainer.train", train_after_another_has_started)
+    assert [main(command), *outcomes] == [0, 0]
+    assert sorted(path.name for path in tmp_path.glob("runs/*")) == ["ddpg-1", "ddpg-2"]
+    with ThreadPoolExecutor(8) as threads:
+        claimed = set(threads.map(lambda _: RunFolder.claim(tmp_path / "runs", "ddpg"), range(16)))
+    assert len(claimed) == 16
+
+
+@pytest.mark.parametrize(("algorithm", "rate"), [("ddpg", 1e6), ("sac", 1e3), ("ppo", 10)])
+def test_divergence_is_named_with_its_step_and_advice(algorithm, rate, tiny, tmp_path):
+    experiment = tiny(algorithm=algorithm, learning_rate=rate, batch_size=32, steps=4000)
+    with pytest.raises(TrainingDivergedError, match=r"diverged at step \d.*learning_rate"):
+        train(experiment, tmp_path / "run")
+    Actor.load(tmp_path / "run/last.npz")

@@ -1,0 +1,121 @@
+"""A learned policy as one torch module, and as an ONNX file."""
+
+import dataclasses
+import io
+import warnings
+from typing import Any, Self, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from herding_agents.policies.features import Features, scale_actions
+from herding_agents.policies.networks import Network
+from herding_env import Config, InputError
+from herding_env.recording.storage import PathLike, replacing
+from herding_env.tasks.observations import DecodedObservation, Observer
+
+
+@dataclasses.dataclass(frozen=True)
+class _Complex:
+    """Complex tensors as pairs of real ones, since ONNX has no complex arithmetic."""
+
+    real: Tensor
+    imag: Tensor
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.real[index], self.imag[index])
+
+    def __add__(self, real: Tensor) -> Self:
+        return type(self)(self.real + real, self.imag)
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(self.real - other.real, self.imag - other.imag)
+
+    def __mul__(self, other: "_Complex | float") -> Self:
+        if not isinstance(other, _Complex):
+            return type(self)(self.real * other, self.imag * other)
+        real = self.real * other.real - self.imag * other.imag
+        return type(self)(real, self.real * other.imag + self.imag * other.real)
+
+    def __truediv__(self, real: Tensor | float) -> Self:
+        return type(self)(self.real / real, self.imag / real)
+
+    def __abs__(self) -> Tensor:
+        return (self.real * self.real + self.imag * self.imag).sqrt()
+
+    def conj(self) -> Self:
+        return type(self)(self.real, -self.imag)
+
+
+class _TensorFunctions:
+    """The functions of NumPy that features use."""
+
+    log = staticmethod(torch.log)
+
+    @staticmethod
+    def concatenate(parts: list[Tensor], axis: int) -> Tensor:
+        return torch.cat(parts, axis)
+
+    @staticmethod
+    def argsort(values: Tensor, axis: int) -> Tensor:
+        return values.sort(dim=axis).indices
+
+    @staticmethod
+    def take_along_axis(values: _Complex, order: Tensor, axis: int) -> _Complex:
+        return _Complex(values.real.gather(axis, order), values.imag.gather(axis, order))
+
+
+class _TensorObserver(Observer):
+    """Reading is linear, so each field is a product with the reading of the identity matrix."""
+
+    def read(self, observations: Any) -> DecodedObservation:
+        def times(matrix: Any) -> Any:
+            if np.iscomplexobj(matrix):
+                return _Complex(times(matrix.real), times(matrix.imag))
+            return None if matrix is None else observations @ torch.tensor(matrix)
+
+        return DecodedObservation(*map(times, super().read(np.eye(self.size))))
+
+    def for_each_dog(self, observations: Any) -> Any:
+        return observations[:, torch.tensor(super().for_each_dog(np.arange(self.size)))]
+
+
+class TorchPolicy(torch.nn.Module):
+    """From an env's observations, (size,) or (envs, size), to its actions."""
+
+    def __init__(
+        self, features: Features, network: Network, config: Config, strength: float
+    ) -> None:
+        super().__init__()
+        self.network = network.to_torch()
+        self._features, self._config, self._strength = features, config, strength
+        self._observer = _TensorObserver(config)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        if observations.dim() == 1:
+            return self.forward(observations[None])[0]
+        inputs, to_actions = self._features.encode(
+            observations.double(), self._observer, self._config, _TensorFunctions
+        )
+        actions = to_actions(self.network(inputs.float()).double())
+        if self._strength != 1:
+            actions = scale_actions(actions, self._strength, self._config)
+        return cast(Tensor, actions).float()
+
+
+def write_onnx(module: torch.nn.Module, size: int, path: PathLike) -> None:
+    """Writes `module`, which takes (envs, size) observations, for any number of envs."""
+    names, content = {"input_names": ["observations"], "output_names": ["actions"]}, io.BytesIO()
+    axes = {"observations": {0: "envs"}, "actions": {0: "envs"}}
+    try:
+        with warnings.catch_warnings():
+            # Torch's newer exporter needs a further package, and adds nothing for these layers.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            warnings.filterwarnings("ignore", "torch.tensor results are registered as constants")
+            example = (torch.ones(2, size),)
+            torch.onnx.export(module, example, content, dynamic_axes=axes, dynamo=False, **names)  # type: ignore[arg-type]
+    except torch.onnx.OnnxExporterError as error:
+        raise InputError(f"cannot export to ONNX, which needs herding[onnx]: {error}") from None
+    with replacing(path) as file:
+        file.write(content.getvalue())

@@ -1,0 +1,129 @@
+"""Compiled passes of a ReLU perceptron, and Adam, on parameters that lie in one array.
+
+With layers this small, most of an autograd update goes on bookkeeping, not arithmetic.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numba.extending import register_jitable
+
+from herding_env.arrays import Floats32, Integers
+
+# Torch's defaults.
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8
+# A dead unit's moments decay into subnormal numbers, on which some processors are very slow.
+_NEGLIGIBLE = 1e-30
+
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def subroutine(function: Function) -> Function:
+    """As `kernel`, but not inlined, since these are large and would be slow to compile."""
+    register_jitable(error_model="numpy", fastmath={"contract"})(function)
+    return function
+
+
+class Perceptrons(NamedTuple):
+    """Networks of one shape, a row each. A row holds each layer's weights, then its biases."""
+
+    widths: Integers
+    """Of the input, each hidden layer and the output."""
+    parameters: Floats32
+    targets: Floats32
+    """The parameters of the target networks."""
+    first_moments: Floats32
+    second_moments: Floats32
+
+
+@subroutine
+def _layer(widths: Integers, row: Floats32, depth: int) -> tuple[Floats32, Floats32]:
+    """Views of one layer's weights, as (outputs, inputs), and biases."""
+    at = 0
+    for earlier in range(depth):
+        at += (widths[earlier] + 1) * widths[earlier + 1]
+    inputs, outputs = widths[depth], widths[depth + 1]
+    end = at + inputs * outputs
+    return row[at:end].reshape((outputs, inputs)), row[end : end + outputs]
+
+
+@subroutine
+def forward(widths: Integers, row: Floats32, inputs: Floats32) -> list[Floats32]:
+    """The input of each layer, then the output. It takes the first columns of `inputs`."""
+    values = [inputs[:, : widths[0]].copy()]
+    for depth in range(len(widths) - 1):
+        weights, biases = _layer(widths, row, depth)
+        outputs = np.dot(values[-1], weights.T)
+        floor = np.float32(0 if depth < len(widths) - 2 else -math.inf)
+        for sample in range(len(outputs)):
+            for unit in range(len(biases)):
+                value = outputs[sample, unit] + biases[unit]
+                outputs[sample, unit] = floor if value < floor else value
+        values.append(outputs)
+    return values
+
+
+@subroutine
+def _back_through(weights: Floats32, inputs: Floats32, by_output: Floats32) -> Floats32:
+    """Through a layer, and the ReLU that gave its `inputs`."""
+    by_input: Floats32 = np.dot(by_output, weights)
+    for sample in range(len(inputs)):
+        for unit in range(inputs.shape[1]):
+            by_input[sample, unit] *= np.float32(inputs[sample, unit] > 0)
+    return by_input
+
+
+@subroutine
+def parameter_gradient(
+    widths: Integers, row: Floats32, values: list[Floats32], by_output: Floats32
+) -> Floats32:
+    """A loss's derivative by `row`, given its derivative by the output of `forward`'s `values`."""
+    gradient = np.zeros_like(row)
+    for depth in range(len(widths) - 2, -1, -1):
+        by_weights, by_biases = _layer(widths, gradient, depth)
+        np.dot(by_output.T, values[depth], by_weights)
+        for sample in range(len(by_output)):
+            for unit in range(len(by_biases)):
+                by_biases[unit] += by_output[sample, unit]
+        if depth:
+            by_output = _back_through(_layer(widths, row, depth)[0], values[depth], by_output)
+    return gradient
+
+
+@subroutine
+def input_gradient(
+    widths: Integers, row: Floats32, values: list[Floats32], by_output: Floats32
+) -> Floats32:
+    """The derivative of that loss by the network's input."""
+    for depth in range(len(widths) - 2, 0, -1):
+        by_output = _back_through(_layer(widths, row, depth)[0], values[depth], by_output)
+    by_input: Floats32 = np.dot(by_output, _layer(widths, row, 0)[0])
+    return by_input
+
+
+@subroutine
+def adam(networks: Perceptrons, index: int, gradient: Floats32, rate: float, step: int) -> None:
+    """Adam's step number `step`, counted from 1, for one of the networks (Kingma and Ba, 2015)."""
+    row, single = networks.parameters[index], np.float32
+    firsts, seconds = networks.first_moments[index], networks.second_moments[index]
+    size = single(rate / (1 - math.pow(_BETA_1, step)))
+    unbias = single(1 / math.sqrt(1 - math.pow(_BETA_2, step)))
+    for at in range(len(row)):
+        slope = gradient[at]
+        first = firsts[at] + single(1 - _BETA_1) * (slope - firsts[at])
+        second = seconds[at] + single(1 - _BETA_2) * (slope * slope - seconds[at])
+        firsts[at] = single(0) if abs(first) < single(_NEGLIGIBLE) else first
+        seconds[at] = single(0) if second < single(_NEGLIGIBLE) else second
+        row[at] -= size * first / (np.sqrt(second) * unbias + single(_EPSILON))
+
+
+@subroutine
+def follow(networks: Perceptrons, rate: float) -> None:
+    """Moves the target networks the share `rate` of the way to the networks."""
+    for index in range(len(networks.parameters)):
+        row, target = networks.parameters[index], networks.targets[index]
+        for at in range(len(row)):
+            target[at] += np.float32(rate) * (row[at] - target[at])
