@@ -45,6 +45,7 @@ def test_gymnasiums_vector_envs(expected, mode, arguments, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", [DummyVecEnv, SubprocVecEnv, functools.partial(SubprocVecEnv, start_method="fork")]
 )

@@ -1,4 +1,4 @@
-"""A new user's first commands, as processes. scripts/test-lowest.sh runs them on old versions."""
+"""A new user's first commands. scripts/test-lowest.sh runs them on old versions."""
 
 import contextlib
 import json
@@ -9,6 +9,8 @@ import time
 import urllib.request
 
 import pytest
+
+from herding_agents.cli import main
 
 pytestmark = pytest.mark.slow
 
@@ -31,14 +33,14 @@ def tensorboard(folder):
             server.kill()
 
 
-def test_simulate_train_and_open_tensorboard(tiny_run, tmp_path):
+def test_simulate_train_and_open_tensorboard(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     commands = [
         ["simulate", "--policy", "heuristic", "ddpg", "--task.horizon", "20", "--out", "episode"],
         ["draw", "episode/trajectory.npz", "--seconds", "0.2", "--out", "a.png", "a.gif"],
         ["train", "--config", str(tiny_run.path / "config.yaml"), "--out", "run"],
     ]
-    program = f"from herding_agents.cli import main; assert not any(map(main, {commands}))"
-    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert [main(command) for command in commands] == [0, 0, 0]
     assert (tmp_path / "episode/replay.html").stat().st_size
     with tensorboard(tmp_path / "run") as ask:
         deadline = time.monotonic() + 60  # It reads the logs in the background.

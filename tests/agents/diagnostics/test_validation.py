@@ -33,6 +33,7 @@ def misses(group, rig):
     return {check.name for check in checks if not (check.passed or check.is_known_miss)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("group", "forces"),
     [
@@ -57,6 +58,7 @@ def test_the_published_angle_is_shown_as_not_reproduced_and_the_other_figures_pa
     assert "14 of 14 checks passed\nPublished but not reproduced" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forces", FORCES)
 @pytest.mark.parametrize(
     ("fault", "caught_by"),
@@ -71,19 +73,22 @@ def test_the_force_checks_name_a_fault(forces, fault, caught_by):
     assert misses("forces", Rig(forces, fault)) >= caught_by
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", ["two-body", "integration", "consistency"])
 @pytest.mark.parametrize("fault", [SWAPPED_FRICTION, FLIPPED_SIGN], ids=["friction", "sign"])
 def test_the_dynamic_checks_catch_a_fault(group, fault):
     assert misses(group, Rig("compiled", fault))
 
 
+@pytest.mark.slow
 def test_the_articles_figures_catch_a_friction_that_is_two_percent_off():
     fault = ["fix friction all viscous 1 scale 1 0.46 scale 2 5"]
     assert "Arrival time" in misses("article", Rig("compiled", fault))
 
 
-def test_the_fence_checks_catch_walls_that_assume_another_timestep():
-    missed = misses("fences", Rig("compiled", ["timestep 0.3"], episodes=1))
+@pytest.mark.slow
+def test_the_fence_checks_catch_moves_that_are_longer_than_the_walls_assume():
+    missed = misses("fences", Rig("compiled", ["fix again all nve/noforce"], episodes=1))
     assert missed >= {"Moves across a fence, n = 1", "Moves into an obstacle, n = 1"}
 
 
@@ -113,6 +118,7 @@ def test_a_nan_or_a_failed_simulation_is_a_miss():
     assert "no_such_command" in check.name
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_table_and_its_verdict(capsys, monkeypatch):
     assert main(["validate", "--groups", "forces"]) == 0
     table = capsys.readouterr().out

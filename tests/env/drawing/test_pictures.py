@@ -73,11 +73,12 @@ def test_policies_differ_in_every_kind_of_colour_vision(palette, vision):
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(seen, 2)) > 15
 
 
+@pytest.mark.slow
 def test_simulate_writes_and_names_its_files(tmp_path, capsys):
     options = ["--policy", "heuristic", "idle", "--task.horizon", 5, "--dump", "--out", tmp_path]
     assert herding("simulate", *options) == 0
     said = [line for line in capsys.readouterr().out.splitlines() if line.startswith("Wrote")]
-    assert sorted(said) == sorted(f"Wrote {path}" for path in tmp_path.iterdir())
+    assert sorted(said) == sorted(f"Wrote {path}" for path in tmp_path.glob("[!.]*"))
     assert len(said) == 5
     first, second = (Trajectory.load(tmp_path / f"trajectory{n}.npz") for n in ("", "-2"))
     assert (first.states.sheep_positions[0] == second.states.sheep_positions[0]).all()
@@ -101,6 +102,7 @@ def test_simulate_refuses_before_it_runs(tmp_path, capsys, policies, reason):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_draw_writes_each_format(saved, tmp_path):
     outs = [
         tmp_path / "new" / f"picture.{suffix}" for suffix in ("PNG", "svg", "pdf", "gif", "html")
@@ -158,6 +160,7 @@ def test_draw_refuses_a_spoilt_trajectory(saved, capsys, spoil, reason):
     assert reason in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", scenario_names())
 def test_every_scenario_can_be_drawn(tmp_path, scenario):
     run = episode(scenario, "random", horizon=2)
@@ -170,6 +173,7 @@ def test_every_scenario_can_be_drawn(tmp_path, scenario):
     assert all(field.viewLim.contains(*place) for place in sheep)
 
 
+@pytest.mark.slow
 def test_a_poster_plots_the_run_and_keeps_names_as_text(tmp_path):
     run = dataclasses.replace(episode(), policy=AWKWARD_NAME + "\udcff")
     figure = poster([run])

@@ -95,6 +95,7 @@ def test_each_flock_of_a_batch_looks_as_it_does_alone():
     envs.close()
 
 
+@pytest.mark.slow
 def test_record_video_writes_the_episode(tmp_path):
     moviepy = pytest.importorskip("moviepy")
     plain = make("article", {"task": {"horizon": 12}}, render_mode="rgb_array")
@@ -120,6 +121,7 @@ def test_the_human_mode_says_that_it_needs_a_display(caplog):
             env.step(STILL)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run, to give a window a screen")
 def test_the_window_shows_the_frame_and_can_be_closed(tmp_path):
     pytest.importorskip("tkinter")

@@ -24,6 +24,8 @@ from pictures import (
     westward,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():
