@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from herding_env.arrays import Floats, Integers
+from herding_env.arrays import Floats
 from herding_env.config import Config
-from herding_env.engine.flock_arrays import FlockArrays
+from herding_env.engine.flock_arrays import FlockArrays, Rows
 
 if TYPE_CHECKING:
     from lammps import lammps as Lammps
@@ -43,7 +43,7 @@ class Atoms:
         friction = np.where(is_dog, config.dogs.friction, config.flock.friction)
         self._shared_friction = friction * config.flock.has_inertia
 
-    def put(self, envs: Integers) -> Floats:
+    def put(self, envs: Rows) -> Floats:
         """Copies those rows of the mirror in, and returns each of their animals' drag factor.
 
         The model's masses are all 1, but those in LAMMPS are a product of two factors.
@@ -56,7 +56,7 @@ class Atoms:
         self.x[envs, :, axes] = arrays.positions[envs]
         self.v[envs, :, axes] = arrays.velocities[envs]
         self.f[envs, :, axes] = arrays.forces[envs]
-        own = np.zeros((len(envs), self.mass.shape[1]))
+        own = np.zeros(self.mass[envs].shape)
         if self._config.flock.has_inertia:
             own[:, :size] = arrays.records["flock"]["friction"][envs, None]
             own[:, size:] = arrays.records["dogs"]["friction"][envs, None]
@@ -65,6 +65,6 @@ class Atoms:
         self.mass[envs] = scales * drag_factors
         return drag_factors
 
-    def friction_forces(self, envs: Integers) -> Floats:
+    def friction_forces(self, envs: Rows) -> Floats:
         """What `fix viscous` would add to those envs' forces."""
         return -self._shared_friction[:, None] * self.v[envs]

@@ -4,12 +4,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from herding_env.arrays import Floats, Records
+from herding_env.arrays import Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.engine.parameters import as_record
 
 # An env that is not running has no forces. One that is starting is about to get them.
 STOPPED, STARTING, RUNNING = range(3)
+
+Rows = Integers | slice
+
+
+def as_rows(envs: Integers) -> Rows:
+    """A slice for one env, since NumPy indexes by that several times sooner."""
+    return slice(first := int(envs[0]), first + 1) if len(envs) == 1 else envs
 
 
 class FlockArrays(NamedTuple):
