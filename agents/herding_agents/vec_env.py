@@ -153,31 +153,3 @@ class HerdingVecEnv(BatchEnv, VecEnv):
         }
         state = self.envs[env].state
         return {"episode": episode, "terminal_observation": observation, "terminal_state": state}
-
-
-class BatchedVecEnv(VecEnv):
-    """A `VecEnv` that is one object, so that all its envs share each attribute and method."""
-
-    metadata: dict[str, Any] = METADATA
-    render_mode: str | None = None
-
-    def step_async(self, actions: Any) -> None:
-        self._actions = actions
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        self._check_whole(indices)
-        setattr(self, attr_name, value)
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        self._check_whole(indices)
-        return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def _check_whole(self, indices: Any) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise NotImplementedError("the envs of a batch can only be changed all together")

@@ -10,7 +10,6 @@ from gymnasium.utils import seeding
 
 from herding_env.arrays import Flags, Floats, Floats32, Integers, coordinates
 from herding_env.config import Config
-from herding_env.config.rewards import RewardWeights
 from herding_env.engine import Engine
 from herding_env.envs.actions import Actuators
 from herding_env.envs.snapshot import Snapshot, check_fit
@@ -207,7 +206,3 @@ class Batch:
             for section, ranges in self.config.randomise
             for key, ends in sorted(ranges.items())
         }
-
-
-# Until its user has switched.
-REWARD_KEYS = tuple(f"reward_{term}" for term in RewardWeights.model_fields)

@@ -152,8 +152,3 @@ class Observer:
                 f"{self._source} must give the shape {wanted}, got {shape} for {_TRIAL_ENVS} envs"
             )
         return Part(self.name, shape[-1:])
-
-
-# Until their users have switched.
-Sight = DecodedObservation
-POSITION, DOG_SPEED, SHEEP_SPEED, DISPERSION = 100.0, 20.0, 2.0, 1000.0
