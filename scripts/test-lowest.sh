@@ -7,5 +7,5 @@ use_venv .venv-lowest
 python -m pip install --quiet --disable-pip-version-check uv pytest hypothesis playwright hatchling
 # Without --upgrade, uv keeps any installed version that fits, even if it is not the lowest.
 uv pip install --quiet --python "$venv/bin/python" --upgrade --resolution lowest-direct --editable ".[pettingzoo,dask,onnx]"
-[ $# -gt 0 ] || set -- tests/project/test_first_run.py tests/release
+[ $# -gt 0 ] || set -- tests/project/test_first_run.py tests/env/recording/test_storage.py tests/release
 pytest "$@"

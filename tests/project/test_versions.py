@@ -35,6 +35,7 @@ RUNTIME = ranges(PROJECT["dependencies"] + EXTRAS["pettingzoo"] + EXTRAS["dask"]
         ("lammps", "2025.7.22.0.1"),  # It bundles an MPI of its own, and aborts.
         ("tensorboard", "2.20.0"),  # It imports pkg_resources, which setuptools has dropped.
         ("numpy", "2.1.3"),  # Its savez stores the argument allow_pickle as an array.
+        ("filelock", "4.0.0"),  # On a file system without flock, it takes a lock that is held.
     ],
 )
 def test_a_version_that_is_known_to_fail_is_not_admitted(name, version):

@@ -7,7 +7,7 @@ from herding_agents.diagnostics.deck import DECK, DUMP, INPUTS_LABEL, SUMMARY, d
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.base import Policy
 from herding_agents.policies.heuristics import PushAndTurn
-from herding_agents.policies.loading import PolicyLike
+from herding_agents.policies.registry import PolicyLike
 from herding_env import Config, ConfigError, Trajectory, load_config
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.config.sections import Sensing
