@@ -33,13 +33,32 @@ def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """The first column holds names, and the others numbers."""
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, column in enumerate(columns):
-        table.add_column(column, justify="right" if index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    output = console()
+    """The first column holds names, and the others numbers. A wide table comes in several parts."""
+    output, lines = console(), list(rows)
     if not output.is_terminal:
         output.width = 200
-    output.print(table)
+    for number, part in enumerate(_parts(columns, lines, output.width)):
+        heading = None if number else title
+        table = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+        for index in part:
+            table.add_column(columns[index], justify="right" if index else "left", overflow="fold")
+        for line in lines:
+            table.add_row(*(line[index] for index in part))
+        output.print(table)
+
+
+def _parts(columns: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> list[list[int]]:
+    """The columns of each part, so that no number is broken. Each part repeats the names."""
+
+    def width(index: int) -> int:
+        cells = (line for row in rows for line in row[index].splitlines())
+        return 3 + max(map(len, ["", *columns[index].split(), *cells]))
+
+    parts, left = [[0]], (free := room - min(width(0), room // 2))
+    for index in range(1, len(columns)):
+        if width(index) > left and len(parts[-1]) > 1:
+            parts.append([0])
+            left = free
+        parts[-1].append(index)
+        left -= width(index)
+    return parts

@@ -37,8 +37,6 @@ _TAKEN = [
 
 METRICS = Registry[Metric]("metric")
 METRICS.update({metric.name: metric for metric in BUILT_IN})
-HEADLINE_METRICS = ("success", "delivery_time", "hold_error", "effort")
-"""Those of the task `drive`."""
 
 
 @overload

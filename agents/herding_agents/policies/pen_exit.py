@@ -40,7 +40,7 @@ class PenExit:
     def __init__(self, batch: Batch) -> None:
         self._batch, terrain = batch, batch.config.terrain
         self._pen, self._routes = terrain.pen_corners(), route_map(terrain)
-        self._leaving = np.zeros((0, batch.config.dogs.count), bool)
+        self._leaving: Flags = np.zeros((0, batch.config.dogs.count), bool)
 
     def forget(self, envs: Integers) -> None:
         self._leaving[envs[envs < len(self._leaving)]] = False

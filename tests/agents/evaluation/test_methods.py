@@ -7,6 +7,7 @@ import pytest
 
 from herding_agents import Policy, register_metric, run_benchmark
 from herding_agents.tables import table_text
+from herding_agents.terminal import print_table
 from herding_env import Config, InputError
 
 SHORT = {"task.horizon": 4}
@@ -83,3 +84,13 @@ def test_the_table_has_the_scores_of_the_rows():
 def test_a_label_stays_text_in_latex():
     line = table_text(["", ""], [[r"[x]_1 & 5% \input{a} --$#", "-2e-3"]], "latex").splitlines()[4]
     assert line == r"{[x]\_1 \& 5\% \textbackslash{}input\{a\} -{}-\$\#} & $-$2e-3 \\"
+
+
+def test_a_wide_table_breaks_no_number_in_a_narrow_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "50")
+    cells = [f"{at}.11e5 to {at}.99e5" for at in range(5)]
+    print_table("Scores", ["Policy", *"abcde"], [["collect-and-drive", *cells]])
+    shown = capsys.readouterr().out
+    assert all(cell in shown for cell in cells)
+    assert shown.count("collect-and-drive") > 1

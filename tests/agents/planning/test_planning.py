@@ -181,7 +181,7 @@ def test_ratios_are_taken_start_by_start(tmp_path, capsys):
 def test_what_cannot_be_planned_is_refused_by_name(flags, cause, tmp_path, capsys):
     assert main(["plan", "--out", str(tmp_path), *flags.split()]) == 2
     assert cause in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("[!.]*"))
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,19 @@ def test_plug_ins_and_a_scenario_file_reach_the_pool():
 
 
 @pytest.mark.slow
+def test_a_training_job_learns_with_the_plug_ins_and_its_run_records_them(tiny):
+    write_plugins()
+    settings = tiny({"reward.bonus": 1}, steps=200).as_dict()
+    sweep = load_sweep(settings, {"sweep": {"policies": "train", "episodes": 1}})
+    [job], digest = sweep.jobs, sweep.plugins[0]["digest"]
+    Path("mine.py").unlink()
+    result = run_job(job)
+    assert result.scores["clock"].tolist() == [20]
+    assert result.scores["return"] > 20
+    assert digest.encode() in result.run_files["run.json"]
+
+
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_sweeps_the_model_and_the_policy_that_it_defines():
     Path("study.py").write_text(SCRIPT)
     said = subprocess.check_output([sys.executable, "study.py"], text=True, timeout=300)
