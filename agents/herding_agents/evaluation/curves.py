@@ -12,7 +12,7 @@ OverTime = Literal["mean", "sum", "max", "min", "last"]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Curves:
+class EpisodeCurves:
     """E episodes, the longest of T steps."""
 
     config: Config

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_agents.evaluation.curves import Curves, OverTime
+from herding_agents.evaluation.curves import EpisodeCurves, OverTime
 from herding_agents.evaluation.scoring import BUILT_IN, Better, Metric, Scorable, Statistic
 from herding_env import Config, ConfigError, HerdingVectorEnv, PluginError, Step, Trajectory
 from herding_env.arrays import Floats
@@ -83,7 +83,7 @@ def register_metric(
         known = name or function.__name__
         if known in _TAKEN or (known in METRICS and known not in METRICS.records):
             raise PluginError(f"a metric cannot be called '{known}': results have such a column")
-        score = functools.partial(Curves.over_time, name=f"metric {known}", how=over_time)
+        score = functools.partial(EpisodeCurves.over_time, name=f"metric {known}", how=over_time)
         metric = Metric(known, label or _title(known), score, statistic, better, function)
         METRICS.add(known, metric, function)
         return function
@@ -120,7 +120,7 @@ def find_metric(name: str, config: Config) -> Metric:
     if name in METRICS:
         return METRICS[name]
     how: OverTime = "sum" if name.startswith("reward_") else "last"
-    score = functools.partial(Curves.over_time, name=name, how=how)
+    score = functools.partial(EpisodeCurves.over_time, name=name, how=how)
     return Metric(name, labels.get(name, _title(name)), score)
 
 

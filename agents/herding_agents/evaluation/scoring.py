@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_agents.evaluation.curves import Curves, OverTime
+from herding_agents.evaluation.curves import EpisodeCurves, OverTime
 from herding_env import Step
 from herding_env.arrays import Flags, Floats
 from herding_env.tasks.step import checked_values
@@ -23,7 +23,7 @@ class Metric:
 
     name: str
     label: str
-    score: Callable[[Curves], ArrayLike]
+    score: Callable[[EpisodeCurves], ArrayLike]
     statistic: Statistic = "mean"
     better: Better = None
     of_step: Callable[[Step], ArrayLike] | None = None
@@ -45,25 +45,25 @@ class Metric:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Scorable(Curves):
+class Scorable(EpisodeCurves):
     """Curves that were recorded for these metrics."""
 
     metrics: dict[str, Metric]
 
 
-def _during_hold(name: str, how: OverTime) -> Callable[[Curves], Floats]:
+def _during_hold(name: str, how: OverTime) -> Callable[[EpisodeCurves], Floats]:
     return lambda curves: curves.over_time(name, how, max(curves.config.hold_steps, 1))
 
 
-def _delivery_time(curves: Curves) -> Floats:
+def _delivery_time(curves: EpisodeCurves) -> Floats:
     return curves.first_time(curves.stays_at_goal())
 
 
-def _arrival_time(curves: Curves) -> Floats:
+def _arrival_time(curves: EpisodeCurves) -> Floats:
     return curves.first_time(curves.distance <= curves.config.task.target_radius)
 
 
-def _split(curves: Curves) -> Flags:
+def _split(curves: EpisodeCurves) -> Flags:
     """Whether a flock that had been together later had a sheep beyond the pen's radius."""
     together = curves.farthest <= curves.config.pen_radius
     return np.asarray((np.logical_or.accumulate(together, axis=1) & ~together).any(axis=1))

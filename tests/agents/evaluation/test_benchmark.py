@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from herding_agents import load_policy, run_benchmark
-from herding_agents.evaluation.curves import Curves
+from herding_agents.evaluation.curves import EpisodeCurves
 from herding_agents.evaluation.metrics import METRICS
 from herding_agents.evaluation.results import load_results, save_results
 from herding_agents.evaluation.seeds import (
@@ -68,7 +68,7 @@ def test_scores_equal_a_plain_reading_of_one_episode(benchmark):
 )
 def test_the_delivery_time_at_its_edges(penned_times, delivery):
     penned = np.isin(np.arange(901), penned_times)[None]
-    curves = Curves(load_config(), {"is_penned": penned}, np.array([900]), None, None)
+    curves = EpisodeCurves(load_config(), {"is_penned": penned}, np.array([900]), None, None)
     assert METRICS["delivery_time"].score(curves) == delivery
 
 
