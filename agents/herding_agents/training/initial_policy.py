@@ -65,6 +65,9 @@ def _copy_weights(actor: Actor, features: Features, config: Config, into: "Modul
         raise PolicyError("it takes other inputs; keep its training.frame and its wrapper")
     parameters = into.state_dict()
     weights = _weights_for(actor.network, into, [new.index(name) for name in old])
+    if isinstance(actor.network, Perceptron):
+        # Of a weaker or a stronger dog it then asks about the force that it learned.
+        weights[-2:] = [actor.strength_in(config) * array for array in weights[-2:]]
     if [own.shape for own in weights] != [own.shape for own in parameters.values()]:
         training = actor.experiment["training"]
         raise PolicyError(
