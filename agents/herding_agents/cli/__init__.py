@@ -29,6 +29,7 @@ COMMANDS = {
     "validate": "check the physics against closed forms and published figures",
     "speed": "measure the engine's speed",
     "export": "write a stand-alone LAMMPS input deck",
+    "onnx": "write a trained network as an ONNX file",
 }
 
 

@@ -1,5 +1,7 @@
 """Learned policies as torch modules and ONNX files, and the dog's frame as a wrapper."""
 
+import re
+
 import gymnasium
 import numpy as np
 import onnxruntime
@@ -8,6 +10,7 @@ import torch
 from gymnasium.utils.env_checker import check_env
 
 from herding_agents import load_policy
+from herding_agents.cli import main
 from herding_agents.policies.dog_frame import DogFrame, VectorDogFrame
 from herding_agents.policies.features import Features
 from herding_agents.policies.flock_features import FlockFeatures
@@ -58,6 +61,28 @@ def test_a_network_on_every_sheep_acts_alike_in_torch_and_onnx(in_frame, tmp_pat
     env = HerdingVectorEnv(3, config=experiment.env)
     policy = LearnedPolicy(env.batch, Actor(features, network, experiment.as_dict()))
     assert_exports_alike(policy, env, tmp_path / "policy.onnx")
+
+
+@pytest.mark.slow
+def test_the_command_writes_a_network_as_onnx_and_refuses_a_heuristic(tmp_path, capsys):
+    path = tmp_path / "new/dog.onnx"
+    assert main(["onnx", "--policy", "heuristic", "--out", str(path)]) == 2
+    assert "not a network" in capsys.readouterr().err
+    assert main(["onnx", "--policy", "sac", "--task.observation", "full", "--out", str(path)]) == 0
+    env = HerdingVectorEnv(5, config={"task.observation": "full"})
+    observations = env.reset(seed=0)[0]
+    (actions,) = onnxruntime.InferenceSession(path).run(None, {"observations": observations})
+    assert actions == pytest.approx(load_policy("sac", env).predict(observations)[0], abs=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("one_thread")
+def test_the_manuals_script_for_stable_baselines3_runs(request, capsys):
+    page = (request.config.rootpath / "docs/networks.md").read_text("utf-8")
+    (script,) = re.findall(r"^```py\n(.*?)^```", page, re.M | re.S)
+    assert len(script.splitlines()) <= 15
+    exec(script.replace("1_000_000", "1").replace("episodes=200", "episodes=1"), {})
+    assert "| ppo" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.npz")), ids=lambda path: path.stem)
