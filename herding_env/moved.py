@@ -54,8 +54,23 @@ RENAMED = {
     "herding_env.task": {"Task": "Batch"},
     "herding_agents.training.practice": {"PracticeEnv": "TrainingEnv"},
 }
-# Constants that now follow the config, with the values that they have by default.
-CONSTANTS = {
+# Constants that now follow the config or the task, with the values that they had.
+CONSTANTS: dict[str, dict[str, object]] = {
+    "herding_agents.metrics": {
+        "METRICS": {
+            name: name.replace("_", " ").capitalize()
+            for name in [
+                "success",
+                "delivery_time",
+                "arrival_time",
+                "hold_error",
+                "dispersion",
+                "farthest_sheep",
+                "effort",
+            ]
+        },
+        "HEADLINE_METRICS": ("success", "delivery_time", "hold_error", "effort"),
+    },
     "herding_env.observations": {
         "POSITION": 100.0,
         "DOG_SPEED": 20.0,
@@ -87,7 +102,7 @@ class _MovedModules:
     def exec_module(self, module: ModuleType) -> None:
         old = module.__name__
         homes = [importlib.import_module(home) for home in _homes(old)]
-        if len(homes) == 1 and old not in RENAMED:
+        if len(homes) == 1 and old not in RENAMED | CONSTANTS:
             sys.modules[old] = homes[0]  # The very module, so that setting a name in it works too.
             return
         for home in reversed(homes):
