@@ -6,6 +6,7 @@ from herding_env.config import Config
 from herding_env.config.flock import FlockModel, register_model
 from herding_env.config.scenarios import load_config, resolve_config, scenario_names
 from herding_env.envs.single import HerdingEnv
+from herding_env.envs.team import HerdingTeamEnv
 from herding_env.envs.vector import HerdingVectorEnv
 from herding_env.errors import (
     ConfigError,
@@ -21,7 +22,10 @@ from herding_env.moved import moved_attribute
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
 from herding_env.state import State
+from herding_env.tasks import local_view  # noqa: F401
+from herding_env.tasks.deliver import Deliver
 from herding_env.tasks.drive import Drive
+from herding_env.tasks.gather import Gather
 from herding_env.tasks.layout import Part
 from herding_env.tasks.observations import register_observation
 from herding_env.tasks.rewards import register_reward
@@ -32,12 +36,15 @@ from herding_env.tasks.task import Task, register_task
 __all__ = [
     "Config",
     "ConfigError",
+    "Deliver",
     "DivergenceError",
     "Drive",
     "FlockModel",
     "FormatError",
+    "Gather",
     "HerdingEnv",
     "HerdingError",
+    "HerdingTeamEnv",
     "HerdingVectorEnv",
     "InputError",
     "NotReadyError",

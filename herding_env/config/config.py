@@ -23,6 +23,7 @@ from herding_env.config.scenario_files import find_scenario
 from herding_env.config.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
 from herding_env.config.task import TASKS, TaskConfig
 from herding_env.config.terrain import Terrain
+from herding_env.config.variation import Variation
 from herding_env.plugins import Plugin, records_of
 
 CONFIG_VERSION = 1
@@ -53,6 +54,7 @@ class Config(Section):
     scale: Scale = Field(default_factory=Scale)
     terrain: Terrain = Field(default_factory=Terrain)
     randomise: Randomise = Field(default_factory=Randomise)
+    variation: Variation = Field(default_factory=Variation)
     engine: EngineConfig = Field(default_factory=EngineConfig)
 
     @property
@@ -90,6 +92,7 @@ class Config(Section):
         """The dotted keys, or whole sections, that have no effect in this config, each with why."""
         keys = unused.unused_in_start(self.start, self.terrain) | unused.unused_in_dogs(self.dogs)
         keys |= unused.unused_in_task(self.task, self.terrain)
+        keys |= self.variation.unused_keys(self.flock, self.dogs.count)
         keys |= self.flock.unused_keys(self) | self.task.unused_keys()
         return keys | unused.unused_in_ranges(self.randomise, self.flock, self.dogs, keys)
 
@@ -184,6 +187,11 @@ class Config(Section):
                 f"flock.size {self.flock.size:,} is over the limit of {self.flock.max_size:,} "
                 f"for the model '{self.flock.model}'"
             )
+        if self.dogs.count > self.flock.max_dogs:
+            raise ValueError(
+                f"dogs.count {self.dogs.count} is over the limit of {self.flock.max_dogs} "
+                f"for the model '{self.flock.model}'"
+            )
         if self.episode_steps > MAX_EPISODE_STEPS:
             raise ValueError(f"task.horizon is over the limit of {MAX_EPISODE_STEPS:,} steps")
         for key, points, count, count_key in [
@@ -208,10 +216,12 @@ class Config(Section):
                 ("flock.noise", self.flock.noise),
                 ("terrain", self.terrain.has_walls or self.terrain.torus),
                 ("randomise", self.randomise.flock or self.randomise.dogs),
+                ("variation", self.variation.ranges()),
             ]:
                 if used:
                     raise ValueError(f"{feature} has no native forces; use engine.forces: compiled")
         self.flock.check(self)
+        self.variation.check(self.flock, self.engine.timestep)
 
     def _check_friction(self) -> None:
         for key, friction in [("dogs", self.dogs.friction), ("flock", self.flock.friction)]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from herding_env.config.fields import NonNegative, Positive, Section, Whole
 
-MAX_DOGS = 64
+MAX_DOGS = 256
 
 
 class Dogs(Section):

@@ -40,6 +40,7 @@ class FlockModel(Section):
 
     forces: ClassVar[Callable[..., None]]
     max_size: ClassVar[int] = MAX_SHEEP
+    max_dogs: ClassVar[int] = 64
     dimensions: ClassVar[int] = 2
     """2, or 3 for animals that fly."""
     has_inertia: ClassVar[bool] = True
@@ -52,6 +53,8 @@ class FlockModel(Section):
     """`relative_radius` follows the model's own lengths, so `scale.length` must not scale it."""
     limits_each_axis: ClassVar[bool] = False
     """An action is only clipped to the square, and not then cut back to the disc."""
+    heeds_wariness: ClassVar[bool] = False
+    """The kernel scales the dogs' push by each sheep's `wariness`, as `repel_sheep` does."""
     adds_own_noise: ClassVar[bool] = False
     """The kernel applies `noise` itself, in place of the engine's random force."""
 

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from herding_env.arrays import Floats
+from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.engine.flock_arrays import FlockArrays, Rows
+from herding_env.config.variation import TRAITS
+from herding_env.engine.flock_arrays import FlockArrays
+from herding_env.engine.traits import traits_of
 
 if TYPE_CHECKING:
     from lammps import lammps as Lammps
@@ -43,7 +45,7 @@ class Atoms:
         friction = np.where(is_dog, config.dogs.friction, config.flock.friction)
         self._shared_friction = friction * config.flock.has_inertia
 
-    def put(self, envs: Rows) -> Floats:
+    def put(self, envs: Integers) -> Floats:
         """Copies those rows of the mirror in, and returns each of their animals' drag factor.
 
         The model's masses are all 1, but those in LAMMPS are a product of two factors.
@@ -56,15 +58,18 @@ class Atoms:
         self.x[envs, :, axes] = arrays.positions[envs]
         self.v[envs, :, axes] = arrays.velocities[envs]
         self.f[envs, :, axes] = arrays.forces[envs]
-        own = np.zeros(self.mass[envs].shape)
+        own = np.zeros((len(envs), self.mass.shape[1]))
         if self._config.flock.has_inertia:
             own[:, :size] = arrays.records["flock"]["friction"][envs, None]
+            if self._config.variation.friction:
+                frictions = traits_of(self._config, arrays)[envs, TRAITS.index("friction")]
+                own[:, : frictions.shape[1]] = frictions
             own[:, size:] = arrays.records["dogs"]["friction"][envs, None]
         drag_factors = 1 + own * (self._config.engine.timestep / 2)
         scales = np.divide(self._shared_friction, own, out=np.ones(own.shape), where=own > 0)
         self.mass[envs] = scales * drag_factors
         return drag_factors
 
-    def friction_forces(self, envs: Rows) -> Floats:
+    def friction_forces(self, envs: Integers) -> Floats:
         """What `fix viscous` would add to those envs' forces."""
         return -self._shared_friction[:, None] * self.v[envs]

@@ -20,7 +20,7 @@ from herding_env.kernels.vectors import shortest
 from herding_env.terrain.collisions import stop_at_walls
 
 # What the callback's user pointer points to: sizes, constants, and the addresses of arrays.
-_INTEGERS = "is_setup env_count sheep_count dog_count memory_size wall_count"
+_INTEGERS = "is_setup env_count sheep_count dog_count memory_size varied_count wall_count"
 _ADDRESSES = "velocities actions memory records walls"
 _REALS = "timestep torus sheep_friction dog_friction"
 WIRING = np.dtype(
@@ -41,6 +41,7 @@ def fill_wiring(wiring: Records, config: Config, arrays: FlockArrays, walls: Flo
         "sheep_count": config.flock.size,
         "dog_count": config.dogs.count,
         "memory_size": arrays.memory.shape[1],
+        "varied_count": config.variation.count(config.flock.size),
         "wall_count": len(walls),
         "actions": arrays.actions.ctypes.data,
         "memory": arrays.memory.ctypes.data,
@@ -91,6 +92,9 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
         memory = numba.carray(pointer(wiring.memory), (count, wiring.memory_size), np.float64)
         records = numba.carray(pointer(wiring.records), count, record_type)
         walls = numba.carray(pointer(wiring.walls), (wiring.wall_count, 5), np.float64)
+        # The rows of `TRAITS` end each env's memory.
+        varied, noises = wiring.varied_count, wiring.memory_size - wiring.varied_count
+        frictions, warinesses = noises - varied, noises - 2 * varied
         for env in range(count):
             record = records[env]
             if wiring.is_setup and record.status != STARTING:
@@ -113,19 +117,24 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
                 velocities[env][sheep:],
                 forces[env][sheep:],
                 actions[env],
-                memory[env],
+                memory[env][:warinesses],
                 wiring.timestep,
                 wiring.torus,
                 record.step,
                 record.seed,
+                memory[env][warinesses:frictions],
             )
             model_forces(herd, record.flock, record.dogs)
-            if record.flock.noise and not adds_own_noise:
-                add_noise(herd, record.flock.noise, dimensions)
+            if (record.flock.noise or varied) and not adds_own_noise:
+                add_noise(herd, record.flock.noise, memory[env][noises:], dimensions)
             if has_inertia:
                 if not moves_dogs:
                     drive_dogs(herd, record.dogs)
-                _scale_to_mass(herd.sheep_forces, wiring.sheep_friction, record.flock.friction)
+                shared = wiring.sheep_friction
+                for odd in range(varied):
+                    own = memory[env, frictions + odd]
+                    _scale_to_mass(herd.sheep_forces[odd : odd + 1], shared, own)
+                _scale_to_mass(herd.sheep_forces[varied:], shared, record.flock.friction)
                 _scale_to_mass(herd.dog_forces, wiring.dog_friction, record.dogs.friction)
             elif not moves_dogs:
                 add_actions(herd)

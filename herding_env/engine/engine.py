@@ -1,16 +1,18 @@
 """A batch of independent envs in live LAMMPS, stepped in chunks."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
 from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays, Rows, as_rows
+from herding_env.config.variation import TRAITS
+from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.engine.instance import Instance
 from herding_env.engine.sizing import check_size, core_count, instance_count, longest_run
+from herding_env.engine.traits import draw_traits, traits_of
 from herding_env.errors import ConfigError, InputError, NotReadyError, SimulationError
 
 __all__ = ["Engine", "core_count"]
@@ -57,11 +59,8 @@ class Engine:
         self.config = config
         self.extra_commands = _lines(extra_commands)
         self._arrays = FlockArrays.allocate(config, count)
-        fresh = self._arrays.records[:1].copy()
-        fresh["status"] = STARTING
-        # As bytes, which NumPy copies far sooner than it does a record's many fields.
-        self._fresh_record = fresh.view(np.uint8)
-        self._record_bytes = self._arrays.records.view(np.uint8).reshape(count, -1)
+        self._fresh_record = self._arrays.records[:1].copy()
+        self._fresh_record["status"] = STARTING
         self.positions = self._arrays.positions.view()
         self.velocities = self._arrays.velocities.view()
         self.records = self._arrays.records.view()
@@ -74,7 +73,6 @@ class Engine:
         self._parts = [
             (own, Instance(config, self._arrays.rows(own), self.extra_commands)) for own in rows
         ]
-        self._numbers = np.arange(count)
         self._longest_run = longest_run(config, count)
         # By process, since a fork inherits a pool without its threads.
         self._pools: dict[int, ThreadPoolExecutor] = {}
@@ -100,15 +98,18 @@ class Engine:
         """
         if self.closed:  # Stable-Baselines3's checker resets an env that it has closed.
             self.closed, self._arrays.records["status"] = False, STOPPED
-        arrays, envs = self._arrays, as_rows(self._numbers[np.asarray(flocks)])
+        arrays, envs = self._arrays, np.asarray(flocks)
         arrays.positions[envs] = positions
         arrays.velocities[envs] = velocities
         arrays.actions[envs] = arrays.memory[envs] = 0
-        self._record_bytes[envs] = self._fresh_record
+        # As bytes, which NumPy copies far sooner than it does a record's many fields.
+        whole = f"V{arrays.records.itemsize}"
+        arrays.records.view(whole)[envs] = self._fresh_record.view(whole)
         arrays.records["seed"][envs] = seeds
         for (section, key), values in (parameters or {}).items():
             arrays.records[section][key][envs] = values
-        self._each_instance(Instance.start, envs)
+        draw_traits(self.config, arrays, envs)
+        self._load(envs)
 
     def advance(self, accelerations: Floats, steps: int) -> None:
         """Runs `steps` timesteps with the dogs' actions held at `accelerations`.
@@ -123,6 +124,11 @@ class Engine:
             envs = self.stopped().tolist()
             which = f" (envs {envs!s:.80})" if len(self.records) > 1 else ""
             raise type(failures[0])(f"{failures[0]}{which}", envs)
+
+    def traits(self) -> dict[str, Floats]:
+        """What `variation` drew, by name, as (envs, sheep that differ)."""
+        drawn = dict(zip(TRAITS, traits_of(self.config, self._arrays).swapaxes(0, 1), strict=True))
+        return {name: drawn[name].copy() for name in self.config.variation.ranges()}
 
     def accelerations(self) -> Floats:
         """Every animal's acceleration as LAMMPS has it now, friction and actions included."""
@@ -143,7 +149,7 @@ class Engine:
             raise InputError("the snapshot is of other flocks, or of another number of them")
         for own, saved in pairs:
             own[:] = saved
-        self._each_instance(Instance.load, np.flatnonzero(self.records["status"] == RUNNING))
+        self._load(np.flatnonzero(self.records["status"] == RUNNING))
 
     def stopped(self) -> Integers:
         """The envs that were never placed, or have failed since."""
@@ -197,14 +203,14 @@ class Engine:
         if self.closed:
             raise NotReadyError("the env is closed; reset it or make a new one")
 
-    def _each_instance(self, put: Callable[[Instance, Integers], None], envs: Rows) -> None:
+    def _load(self, envs: Integers) -> None:
         self._all_running = False
         chosen = np.zeros(len(self.records), bool)
         chosen[envs] = True
         try:
             for rows, instance in self._parts:
                 if len(own := chosen[rows].nonzero()[0]):
-                    put(instance, own)
+                    instance.load(own)
         except SimulationError as error:
             self._arrays.records["status"][self.stopped()] = STOPPED
             raise SimulationError(str(error), self.stopped().tolist()) from None

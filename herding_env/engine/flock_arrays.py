@@ -4,19 +4,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from herding_env.arrays import Floats, Integers, Records
+from herding_env.arrays import Floats, Records
 from herding_env.config import Config
+from herding_env.config.variation import TRAITS
 from herding_env.engine.parameters import as_record
 
 # An env that is not running has no forces. One that is starting is about to get them.
 STOPPED, STARTING, RUNNING = range(3)
-
-Rows = Integers | slice
-
-
-def as_rows(envs: Integers) -> Rows:
-    """A slice for one env, since NumPy indexes by that several times sooner."""
-    return slice(first := int(envs[0]), first + 1) if len(envs) == 1 else envs
 
 
 class FlockArrays(NamedTuple):
@@ -30,6 +24,7 @@ class FlockArrays(NamedTuple):
     actions: Floats
     """(B, M, D): the accelerations that `forces` include."""
     memory: Floats
+    """The model's own numbers, and then the parameters of the sheep that differ."""
     records: Records
     """(B,): each env's status, step, noise seed and parameters."""
 
@@ -46,12 +41,13 @@ class FlockArrays(NamedTuple):
         records = np.zeros(count, np.dtype(fields, align=True))
         records["flock"], records["dogs"] = flock, dogs
         shape = (count, config.flock.size + config.dogs.count, config.dimensions)
+        traits = len(TRAITS) * config.variation.count(config.flock.size)
         return cls(
             positions=np.zeros(shape),
             velocities=np.zeros(shape),
             forces=np.zeros(shape),
             actions=np.zeros((count, config.dogs.count, config.dimensions)),
-            memory=np.zeros((count, config.flock.memory_size())),
+            memory=np.zeros((count, config.flock.memory_size() + traits)),
             records=records,
         )
 

@@ -12,7 +12,7 @@ from herding_env.config import Config
 from herding_env.engine import chunk, commands, library
 from herding_env.engine.atoms import Atoms
 from herding_env.engine.callback import WIRING, fill_wiring, force_callback
-from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays, as_rows
+from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.errors import DivergenceError, SimulationError
 from herding_env.flocks.pair_table import LIFT
 
@@ -42,29 +42,24 @@ class Instance:
         self._lammps = None
 
     def load(self, envs: Integers) -> None:
-        """Puts those rows of `arrays` into LAMMPS as they are, forces included."""
+        """Puts those rows of `arrays` into LAMMPS, and finds the forces in envs that start."""
         if is_new := self._lammps is None:
             self._open()
-        self._atoms.put(envs)
-        if is_new:  # Every later run may then skip its setup.
-            self._set_up()
-
-    def start(self, envs: Integers) -> None:
-        """Puts in those rows of `arrays`, whose status is `STARTING`, and finds their forces."""
-        rows, needs_lammps = as_rows(envs), self._is_native or bool(self._extra_commands)
-        if self._lammps is None:
-            self._open()
-            if not needs_lammps:
-                self._set_up(with_kernel=False)
-        drag_factors = self._atoms.put(rows)
-        if needs_lammps:  # Only it knows the forces of its own commands.
-            forces = self._set_up()[rows]
+        drag_factors, status = self._atoms.put(envs), self._arrays.records["status"]
+        starts = status[envs] == STARTING
+        starting = envs[starts]
+        # Only LAMMPS knows the forces of its own commands, and it must set up before its first run.
+        needs_lammps = self._is_native or bool(self._extra_commands)
+        if needs_lammps and (is_new or len(starting)):
+            forces = self._set_up()[starting]
         else:
-            forces = self._call_kernel()[rows] + self._atoms.friction_forces(rows)
+            if is_new:
+                self._set_up(with_kernel=False)
+            forces = self._call_kernel()[starting] + self._atoms.friction_forces(starting)
         # Unlike a timestep, a start sees full-step velocities, so its drag needs no correction.
-        self._atoms.f[rows] = forces * drag_factors[..., None]
-        self._arrays.positions[rows] = self._atoms.x[rows, :, self._axes]
-        self._arrays.records["status"][rows] = RUNNING
+        self._atoms.f[starting] = forces * drag_factors[starts, :, None]
+        self._arrays.positions[starting] = self._atoms.x[starting, :, self._axes]
+        status[starting] = RUNNING
 
     def advance(self, actions: Floats, steps: int) -> None:
         if self._lammps is None:  # It failed in an earlier piece of this chunk.
@@ -96,7 +91,7 @@ class Instance:
         changed = np.flatnonzero((actions != arrays.actions).any(axis=(1, 2)) & (status == RUNNING))
         if len(changed):
             arrays.actions[:], status[changed] = actions, STARTING
-            self.start(changed)
+            self.load(changed)
 
     def _set_up(self, with_kernel: bool = True) -> Floats:
         """The forces that a setup finds. Those that LAMMPS has stored stay as they were."""
@@ -112,9 +107,10 @@ class Instance:
 
     def _call_kernel(self) -> Floats:
         """Writes the kernel's forces in the envs that start, and costs nothing for the others."""
-        self._wiring["is_setup"] = True
-        self._callback(*self._callback_arguments)
-        self._wiring["is_setup"] = False
+        if not self._is_native:
+            self._wiring["is_setup"] = True
+            self._callback(*self._callback_arguments)
+            self._wiring["is_setup"] = False
         return self._atoms.f
 
     def _set_variables(self, actions: Floats) -> None:

@@ -11,7 +11,9 @@ from herding_env.arrays import Floats32, real_array
 from herding_env.config.scenarios import ConfigLike
 from herding_env.envs.base import METADATA, action_box, observation_box
 from herding_env.envs.single import HerdingEnv
+from herding_env.envs.team import state_name
 from herding_env.errors import ConfigError, InputError, NotReadyError
+from herding_env.tasks.observations import Observer
 
 ByAgent = dict[str, Any]
 
@@ -44,7 +46,7 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         self.batch = self.joint_env.batch
         self.possible_agents = [f"dog_{dog}" for dog in dogs]
         self.agents: list[str] = []
-        self.state_space = self.joint_env.observation_space
+        self.state_space = observation_box(Observer(self.batch.config, state_name(self.batch)).size)
         views = self.batch.observer.for_each_dog(np.zeros(self.batch.observer.size))
         self.observation_spaces = dict.fromkeys(
             self.possible_agents, observation_box(len(views[0]))
@@ -86,9 +88,9 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         )
 
     def state(self) -> Floats32:
-        """The joint observation."""
+        """The global state, with no limit of sight and no noise. See `state_name`."""
         self.batch.engine.check_started()
-        return np.array(self.batch.observe()[0])
+        return np.array(self.batch.true_observation(state_name(self.batch))[0])
 
     def render(self) -> Any:
         return self.joint_env.render()

@@ -45,7 +45,7 @@ def check_fit(snapshot: object, config: Config, count: int) -> None:
     if not isinstance(snapshot, Snapshot):
         raise InputError(f"expected the result of get_state(), got {type(snapshot).__name__}")
     saved = snapshot.config
-    for name in ("flock", "dogs", "terrain", "engine"):
+    for name in ("flock", "dogs", "terrain", "variation", "engine"):
         if dict(getattr(saved, name)) != dict(getattr(config, name)):
             raise InputError(f"the state is from an env with other '{name}' settings")
     if (saved.task.kind, saved.sensing.delay) != (config.task.kind, config.sensing.delay):

@@ -3,12 +3,14 @@
 from herding_env.config.dogs import Dogs
 from herding_env.config.flock import MODELS, FlockModel, World, register_model
 from herding_env.flocks.boids import Boids
+from herding_env.flocks.brownian import Brownian
 from herding_env.flocks.cohesion import Cohesion
 from herding_env.flocks.cucker_smale import CuckerSmale
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.driver_evader import DriverEvader
 from herding_env.flocks.netlogo import NetLogo
-from herding_env.kernels.herd import Herd
+from herding_env.flocks.strombom import Strombom
+from herding_env.kernels.herd import Herd, wariness
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.nearest import nearest_in_view
 from herding_env.kernels.neighbours import in_slots, in_view, sort_into_bins, within
@@ -18,6 +20,7 @@ from herding_env.kernels.vectors import add, short_way, shortest, unit, vector
 __all__ = [
     "MODELS",
     "Boids",
+    "Brownian",
     "Cohesion",
     "CuckerSmale",
     "Dogs",
@@ -25,6 +28,7 @@ __all__ = [
     "FlockModel",
     "Herd",
     "NetLogo",
+    "Strombom",
     "World",
     "add",
     "in_slots",
@@ -40,5 +44,6 @@ __all__ = [
     "uniform",
     "unit",
     "vector",
+    "wariness",
     "within",
 ]

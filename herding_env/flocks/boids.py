@@ -20,7 +20,7 @@ from herding_env.flocks.boid_table import (
     put,
     store_pair,
 )
-from herding_env.flocks.dogs import push_per_length
+from herding_env.flocks.dogs import correct_for_wariness, push_per_length
 from herding_env.flocks.fear import frighten
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
@@ -90,6 +90,7 @@ def boid_forces(herd: Herd, flock: BoidSettings, dogs: Dogs) -> None:
         if flock.informed_share:
             force += preference(flock, boid)
         add(herd.sheep_forces, boid, force)
+    correct_for_wariness(herd, dogs)
 
 
 @register_model
@@ -101,4 +102,5 @@ class Boids(BoidSettings):
 
     forces = staticmethod(boid_forces)
     works_on_torus = True
+    heeds_wariness = True
     has_own_length = True

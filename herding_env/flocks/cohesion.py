@@ -10,7 +10,7 @@ from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Positive
 from herding_env.config.flock import FlockModel, World, register_model
-from herding_env.flocks.dogs import native_dog_commands, push_per_length
+from herding_env.flocks.dogs import correct_for_wariness, native_dog_commands, push_per_length
 from herding_env.flocks.pair_table import pair_table_commands
 from herding_env.kernels.herd import CORE_RADIUS, Herd
 from herding_env.kernels.jit import kernel
@@ -100,6 +100,7 @@ def cohesion_forces(herd: Herd, flock: "Cohesion", dogs: Dogs) -> None:
         _add_repulsion(x, y, fx, fy, herd.dog_positions[dog], dogs)
     for sheep in range(count):
         herd.sheep_forces[sheep, 0], herd.sheep_forces[sheep, 1] = fx[sheep], fy[sheep]
+    correct_for_wariness(herd, dogs)
 
 
 @register_model
@@ -109,6 +110,7 @@ class Cohesion(FlockModel):
     forces = staticmethod(cohesion_forces)
     max_size = 10_000
     has_native_forces = True
+    heeds_wariness = True
 
     model: str = "cohesion"
     """The flock model, which decides what other keys this section has."""

@@ -31,6 +31,7 @@ class CuckerSmale(FlockModel):
     forces = staticmethod(cucker_smale_forces)
     max_size = 10_000
     works_on_torus = True
+    heeds_wariness = True
 
     model: str = "cucker-smale"
     """The flock model, which decides what other keys this section has."""

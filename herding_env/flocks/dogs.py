@@ -3,7 +3,7 @@
 import math
 
 from herding_env.config.dogs import Dogs
-from herding_env.kernels.herd import CORE_RADIUS, Herd
+from herding_env.kernels.herd import CORE_RADIUS, Herd, wariness
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.simd import Lanes, exp_of_minus, inverse_sqrt
 from herding_env.kernels.vectors import shortest
@@ -13,18 +13,30 @@ ON_THE_SPOT = 1e-30
 
 
 @kernel
-def repel_sheep(herd: Herd, dogs: Dogs) -> None:
-    """Adds each dog's push, F·exp(−r²/σ²), to every sheep. The dogs feel no reaction."""
+def _push(herd: Herd, dogs: Dogs, sheep: int, strength: float) -> None:
     for dog in range(len(herd.dog_positions)):
-        for sheep in range(len(herd.sheep_positions)):
-            dx = shortest(herd.sheep_positions[sheep, 0] - herd.dog_positions[dog, 0], herd.torus)
-            dy = shortest(herd.sheep_positions[sheep, 1] - herd.dog_positions[dog, 1], herd.torus)
-            dz = shortest(herd.sheep_positions[sheep, 2] - herd.dog_positions[dog, 2], herd.torus)
-            distance = math.sqrt(dx * dx + dy * dy + dz * dz + ON_THE_SPOT)
-            push = dogs.repulsion_strength * math.exp(-((distance / dogs.repulsion_range) ** 2))
-            herd.sheep_forces[sheep, 0] += push * dx / distance
-            herd.sheep_forces[sheep, 1] += push * dy / distance
-            herd.sheep_forces[sheep, 2] += push * dz / distance
+        dx = shortest(herd.sheep_positions[sheep, 0] - herd.dog_positions[dog, 0], herd.torus)
+        dy = shortest(herd.sheep_positions[sheep, 1] - herd.dog_positions[dog, 1], herd.torus)
+        dz = shortest(herd.sheep_positions[sheep, 2] - herd.dog_positions[dog, 2], herd.torus)
+        distance = math.sqrt(dx * dx + dy * dy + dz * dz + ON_THE_SPOT)
+        push = strength * math.exp(-((distance / dogs.repulsion_range) ** 2))
+        herd.sheep_forces[sheep, 0] += push * dx / distance
+        herd.sheep_forces[sheep, 1] += push * dy / distance
+        herd.sheep_forces[sheep, 2] += push * dz / distance
+
+
+@kernel
+def repel_sheep(herd: Herd, dogs: Dogs) -> None:
+    """Adds each dog's push, wariness·F·exp(−r²/σ²), to every sheep. The dogs feel no reaction."""
+    for sheep in range(len(herd.sheep_positions)):
+        _push(herd, dogs, sheep, wariness(herd, sheep) * dogs.repulsion_strength)
+
+
+@kernel
+def correct_for_wariness(herd: Herd, dogs: Dogs) -> None:
+    """After `push_per_length` has pushed all sheep alike, corrects those that differ."""
+    for sheep in range(len(herd.wariness)):
+        _push(herd, dogs, sheep, (herd.wariness[sheep] - 1) * dogs.repulsion_strength)
 
 
 @kernel

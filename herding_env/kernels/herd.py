@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from herding_env.arrays import Floats
+from herding_env.kernels.jit import kernel
 
 # Closer than this, a 1/r force falls linearly to zero instead of being singular.
 CORE_RADIUS = 0.25
@@ -34,3 +37,11 @@ class Herd(NamedTuple):
     """Timesteps since this env's reset. At 0 nothing has moved yet."""
     seed: int
     """Of this episode's random numbers; see `uniform`."""
+    wariness: Floats = np.empty(0)
+    """Of the sheep that differ, which are the first. Read it with the function `wariness`."""
+
+
+@kernel
+def wariness(herd: Herd, sheep: int) -> float:
+    """The factor on the dogs' push for this sheep: 1, unless `variation.wariness` says else."""
+    return herd.wariness[sheep] if sheep < len(herd.wariness) else 1.0

@@ -29,6 +29,13 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def borrowing_kernel(function: Function) -> Function:
+    """A `kernel` that makes no array. It counts no references, which can cost more than its job."""
+    note_source(function)
+    register_jitable(**_OPTIONS, forceinline=True, _nrt=False)(function)
+    return function
+
+
 def compiled(function: Function) -> Function:
     """Compiles `function` at its first call from Python. It runs without the GIL."""
     note_source(function)

@@ -2,6 +2,7 @@
 
 import math
 
+from herding_env.arrays import Floats
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.random import seeded_uniform
@@ -47,10 +48,13 @@ def _direction(turns: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @kernel
-def add_noise(herd: Herd, noise: float, dimensions: int) -> None:
-    """Box and Muller's method: a radius and an angle give two independent normal numbers."""
-    forces, scale = herd.sheep_forces, noise / math.sqrt(herd.timestep)
-    first, second = scratch(_AT_ONCE), scratch(_AT_ONCE)
+def add_noise(herd: Herd, noise: float, own_noises: Floats, dimensions: int) -> None:
+    """Box and Muller's method: a radius and an angle give two independent normal numbers.
+
+    The first sheep have `own_noises` in place of `noise`.
+    """
+    forces, root = herd.sheep_forces, math.sqrt(herd.timestep)
+    first, second, scales = scratch(_AT_ONCE), scratch(_AT_ONCE), scratch(_AT_ONCE)
     for axis in range(0, dimensions, 2):
         stream = _HEIGHT_STREAM if axis else _PLANE_STREAM
         for start in range(0, len(forces), _AT_ONCE):
@@ -58,8 +62,11 @@ def add_noise(herd: Herd, noise: float, dimensions: int) -> None:
             for index in range(padded(count)):
                 first[index] = seeded_uniform(herd.seed, herd.step, start + index, stream)
                 second[index] = seeded_uniform(herd.seed, herd.step, start + index, stream + 1)
+                scales[index] = noise / root
+            for index in range(min(len(own_noises) - start, count)):
+                scales[index] = own_noises[start + index] / root
             for block in range(0, count, WIDTH):
-                radius = scale * sqrt(-2.0 * _log(load(first, block)))
+                radius = load(scales, block) * sqrt(-2.0 * _log(load(first, block)))
                 cosine, sine = _direction(load(second, block))
                 store(first, block, radius * cosine)
                 store(second, block, radius * sine)

@@ -10,9 +10,9 @@ import numpy as np
 
 from herding_env.arrays import Flags, Floats, Integers
 from herding_env.config import Config
+from herding_env.kernels.grid import SLOT_BITS, find_nearest_to_each, key_of, sort_into_grid
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.random import seeded_normal_pair
-from herding_env.kernels.vectors import shortest
 from herding_env.state import State
 from herding_env.tasks.measures import FlockStatistics, centre_of, real_fields
 from herding_env.tasks.step import Packed, Step, read_only, view_as_state
@@ -22,14 +22,12 @@ _NOISE_STREAM = -20
 
 
 @kernel
-def _is_in_sight(animals: Floats, sheep: int, size: int, sight: float, torus: float) -> bool:
-    for dog in range(size, len(animals)):
-        squared = 0.0
-        for axis in range(animals.shape[1]):
-            squared += shortest(animals[sheep, axis] - animals[dog, axis], torus) ** 2
-        if squared <= sight**2:
-            return True
-    return False
+def _mark_in_sight(animals: Floats, sight: float, torus: float, seen: Flags) -> None:
+    """A sheep is seen if its nearest dog sees it."""
+    grid = sort_into_grid(animals, np.arange(len(seen)), torus)
+    find_nearest_to_each(grid, animals[len(seen) :])
+    for slot in range(len(seen)):
+        seen[grid.order[slot]] = grid.keys[slot] <= key_of(sight * sight, SLOT_BITS)
 
 
 @kernel
@@ -59,9 +57,10 @@ def _perceive(
     """Changes the true positions `x` and velocities `v` into the perceived ones."""
     sight, noise, torus = rules
     for env in range(len(x)):
-        size = seen.shape[1]
-        for sheep in range(size):
-            seen[env, sheep] = sight == np.inf or _is_in_sight(x[env], sheep, size, sight, torus)
+        seen[env] = True
+        if sight < np.inf:
+            _mark_in_sight(x[env], sight, torus, seen[env])
+        for sheep in range(seen.shape[1]):
             for axis in range(0, x.shape[2] if noise else 0, 2):
                 errors = seeded_normal_pair(seeds[env], steps[env], sheep, _NOISE_STREAM + axis)
                 for own in range(axis, min(axis + 2, x.shape[2])):

@@ -91,6 +91,8 @@ def check_covered(config: Config) -> None:
         )
     if used := [f"terrain.{key}" for key in config.terrain.model_dump(exclude_defaults=True)]:
         raise PolicyError(f"the planner does not cover {', '.join(used)}, only the open plane")
+    if config.variation.ranges():
+        raise PolicyError("the planner does not cover variation, only sheep that are all alike")
     if not config.dogs.count:
         raise PolicyError("the planner needs a dog, and dogs.count is 0")
 

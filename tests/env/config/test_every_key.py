@@ -11,7 +11,14 @@ import pickle
 import numpy as np
 import pytest
 
-from herding_env import ConfigError, HerdingEnv, SimulationError, load_config, scenario_names
+from herding_env import (
+    ConfigError,
+    HerdingEnv,
+    InputError,
+    SimulationError,
+    load_config,
+    scenario_names,
+)
 from herding_env.config.flock import MODELS
 from herding_env.config.task import TASKS
 
@@ -51,6 +58,10 @@ def other_values(config, key, value):
         "terrain.obstacles": [[[*(target[:2] + 0.7 * length), 0.1 * length]]],
         "terrain.fences": [[[*(target[:2] + 0.7 * length), *(target[:2] + 0.8 * length)]]],
         "terrain.pen": [corners.tolist()],
+        "variation.wariness": [0.5],
+        "variation.friction": [0.1],
+        "variation.noise": [0.7],
+        "flock.neighbours": [3],
         "randomise.flock": [{"noise": [0.5, 0.6]}],
         "randomise.dogs": [{"repulsion_range": [0.01 * length, 0.02 * length]}],
     }
@@ -89,8 +100,8 @@ def run(config):
     try:
         for moment in moments(config):
             yield pickle.dumps(moment)
-    except SimulationError:
-        yield b"diverged"
+    except (SimulationError, InputError):
+        yield b"diverged, or a stage is outside a new field"
 
 
 def has_no_effect(scenario, usual, key, values):

@@ -1,0 +1,129 @@
+"""The task `gather`: bring every sheep into the goal, a disc round the target. And its rewards."""
+
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herding_env.arrays import Floats
+from herding_env.config import Config
+from herding_env.config.fields import Distances, NonNegative, Positive
+from herding_env.kernels.jit import compiled
+from herding_env.kernels.vectors import length
+from herding_env.tasks.measures import offset
+from herding_env.tasks.own_starts import check_planar, unused_start_keys, with_listed_animals
+from herding_env.tasks.rewards import register_reward
+from herding_env.tasks.starts import Start, polar
+from herding_env.tasks.step import Step
+from herding_env.tasks.task import Task, register_task
+
+
+@compiled
+def _find_strays(
+    positions: Floats, targets: Floats, size: int, goal: float, torus: float
+) -> Floats:
+    totals = np.zeros((2, len(positions)))
+    for env in range(len(positions)):
+        animals, target = positions[env], complex(targets[env, 0], targets[env, 1])
+        count, gaps = 0, 0.0
+        for sheep in range(size):
+            gap = length(offset(animals, sheep, target, torus)) - goal
+            count += gap > 0
+            gaps += max(gap, 0.0)
+        totals[0, env], totals[1, env] = count / size, gaps / size
+    return totals
+
+
+def _strays(step: Step) -> Floats:
+    """(2, envs): the share of the sheep outside the goal, and the sheep's mean distance from it."""
+    config, packed = step.config, step.packed
+    rules = config.flock.size, config.task.target_radius, config.terrain.torus
+    return _find_strays(packed.positions, packed.targets, *rules)
+
+
+@compiled
+def _mean_length(moves: Floats, torus: float) -> Floats:
+    lengths = np.zeros(len(moves))
+    for env in range(len(moves)):
+        for dog in range(moves.shape[1]):
+            lengths[env] += length(offset(moves[env], dog, 0j, torus)) / moves.shape[1]
+    return lengths
+
+
+@register_reward
+def strays(step: Step) -> ArrayLike:
+    """−(the share of the sheep outside the goal)."""
+    return -_strays(step)[0]  # type: ignore[no-any-return]
+
+
+@register_reward
+def stray_distance(step: Step) -> ArrayLike:
+    """−(the sheep's mean distance from the goal, which is 0 inside it)/`scale.length`."""
+    return -_strays(step)[1] / step.config.scale.length  # type: ignore[no-any-return]
+
+
+@register_reward
+def unfinished(step: Step) -> ArrayLike:
+    """−1 unless the task is at its goal."""
+    return step.measures["is_penned"] - 1.0
+
+
+@register_task
+class Gather(Task):
+    """Have every sheep within `target_radius` of the target at one moment. That ends the episode.
+
+    The measure `gathering_time` is the clock, which stops there.
+    """
+
+    rewards: ClassVar[Mapping[str, float]] = {"strays": 1, "stray_distance": 1, "unfinished": 0.2}
+    metrics = ("success", "gathering_time", "share_gathered", "path_length")
+    labels: ClassVar[Mapping[str, str]] = {
+        "share_gathered": "Share gathered",
+        "path_length": "Path length per dog",
+    }
+    ends_on_success = True
+
+    kind: str = "gather"
+    """The task, which may add keys of its own to this section."""
+    horizon: Positive = 600.0
+    """The longest that an episode may last."""
+    observation: str = "local"
+    """What a policy sees: local, centre, summary, full, or a registered name."""
+    hold_time: NonNegative = 0.0
+    """Success is a flock that has been gathered for this long. With 0, one moment is enough."""
+    target_radius: Positive = 5.0
+    """The radius of the goal."""
+    start_distance: Distances = (6.0, 22.5)
+    """From the target to each sheep and dog at the start, in any direction."""
+
+    def measure(self, step: Step) -> Mapping[str, ArrayLike]:
+        return {"share_gathered": 1 - _strays(step)[0], "gathering_time": step.state.time}
+
+    def accumulate(self, step: Step) -> Mapping[str, ArrayLike]:
+        moves = step.state.dog_positions - step.previous.dog_positions
+        return {"path_length": _mean_length(moves, step.config.terrain.torus)}
+
+    def at_goal(self, step: Step) -> ArrayLike:
+        return step.measures["share_gathered"] == 1  # type: ignore[no-any-return]
+
+    def draw_start(
+        self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]
+    ) -> Start:
+        def scatter(count: int) -> Floats:
+            distances = random.uniform(*self.start_distance, count)
+            return target + polar(distances, random.uniform(0, 2 * math.pi, count))
+
+        target = np.array(given.get("target", config.start.target))
+        drawn = Start(scatter(config.flock.size), scatter(config.dogs.count), target)
+        return with_listed_animals(drawn, config)
+
+    def check(self, config: Config) -> None:
+        check_planar(config)
+        if config.terrain.pen:
+            raise ValueError("the goal of the task 'gather' is a disc; set terrain.pen to null")
+
+    def unused_keys(self) -> dict[str, str]:
+        why = f"task.kind is '{self.kind}', which judges each sheep by task.target_radius"
+        return {"task.pen_radius": why, **unused_start_keys(self.kind, "task.start_distance")}
