@@ -7,6 +7,7 @@ from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning import mpc, plan, switching_rule  # noqa: F401  # These register.
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.dog_frame import DogFrame, VectorDogFrame
+from herding_agents.policies.each_dog import for_each_dog
 from herding_agents.policies.loading import load_policy, policy_names
 from herding_agents.policies.registry import register_policy
 from herding_agents.training.algorithms import register_algorithm
@@ -18,6 +19,7 @@ __all__ = [
     "Policy",
     "PolicyError",
     "VectorDogFrame",
+    "for_each_dog",
     "load_policy",
     "policy_names",
     "register_algorithm",

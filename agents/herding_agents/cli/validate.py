@@ -46,7 +46,7 @@ def run(options: Options) -> int:
             print_table(group, _COLUMNS, [_row(check, rig) for check, rig in results])
         checks += [check for check, _ in results]
     if not checks:
-        raise InputError("nothing was checked: fences need compiled forces")
+        raise InputError("nothing was checked: these groups need compiled forces")
     verdicts = [check.passed for check in checks if not check.is_known_miss]
     print(f"{sum(verdicts)} of {len(verdicts)} checks passed")
     for name in dict.fromkeys(check.name for check in checks if check.is_known_miss):

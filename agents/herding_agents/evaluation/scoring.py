@@ -76,6 +76,7 @@ BUILT_IN = (
     # Times are skewed, and failures pile up at the horizon, so their median is the headline.
     _cost("delivery_time", "Delivery time", _delivery_time, "median"),
     _detail("arrival_time", "Arrival time", _arrival_time, "median"),
+    _cost("gathering_time", "Gathering time", _delivery_time, "median"),
     _cost("hold_error", "Hold error", _during_hold("distance", "mean")),
     _detail("dispersion", "Dispersion", _during_hold("dispersion", "mean")),
     _detail("farthest_sheep", "Farthest sheep", _during_hold("farthest", "max")),

@@ -10,7 +10,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from herding_agents.policies import heuristics, imported, stable_baselines  # noqa: F401
+from herding_agents.policies import (  # noqa: F401
+    farthest_first,
+    heuristics,
+    imported,
+    stable_baselines,
+    strombom,
+    team_features,
+)
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.learned import SHIPPED, LearnedPolicy, load_actor
 from herding_agents.policies.registry import (

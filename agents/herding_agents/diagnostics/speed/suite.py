@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from herding_agents.diagnostics.speed.features import features, resets
+from herding_agents.diagnostics.speed.gathering import gathering
 from herding_agents.diagnostics.speed.processes import checkouts, footprint, memory, start, training
 from herding_agents.diagnostics.speed.stepping import Case, frames_per_second, measure
 from herding_agents.diagnostics.speed.timing import Effort, Table, microseconds, ratio
@@ -89,6 +90,7 @@ PARTS: dict[str, Callable[[Effort], Table]] = {
         cores,
         sheep,
         boids,
+        gathering,
         start,
         frames,
         memory,

@@ -7,8 +7,10 @@ from herding_agents.diagnostics.validation.article import check_article
 from herding_agents.diagnostics.validation.consistency import check_consistency
 from herding_agents.diagnostics.validation.fences import check_fences
 from herding_agents.diagnostics.validation.forces import check_forces
+from herding_agents.diagnostics.validation.gathering import check_gathering
 from herding_agents.diagnostics.validation.integration import check_integration
 from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_agents.diagnostics.validation.strombom import check_strombom
 from herding_agents.diagnostics.validation.two_body import check_two_body
 from herding_env import SimulationError
 
@@ -21,6 +23,8 @@ GROUPS: dict[str, Callable[[Rig], Iterator[Check]]] = {
     "integration": check_integration,
     "consistency": check_consistency,
     "fences": check_fences,
+    "gathering": check_gathering,
+    "strombom": check_strombom,
 }
 
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env import Config, load_config
-from herding_env.arrays import Complexes, as_complex, as_pairs
+from herding_agents.policies.loading import config_for, find_policy
+from herding_env import Config, HerdingVectorEnv, load_config
+from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
 from herding_env.config.fields import nest
 from herding_env.engine import Engine
 
@@ -89,3 +90,17 @@ class Rig:
             if config.start.sheep and config.start.dogs:
                 flock.place(as_complex([*config.start.sheep, *config.start.dogs]))
             yield flock
+
+    def times_to_success(self, policy: str, config: Config, episodes: int) -> Floats:
+        """For a task that ends on success, from the seeds 0, 1, …. A failure takes for ever."""
+        config = config_for(maker := find_policy(policy), config)
+        envs = HerdingVectorEnv(episodes, None, config, None, self.extra_commands, "Disabled")
+        with contextlib.closing(envs):
+            acting, times = maker(envs.batch), np.full(episodes, np.inf)
+            observations, _ = envs.reset(seed=0)
+            for step in range(1, config.episode_steps + 1):
+                observations, _, terminated, _, _ = envs.step(acting.predict(observations)[0])
+                times[terminated & (times == np.inf)] = step * config.engine.control_period
+                if terminated.all():
+                    break
+        return times
