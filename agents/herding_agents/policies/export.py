@@ -51,7 +51,9 @@ class _Complex:
 class _TensorFunctions:
     """The functions of NumPy that features use."""
 
-    log = staticmethod(torch.log)
+    log, exp = staticmethod(torch.log), staticmethod(torch.exp)
+    amin, maximum = staticmethod(torch.amin), staticmethod(torch.maximum)
+    stack = staticmethod(torch.stack)
 
     @staticmethod
     def concatenate(parts: list[Tensor], axis: int) -> Tensor:

@@ -7,6 +7,7 @@ from typing import Any, Self
 from herding_agents.policies.base import PolicyError
 from herding_agents.policies.features import FEATURES, Features
 from herding_agents.policies.flock_features import FlockFeatures
+from herding_agents.training import evolution  # noqa: F401  It registers.
 from herding_agents.training.algorithms import ALGORITHMS, Algorithm
 from herding_agents.training.initial_policy import inherited_settings, load_initial
 from herding_agents.training.learner import Setup, Wrapper
