@@ -58,7 +58,7 @@ class Atoms:
         self.x[envs, :, axes] = arrays.positions[envs]
         self.v[envs, :, axes] = arrays.velocities[envs]
         self.f[envs, :, axes] = arrays.forces[envs]
-        own = np.zeros((len(envs), self.mass.shape[1]))
+        own: Floats = np.zeros((len(envs), self.mass.shape[1]))
         if self._config.flock.has_inertia:
             own[:, :size] = arrays.records["flock"]["friction"][envs, None]
             if self._config.variation.friction:

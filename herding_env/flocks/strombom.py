@@ -19,7 +19,7 @@ _HEADING_STREAM, _GRAZING_STREAM = 0, 1
 @kernel
 def _reach_of_nearest(squares: Floats, wanted: float) -> float:
     """A squared distance that holds `wanted` of `squares`, by bisection, which has few branches."""
-    low, high = 0.0, squares.max()
+    low, high = 0.0, float(squares.max())
     for _ in range(60):
         middle, count = (low + high) / 2, 0
         for index in range(len(squares)):

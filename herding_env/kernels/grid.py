@@ -103,7 +103,7 @@ def _squared_distance(grid: Grid, slot: int, point: Point) -> float:
     z = grid.points[2, index] - point[2]
     if grid.torus > 0:
         x, y, z = shortest(x, grid.torus), shortest(y, grid.torus), shortest(z, grid.torus)
-    return x * x + y * y + z * z
+    return float(x * x + y * y + z * z)
 
 
 @borrowing_kernel

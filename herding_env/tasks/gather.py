@@ -67,7 +67,7 @@ def stray_distance(step: Step) -> ArrayLike:
 @register_reward
 def unfinished(step: Step) -> ArrayLike:
     """−1 unless the task is at its goal."""
-    return step.measures["is_penned"] - 1.0
+    return np.subtract(step.measures["is_penned"], 1.0)
 
 
 @register_task
@@ -115,7 +115,7 @@ class Gather(Task):
             distances = random.uniform(*self.start_distance, count)
             return target + polar(distances, random.uniform(0, 2 * math.pi, count))
 
-        target = np.array(given.get("target", config.start.target))
+        target: Floats = np.array(given.get("target", config.start.target))
         drawn = Start(scatter(config.flock.size), scatter(config.dogs.count), target)
         return with_listed_animals(drawn, config)
 

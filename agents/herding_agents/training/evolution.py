@@ -174,7 +174,8 @@ class _Evolution(Learner):
             actor = load_initial(name)
             layers = getattr(actor.network, "layers", [])
             if (
-                actor.features.input_names(config) != self.features.input_names(config)
+                actor.features.observation != self.features.observation
+                or actor.features.input_names(config) != self.features.input_names(config)
                 or [own.shape for own, _ in layers] != self._shapes
                 or actor.network.activations != self._activations  # type: ignore[union-attr]
             ):

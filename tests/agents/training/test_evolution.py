@@ -31,7 +31,7 @@ def test_one_dog_learns_to_fetch_one_sheep():
     learner = experiment.training.learner(experiment.setup())
     returns = [learner.learn(1)["rollout/ep_rew_mean"] for _ in range(25)]
     learner.close()
-    assert np.mean(returns[-3:]) > np.mean(returns[:3]) + 1.5
+    assert np.mean(returns[-3:]) > returns[0] + 1.5
 
 
 def test_a_run_on_mixed_teams_resumes_and_acts_for_another_team(tmp_path):

@@ -53,7 +53,7 @@ class NumpyGathering:
         )
         distances, dogs = np.linalg.norm(to_sheep, axis=3), np.arange(self.dogs.shape[1])[:, None]
         is_own = distances.argmin(axis=1)[:, None] == dogs
-        parts = [self.dogs / scale.length, dog_velocities / scale.dog_speed]
+        parts: list[Any] = [self.dogs / scale.length, dog_velocities / scale.dog_speed]
         for offsets, ranks, count in [
             (to_sheep, distances, SHEEP),
             (to_sheep, np.where(radii > self.config.task.target_radius, distances, np.inf), STRAYS),
