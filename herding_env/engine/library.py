@@ -79,7 +79,7 @@ def open_lammps() -> "Lammps":
         return opened.result()
     except SimulationError:
         raise
-    except (ImportError, OSError, RuntimeError) as error:
+    except Exception as error:
         raise SimulationError(f"LAMMPS could not be started: {error}") from error
 
 
@@ -102,7 +102,7 @@ def _construct() -> "Lammps":
     communicator = start_mpi().COMM_SELF.Dup()
     try:
         instance = lammps.lammps(cmdargs=list(_QUIET), comm=communicator)
-    except RuntimeError as error:
+    except Exception as error:  # Its type depends on the version.
         if "not compiled with real MPI" not in str(error):
             raise
         instance = lammps.lammps(cmdargs=list(_QUIET))
