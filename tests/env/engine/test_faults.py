@@ -93,6 +93,7 @@ def test_a_fault_in_a_batch_corrupts_no_other_flock(fault, engine, lost):
     healthy.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forces", FORCES)
 def test_threads_that_open_step_and_close_envs_get_what_one_would(forces):
     def run(seed):
@@ -187,11 +188,13 @@ def run_quietly(python, script, folder):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+@pytest.mark.slow
 def test_envs_print_nothing_leave_nothing_and_keep_torchs_threads(tmp_path):
     run_quietly(sys.executable, QUIET_USE, tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_lammps_opens_in_an_environment_layered_over_the_one_that_has_it(tmp_path):
     venv.create(tmp_path, symlinks=True)
     script = f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n"

@@ -162,3 +162,11 @@ def test_ctrl_c_ends_a_very_long_step_and_the_env_asks_for_a_reset(threads):
         assert engine.records["step"].max() < 5000
         with pytest.raises(NotReadyError, match="reset"):
             engine.advance(np.zeros((2, 1, 2)), 1)
+
+
+def test_a_lammps_without_mpi_is_opened_without_a_communicator(monkeypatch):
+    library.start_mpi()
+    monkeypatch.setattr("lammps.lammps.has_mpi_support", False)
+    with HerdingEnv() as env:
+        env.reset(seed=0)
+        assert np.isfinite(env.step([1, 0])[0]).all()

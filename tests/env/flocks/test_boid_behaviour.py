@@ -26,6 +26,7 @@ def attack(flock, strengths):
     return splits, in_sight.sum(axis=-1).mean() - 1
 
 
+@pytest.mark.slow
 def test_a_predator_splits_a_topological_school_less_often_than_a_metric_one():
     strengths, metric = [0.5, 1, 1.5, 3], {"topological": False, "sight": 10.4}
     metric_splits, degree = attack(metric, strengths)
@@ -36,6 +37,7 @@ def test_a_predator_splits_a_topological_school_less_often_than_a_metric_one():
     assert 0 < topological_splits <= metric_splits - 3
 
 
+@pytest.mark.slow
 def test_the_murmuration_stays_over_its_roost_and_keeps_changing_shape():
     config = load_config("murmuration")
     states = watch(config, range(2), every=5)
@@ -55,6 +57,7 @@ def test_the_murmuration_stays_over_its_roost_and_keeps_changing_shape():
     assert (aspect.max(axis=0) > 1.25 * aspect.min(axis=0)).all()
 
 
+@pytest.mark.slow
 def test_without_a_roost_the_murmuration_flies_off():
     states = watch(load_config("murmuration", {"flock.roost_radius": 0}), [0], every=5)
     near = (abs(as_complex(states.sheep_positions)) < 130).mean()
@@ -105,6 +108,7 @@ def test_the_others_follow_a_boid_that_bolts():
     assert correlation > 0.9
 
 
+@pytest.mark.slow
 def test_five_per_cent_turn_the_whole_group_and_none_do_not():
     """All set off north, and the informed prefer east."""
     bearings = {}

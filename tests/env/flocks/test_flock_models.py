@@ -163,3 +163,20 @@ def test_a_model_without_a_kernel_is_not_registered():
 
     with pytest.raises(TypeError, match=r"Bare needs .* a `forces` kernel"):
         register_model(Bare)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "key", "decider", "cure"),
+    [
+        ("boid-sheep", "flock.neighbours", "flock.topological", {"flock.topological": True}),
+        ("boid-sheep", "flock.roost_x", "flock.roost_radius", {"flock.roost_radius": 50}),
+        ("boid-sheep", "flock.flight", "scent_release", {"randomise.flock.scent_release": [1, 2]}),
+        ("driver-evader", "dogs.repulsion_range", "flock.model", None),
+        ("netlogo-hawk", "dogs.repulsion_strength", "flock.model", None),
+    ],
+)
+def test_a_key_with_no_effect_is_refused_with_the_key_that_decides(scenario, key, decider, cure):
+    with pytest.raises(ConfigError, match=rf"{key}.*{decider}"):
+        load_config(scenario, {key: 3})
+    if cure:
+        load_config(scenario, {key: 3, **cure})

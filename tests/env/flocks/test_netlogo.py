@@ -20,6 +20,7 @@ def eight_seeds():
     return watch(load_config("netlogo"), range(8))
 
 
+@pytest.mark.slow
 def test_disorder_turns_into_a_common_heading_by_tick_500(eight_seeds):
     order = polarisation(eight_seeds.sheep_velocities)
     medians = np.median(order, axis=1)
