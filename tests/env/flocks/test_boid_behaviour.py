@@ -1,6 +1,7 @@
 """What each option of the boids is for, beside the same flock without it."""
 
 import numpy as np
+import pytest
 
 from flock_rules import as_complex
 from flock_runs import advance, bolts_of, placed, watch

@@ -31,6 +31,7 @@ def test_disorder_turns_into_a_common_heading_by_tick_500(eight_seeds):
     assert order[500].min() >= 0.9
 
 
+@pytest.mark.slow
 def test_no_bird_turns_more_than_its_limits_or_changes_speed(eight_seeds):
     assert abs(turns(eight_seeds)).max() == pytest.approx(5 + 3, abs=1e-9)
     np.testing.assert_allclose(abs(as_complex(eight_seeds.sheep_velocities)), 1, atol=1e-12)

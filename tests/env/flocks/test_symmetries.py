@@ -13,7 +13,7 @@ seeds = st.integers(0, 2**32)
 quick = settings(derandomize=True, deadline=None, max_examples=20, database=None)
 
 
-@pytest.fixture(scope="module", params=["compiled", "native"])
+@pytest.fixture(scope="module", params=["compiled", pytest.param("native", marks=pytest.mark.slow)])
 def run(request):
     with Rig(request.param).flock("random", {"flock.size": SHEEP, "dogs.count": DOGS}) as flock:
 
