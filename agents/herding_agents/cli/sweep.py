@@ -9,6 +9,7 @@ import tyro
 from herding_agents.cli.options import EnvOptions
 from herding_agents.sweep import Sweep, SweepResults, load_sweep, run_sweep
 from herding_agents.sweep.config import SweepConfig
+from herding_agents.sweep.least_team import searches
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig
 from herding_env.config.fields import Section
@@ -55,8 +56,13 @@ def run(options: Options) -> int:
     except KeyboardInterrupt:
         print("Finished jobs are kept; the same command resumes.", file=sys.stderr)
         raise
-    print(f"Ran {jobs - results.reused:,}; {results.reused:,} had finished before.")
-    print(f"Wrote results.csv, the heat maps and report.html in {out}")
+    print(
+        f"Ran {len(results.outcomes) - results.reused:,}; {results.reused:,} had finished before."
+    )
+    for search in searches(sweep, results.outcomes) if sweep.config.least_team else ():
+        print(f"Least team of {search.policy} for {search.sheep:,} sheep: {search.least_team}")
+    pictures = "least_team.png" if sweep.config.least_team else "the heat maps"
+    print(f"Wrote results.csv, {pictures} and report.html in {out}")
     _list_failures(results, out)
     return 1 if results.failures else 0
 

@@ -62,6 +62,8 @@ class SweepConfig(Section):
     """Which starts: benchmark, or validation if the sweep is to choose a setting."""
     metrics: Annotated[tuple[str, ...], ONE_OR_MORE] = ("success", "delivery_time")
     """What the heat maps show: by default the task's first two. results.csv has every metric."""
+    least_team: bool = False
+    """Run only enough of a grid of flock.size and dogs.count to find the least team for each."""
 
     @property
     def start_seeds(self) -> list[int]:
@@ -98,6 +100,10 @@ class SweepConfig(Section):
             raise ValueError(
                 f"seeds and training settings need '{TRAIN}' among the policies; "
                 "the number of starts is sweep.episodes"
+            )
+        if self.least_team and (set(self.grid) != {"flock.size", "dogs.count"} or self.seeds[1:]):
+            raise ValueError(
+                "least_team needs a grid of just flock.size and dogs.count, and at most one seed"
             )
         runs = len(self.policies) + (max(len(self.seeds) - 1, 0) if trains else 0)
         jobs = runs * math.prod(map(len, self.grid.values()))

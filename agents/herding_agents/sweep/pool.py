@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -28,8 +28,10 @@ _WORKER = (
 )
 
 
-def run_in_pool(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, JobResult], None, None]:
-    """Yields jobs as they end. Closing the generator ends the workers at once."""
+def run_in_pool(
+    jobs: Sequence[Job], workers: int, more: Callable[[], Sequence[Job]] = tuple
+) -> Generator[tuple[Job, JobResult], None, None]:
+    """Yields jobs as they end, and then asks for `more`. Closing it ends the workers at once."""
     waiting = collections.deque((job, 1) for job in jobs)
     running: dict[Any, tuple[Job, int]] = {}
     idle: list[Connection] = []
@@ -53,6 +55,7 @@ def run_in_pool(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, JobRe
                         continue
                     result = Failure("its process died twice, perhaps for lack of memory")
                 yield job, result
+                waiting.extend((job, 1) for job in more())
 
 
 def _start_worker(scratch: str, undo: contextlib.ExitStack) -> Connection:

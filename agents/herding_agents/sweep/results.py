@@ -73,8 +73,9 @@ class SweepResults:
         keys = [*self.sweep.axes, "policy", "training_seed"]
         return ", ".join(f"{key} {label_text(row[key])}" for key in keys if row[key] is not None)
 
-    def _result(self, entry: Entry) -> JobResult:
-        return self.outcomes[entry.job.key] if isinstance(entry.job, Job) else entry.job
+    def _result(self, entry: Entry) -> JobResult | None:
+        """None for a job that a search for the least team had no need of."""
+        return self.outcomes.get(entry.job.key) if isinstance(entry.job, Job) else entry.job
 
     def _successes(self) -> Iterator[tuple[Entry, Job, Success]]:
         for entry in self.sweep.entries:

@@ -1,12 +1,14 @@
 """Running the jobs that a sweep's folder still lacks, and writing up all of them."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 
 from herding_agents.sweep.cluster import run_on_cluster
 from herding_agents.sweep.folder import SweepFolder
 from herding_agents.sweep.grid import Sweep
-from herding_agents.sweep.jobs import JobResult, Success
+from herding_agents.sweep.jobs import Job, JobResult, Success
+from herding_agents.sweep.least_team import searches
 from herding_agents.sweep.pool import run_in_pool
 from herding_agents.sweep.results import SweepResults
 from herding_agents.tables import write_csv
@@ -42,21 +44,35 @@ def run_sweep(
             if (scores := folder.scores(job, sweep.metrics))
         }
         tell(reused := len(outcomes))
-        pending = [job for job in sweep.jobs if job.key not in outcomes]
-        if scheduler is not None and pending:
-            ending = run_on_cluster(pending, scheduler)
-        else:
-            ending = run_in_pool(pending, workers or core_count())
-        with contextlib.closing(ending):
-            for job, result in ending:
-                if isinstance(result, Success):
-                    folder.save(job, result)
-                    result = Success(result.scores)  # Run folders would add up to gigabytes.
-                outcomes[job.key] = result
-                tell(1)
+        take_due = functools.partial(_take_due, sweep, outcomes, set(outcomes))
+        more = take_due if sweep.config.least_team else tuple
+        while pending := take_due():
+            if scheduler is not None:
+                ending = run_on_cluster(pending, scheduler)
+            else:
+                ending = run_in_pool(pending, workers or core_count(), more)
+            with contextlib.closing(ending):
+                for job, result in ending:
+                    if isinstance(result, Success):
+                        folder.save(job, result)
+                        result = Success(result.scores)  # Run folders would add up to gigabytes.
+                    outcomes[job.key] = result
+                    tell(1)
+        if left_out := len(sweep.jobs) - len(outcomes):
+            tell(left_out)
         results = SweepResults(sweep, outcomes, reused)
         _write_up(results, folder)
     return results
+
+
+def _take_due(sweep: Sweep, outcomes: dict[str, JobResult], started: set[str]) -> list[Job]:
+    """The jobs that can start now and are not among the keys `started`, which they then join."""
+    jobs = sweep.jobs
+    if sweep.config.least_team:
+        jobs = [search.next_job for search in searches(sweep, outcomes) if search.next_job]
+    due = [job for job in jobs if job.key not in started]
+    started.update(job.key for job in due)
+    return due
 
 
 def _write_up(results: SweepResults, folder: SweepFolder) -> None:

@@ -1,0 +1,56 @@
+"""`sweep.least_team`: the search for the fewest dogs that herd each flock, and what it found.
+
+A team that fails runs to the horizon, and so costs far more than one that succeeds. The search
+therefore goes down from the largest team, and stops at the first that fails.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from herding_agents.sweep.grid import Sweep
+from herding_agents.sweep.jobs import Failure, Job, JobResult, Success
+
+
+class Search(NamedTuple):
+    """How far it has got, for one policy and one flock."""
+
+    policy: str
+    sheep: int
+    least_team: int | None
+    """The smallest that has succeeded from more than half of the starts."""
+    next_job: Job | None
+
+
+def searches(sweep: Sweep, outcomes: Mapping[str, JobResult]) -> list[Search]:
+    """One for each policy and flock size, as far as these `outcomes`, by job key, take it."""
+    teams: dict[tuple[str, int], dict[int, Job | Failure]] = {}
+    for entry in sweep.entries:
+        labels = sweep.labels(entry.point)
+        line = teams.setdefault((entry.policy, int(labels["flock.size"])), {})
+        line[int(labels["dogs.count"])] = entry.job
+    return [Search(*names, *_descend(jobs, outcomes)) for names, jobs in teams.items()]
+
+
+def slope(found: list[Search]) -> float:
+    """Of the least-squares line through the origin, for the least team against √sheep."""
+    roots = np.sqrt([search.sheep for search in found])
+    return float(roots @ np.array([search.least_team for search in found]) / (roots @ roots))
+
+
+def _descend(
+    jobs: Mapping[int, Job | Failure], outcomes: Mapping[str, JobResult]
+) -> tuple[int | None, Job | None]:
+    least = None
+    for dogs in sorted(jobs, reverse=True):
+        job = jobs[dogs]
+        result = outcomes.get(job.key) if isinstance(job, Job) else job
+        if result is None and isinstance(job, Job):
+            return least, job
+        if not isinstance(result, Success):  # It raised an error, so the least team is unknown.
+            return None, None
+        if result.scores["success"].mean() <= 0.5:
+            break
+        least = dogs
+    return least, None
