@@ -10,7 +10,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.config import Config
-from herding_env.drawing import scene
+from herding_env.drawing import scene, single_sheep
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Shape, Viewport
 from herding_env.state import State
@@ -76,6 +76,12 @@ class Painter:
         self._scale = self._size.real / self.view.width
         self._colour = LIGHT.policy(policy)
         self._shown = scene.sample(config.flock.size)
+        self._is_odd = single_sheep.is_odd(config, self._shown)
+        self._shows_fetching = single_sheep.shows_fetching(config)
+        self._dog_colours = [
+            LIGHT.policy(dog % single_sheep.DOG_COLOURS) if self._shows_fetching else self._colour
+            for dog in range(config.dogs.count)
+        ]
         self._target_shapes = scene.target_shapes(config)
         self._ground = Image.new("RGB", (size[0] * zoom, size[1] * zoom), LIGHT.ground)
         draw = ImageDraw.Draw(self._ground)
@@ -110,9 +116,9 @@ class Painter:
         draw = ImageDraw.Draw(image)
         for shape in self._target_shapes:
             self._draw_shape(draw, shape, complex(*state.target))
-        for trail in dog_trails:
-            self._draw_trail(draw, trail, _faded(self._colour, 0.45))
-        if centre_trail is not None:
+        for trail, colour in zip(dog_trails, self._dog_colours, strict=False):
+            self._draw_trail(draw, trail, _faded(colour, 0.45))
+        if centre_trail is not None and not self._shows_fetching:
             self._draw_trail(draw, centre_trail, _faded(LIGHT.sheep, 0.5))
         self._draw_sheep(draw, state, sheep_radius)
         self._draw_dogs(draw, state, actions)
@@ -155,11 +161,26 @@ class Painter:
 
     def _draw_sheep(self, draw: ImageDraw.ImageDraw, state: State, radius: float) -> None:
         radius = min(max(radius * self._scale, 2 * self._zoom), 5.5 * self._zoom)
-        sheep = state.sheep_positions[self._shown], state.sheep_velocities[self._shown]
-        colour = _faded(LIGHT.sheep, 1)
-        for corners in scene.silhouettes(*sheep, radius / self._scale * scene.SHEEP_OUTLINE):
+        positions = state.sheep_positions[self._shown]
+        velocities = state.sheep_velocities[self._shown] * (not self._shows_fetching)
+        outline, colour = radius / self._scale * scene.SHEEP_OUTLINE, _faded(LIGHT.sheep, 1)
+        for corners in scene.silhouettes(positions, velocities, outline):
             for polygon in self._flat(corners):
                 draw.polygon(polygon, colour)
+        for x, y in self._flat(as_complex(positions[self._is_odd, None])):
+            ring = 1.3 * radius + 2 * self._zoom
+            draw.ellipse([x - ring, y - ring, x + ring, y + ring], None, LIGHT.odd, 2 * self._zoom)
+        if self._shows_fetching:
+            self._draw_fetching(draw, state, radius)
+
+    def _draw_fetching(self, draw: ImageDraw.ImageDraw, state: State, size: float) -> None:
+        """A sheep that is being fetched takes its dog's colour, and is tied to it by a line."""
+        dogs = single_sheep.fetchers(self._config, state, self._shown)
+        for sheep, dog in zip(self._shown[dogs >= 0], dogs[dogs >= 0], strict=True):
+            ends = as_complex([state.sheep_positions[sheep], state.dog_positions[dog]])
+            x, y, *_ = line = self._flat(ends)
+            draw.line(line, self._dog_colours[dog], 2 * self._zoom)
+            draw.ellipse([x - size, y - size, x + size, y + size], self._dog_colours[dog])
 
     def _draw_dogs(self, draw: ImageDraw.ImageDraw, state: State, actions: Floats) -> None:
         """A dog out of view is drawn hollow at the edge."""
@@ -167,20 +188,21 @@ class Painter:
         places = self._pixels(as_complex(state.dog_positions))
         headings = np.exp(-1j * np.angle(as_complex(state.dog_velocities)))
         arrows = as_complex(scene.action_arrows(self._config, actions)).conj()
-        for place, heading, arrow in zip(places, headings, arrows, strict=True):
+        dogs = zip(places, headings, arrows, self._dog_colours, strict=True)
+        for place, heading, arrow, colour in dogs:
             x = min(max(place.real, size), self._size.real - size)
             y = min(max(place.imag, size), self._size.imag - size)
             body = (x + 1j * y + size * heading * scene.DOG_OUTLINE).view(np.float64).tolist()
             if abs(x + 1j * y - place) > size:
-                draw.line(body + body[:2], self._colour, self._zoom)
+                draw.line(body + body[:2], colour, self._zoom)
                 continue
-            if arrow:
+            if arrow and not self._shows_fetching:
                 direction = arrow / abs(arrow)
                 tip = x + 1j * y + size * (2.3 * direction + 2.5 * arrow)
                 head = tip + self._zoom * direction * _ARROW_HEAD
                 draw.line([x, y, tip.real, tip.imag], LIGHT.sheep, self._zoom)
                 draw.polygon(head.view(np.float64).tolist(), LIGHT.sheep)
-            draw.polygon(body, self._colour)
+            draw.polygon(body, colour)
 
 
 def readout(config: Config, time: float, statistics: Any) -> str:

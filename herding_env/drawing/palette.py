@@ -16,6 +16,7 @@ class Palette:
     muted: str
     rule: str
     sheep: str
+    odd: str
     wall: str
     rock: str
     target: str
@@ -40,6 +41,7 @@ LIGHT = Palette(
     muted="#626a73",
     rule="#e2e1da",
     sheep="#39424e",
+    odd="#9b30d9",
     wall="#6f6a60",
     rock="#dcd8cd",
     target="#009e73",
@@ -54,6 +56,7 @@ DARK = Palette(
     muted="#9aa3ad",
     rule="#2b313a",
     sheep="#e6e4dc",
+    odd="#c58af9",
     wall="#9b968a",
     rock="#33353a",
     target="#1fbf92",

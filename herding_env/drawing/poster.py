@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from herding_env.arrays import as_complex, as_pairs
-from herding_env.drawing import figures, recordings, scene
+from herding_env.drawing import figures, recordings, scene, single_sheep
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Viewport
 from herding_env.recording.trajectory import Trajectory
@@ -59,6 +59,9 @@ def _key(run: Trajectory) -> list[Line2D]:
     marks = [Line2D([], [], color=LIGHT.sheep, marker=">", linestyle="", label="flock")]
     if not run.config.terrain.torus:
         marks.append(Line2D([], [], color=LIGHT.sheep, label="path of its centre"))
+    if single_sheep.is_odd(run.config, np.array([0])):
+        label = single_sheep.odd_label(run.config)
+        marks.append(Line2D([], [], color=LIGHT.odd, marker=">", linestyle="", label=label))
     if run.config.dogs.count:
         dog = LIGHT.policy(0)
         marks.append(Line2D([], [], color=dog, marker="D", linewidth=0.8, label="dog and its path"))
@@ -114,9 +117,12 @@ def _draw_animals(
     shown = scene.sample(run.config.flock.size)
     radius = np.clip(recordings.sheep_radius_of(run), view.width / 350, view.width / 80)
     sheep = state.sheep_positions[shown], state.sheep_velocities[shown]
+    odd = shown[single_sheep.is_odd(run.config, shown)]
+    odd_sheep = state.sheep_positions[odd], state.sheep_velocities[odd]
     dogs = state.dog_positions, state.dog_velocities
     for (positions, velocities), outline, fill in [
         (sheep, radius * scene.SHEEP_OUTLINE, LIGHT.sheep),
+        (odd_sheep, 1.5 * radius * scene.SHEEP_OUTLINE, LIGHT.odd),
         (dogs, view.width / 75 * scene.DOG_OUTLINE, colour),
     ]:
         for corners in scene.silhouettes(positions, velocities, outline):

@@ -9,7 +9,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers, as_complex, as_pairs
 from herding_env.config import Config
-from herding_env.drawing import recordings, scene
+from herding_env.drawing import recordings, scene, single_sheep
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, save_page
 from herding_env.drawing.scene import Viewport
@@ -107,6 +107,9 @@ def _run_data(
         "followWidth": follow_width,
         "torus": config.terrain.torus,
         "dogs": config.dogs.count,
+        "dogColours": single_sheep.DOG_COLOURS * single_sheep.shows_fetching(config),
+        "oddSheep": int(single_sheep.is_odd(config, sheep).sum()),
+        "oddLabel": single_sheep.odd_label(config),
         "goal": scene.goal_word(config),
         "sheepRadius": min(recordings.sheep_radius_of(run), view.width),
         "shapes": {kind: [*map(dataclasses.asdict, own)] for kind, own in shapes.items()},
@@ -130,7 +133,11 @@ def _tracks(run: Trajectory, frames: Integers, sheep: Integers, step: float) -> 
 
     velocities = states.sheep_velocities[frames][:, sheep]
     interval = np.ptp(states.time) / len(frames) or 1.0
-    return {
+    fetching = {}
+    if single_sheep.shows_fetching(run.config):
+        fetching["fetchers"] = pack(single_sheep.fetchers(run.config, states[frames], sheep), 1)
+        velocities = 0 * velocities  # The headings of sheep that diffuse would only flicker.
+    return fetching | {
         "time": pack(states.time[frames], 10.0 ** math.floor(math.log10(interval) - 3)),
         "sheep": places(states.sheep_positions[:, sheep]),
         "sheepHeadings": headings(velocities),

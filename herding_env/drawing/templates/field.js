@@ -25,17 +25,23 @@ class Field {
     if (!run.torus) this.drawGrid();
     this.drawShapes(shapes.scenery);
     this.drawShapes(shapes.target, [...rowAt(tracks.target, frame)].map((value) => this.wrap(value)));
+    const hasPaths = !run.torus && !tracks.fetchers;
     for (let dog = 0; dog < run.dogs; dog++) {
-      if (!run.torus) this.drawTrail(tracks.dogs, dog, 0, frame, "own", 1, 0.35);
+      if (hasPaths) this.drawTrail(tracks.dogs, dog, 0, frame, "own", 1, 0.35);
       for (const share of [1, 0.6, 0.3]) {
-        this.drawTrail(tracks.dogs, dog, frame - share * RECENT_FRAMES, frame, "own", 2, 0.3);
+        this.drawTrail(tracks.dogs, dog, frame - share * RECENT_FRAMES, frame, this.colourOf(dog), 2, hasPaths || run.torus ? 0.3 : 0.15);
       }
     }
-    if (!run.torus) this.drawTrail(tracks.centre, 0, 0, frame, "sheep", 1.5, 0.55);
+    if (hasPaths) this.drawTrail(tracks.centre, 0, 0, frame, "sheep", 1.5, 0.55);
     if (!isClose) this.drawShapes(shapes.insetMap);
     this.drawSheep(frame);
+    if (tracks.fetchers) this.drawFetching(frame);
     this.drawDogs(frame);
     this.drawScale();
+  }
+
+  colourOf(dog) {
+    return this.run.dogColours ? `policy${dog % this.run.dogColours}` : "own";
   }
 
   wrap(value) {
@@ -115,12 +121,36 @@ class Field {
   drawSheep(frame) {
     const { sheep, sheepHeadings, moving } = this.run.tracks;
     const [places, isMoving] = [rowAt(sheep, frame), rowAt(moving, frame)];
-    const size = clamp(this.run.sheepRadius * this.scale, 1.8, 8);
-    this.paint({ fill: "sheep" }, () => {
-      rowAt(sheepHeadings, frame).forEach((heading, index) => {
-        const corners = isMoving[index] ? this.sheepOutline : this.restingOutline;
-        this.outline(corners, this.place(places, index), heading, size);
+    const [headings, size, odd] = [rowAt(sheepHeadings, frame), this.sheepSize(), this.run.oddSheep];
+    for (const [fill, from, to] of [["sheep", odd, headings.length], ["odd", 0, odd]]) {
+      this.paint({ fill }, () => {
+        for (let index = from; index < to; index++) {
+          const corners = isMoving[index] ? this.sheepOutline : this.restingOutline;
+          this.outline(corners, this.place(places, index), headings[index], size);
+        }
       });
+    }
+    for (let index = 0; index < odd; index++) {
+      this.paint({ stroke: "odd", weight: 1.5 }, (pen) => pen.arc(...this.place(places, index), 1.3 * size + 2, 0, 2 * Math.PI));
+    }
+  }
+
+  sheepSize() {
+    return clamp(this.run.sheepRadius * this.scale, 1.8, 8);
+  }
+
+  /** A sheep that is being fetched takes its dog's colour, and is tied to it by a line. */
+  drawFetching(frame) {
+    const { sheep, dogs, fetchers } = this.run.tracks;
+    const [places, dogPlaces] = [rowAt(sheep, frame), rowAt(dogs, frame)];
+    rowAt(fetchers, Math.round(frame)).forEach((dog, index) => {
+      if (dog < 0) return;
+      const [colour, place] = [this.colourOf(dog), this.place(places, index)];
+      this.paint({ stroke: colour, weight: 2 }, (pen) => {
+        pen.moveTo(...place);
+        pen.lineTo(...this.place(dogPlaces, dog));
+      });
+      this.paint({ fill: colour }, (pen) => pen.arc(...place, 0.7 * this.sheepSize() + 1, 0, 2 * Math.PI));
     });
   }
 
@@ -133,10 +163,10 @@ class Field {
       const [x, y] = this.place(places, dog);
       const shown = [clamp(x, size, this.width - size), clamp(y, size, this.height - size)];
       const body = () => this.outline(this.dogOutline, shown, heading, size);
-      if (Math.hypot(shown[0] - x, shown[1] - y) > size) return this.paint({ stroke: "own", weight: 1.5 }, body);
+      if (Math.hypot(shown[0] - x, shown[1] - y) > size) return this.paint({ stroke: this.colourOf(dog), weight: 1.5 }, body);
       const [right, up] = actions.subarray(2 * dog);
-      if (right || up) this.drawArrow(shown, Math.atan2(up, right), size * (1.6 + 4 * Math.hypot(right, up)));
-      this.paint({ fill: "own", stroke: "ground" }, body);
+      if ((right || up) && !this.run.dogColours) this.drawArrow(shown, Math.atan2(up, right), size * (1.6 + 4 * Math.hypot(right, up)));
+      this.paint({ fill: this.colourOf(dog), stroke: "ground" }, body);
     });
   }
 
