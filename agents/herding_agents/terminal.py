@@ -7,6 +7,9 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+PrintedTable = tuple[str, Sequence[str], list[Sequence[str]]]
+_listeners: list[list[PrintedTable]] = []
+
 
 def console(*, stderr: bool = False) -> Console:
     """Prints names and paths as they are, with no markup read into them."""
@@ -35,6 +38,8 @@ def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The first column holds names, and the others numbers. A wide table comes in several parts."""
     output, lines = console(), list(rows)
+    for tables in _listeners:
+        tables.append((title, columns, lines))
     if not output.is_terminal:
         output.width = 200
     for number, part in enumerate(_parts(columns, lines, output.width)):
@@ -45,6 +50,16 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]
         for line in lines:
             table.add_row(*(line[index] for index in part))
         output.print(table)
+
+
+@contextlib.contextmanager
+def printed_tables() -> Iterator[list[PrintedTable]]:
+    """Yields a list that gains the title, columns and rows of each table that is printed."""
+    _listeners.append([])
+    try:
+        yield _listeners[-1]
+    finally:
+        _listeners.pop()
 
 
 def _parts(columns: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> list[list[int]]:

@@ -76,7 +76,7 @@ def _boids(size: int) -> dict[str, Any]:
     return {
         "flock": {"model": "boids", "size": size, "cruise_speed": 1},
         "terrain": {"torus": 20 * size**0.5},
-        "start": {"speed": 1, "spacing": 0},
+        "start": {"speed": 1},
         "task": {"horizon": 5},
     }
 
