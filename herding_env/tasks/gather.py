@@ -83,6 +83,7 @@ class Gather(Task):
         "share_gathered": "Share gathered",
         "path_length": "Path length per dog",
     }
+    better: ClassVar[Mapping[str, str]] = {"share_gathered": "higher", "path_length": "lower"}
     ends_on_success = True
 
     kind: str = "gather"

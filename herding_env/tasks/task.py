@@ -25,6 +25,8 @@ class Task(TaskConfig):
     """What a benchmark shows, beside the return: metrics' names, or those of its own measures."""
     labels: ClassVar[Mapping[str, str]] = {}
     """The title of each of its own measures, for tables and pictures."""
+    better: ClassVar[Mapping[str, str]] = {}
+    """For those of its own measures that have a better way, "higher" or "lower"."""
     ends_on_success: ClassVar[bool] = False
 
     def at_goal(self, step: Step) -> ArrayLike:

@@ -1,8 +1,10 @@
 """The register of metrics, which of them a benchmark shows, and the scores of episodes."""
 
 import contextlib
+import dataclasses
 import functools
-from collections.abc import Callable, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
@@ -33,6 +35,7 @@ _TAKEN = [
     "seconds",
     "cost",
 ]
+_RECORDED = ("label", "statistic", "better", "is_headline", "definition")
 
 
 METRICS = Registry[Metric]("metric")
@@ -64,7 +67,8 @@ def register_metric(
     A metric that some task lists in its `metrics` is shown for those tasks alone.
 
     Args:
-        function: Takes a `Step`, after each step, and gives a number for each env.
+        function: Takes a `Step`, after each step, and gives a number for each env. The first
+            paragraph of its docstring defines the metric in reports.
         name: Its column in the results. By default the function's name.
         label: Its title in tables and reports. By default made from the name.
         over_time: How an episode's steps become one number: mean, sum, max, min or last.
@@ -84,7 +88,9 @@ def register_metric(
         if known in _TAKEN or (known in METRICS and known not in METRICS.records):
             raise PluginError(f"a metric cannot be called '{known}': results have such a column")
         score = functools.partial(EpisodeCurves.over_time, name=f"metric {known}", how=over_time)
-        metric = Metric(known, label or _title(known), score, statistic, better, function)
+        said = summary_of(function) or f"The {over_time} of {known} over an episode's steps."
+        title = label or _title(known)
+        metric = Metric(known, title, score, statistic, better, function, definition=said)
         METRICS.add(known, metric, function)
         return function
 
@@ -119,9 +125,34 @@ def find_metric(name: str, config: Config) -> Metric:
         name = name if name in known else spellings[name.lower()]
     if name in METRICS:
         return METRICS[name]
-    how: OverTime = "sum" if name.startswith("reward_") else "last"
-    score = functools.partial(EpisodeCurves.over_time, name=name, how=how)
-    return Metric(name, labels.get(name, _title(name)), score)
+    better: Any = task_of(config).better.get(name)
+    if better not in ("higher", "lower", None):
+        raise PluginError(f"a task's `better` must be higher or lower, got {better!r} for '{name}'")
+    return dataclasses.replace(_of_info(name), label=labels.get(name, _title(name)), better=better)
+
+
+def _of_info(key: str) -> Metric:
+    how: OverTime = "sum" if key.startswith("reward_") else "last"
+    score = functools.partial(EpisodeCurves.over_time, name=key, how=how)
+    when = "summed over the episode" if how == "sum" else "at the episode's end"
+    return Metric(key, _title(key), score, definition=f"The env's {key}, {when}.")
+
+
+def metric_records(metrics: Iterable[Metric]) -> dict[str, dict[str, Any]]:
+    """How each is shown, so that stored results can be shown without the code that scored them."""
+    return {metric.name: {key: getattr(metric, key) for key in _RECORDED} for metric in metrics}
+
+
+def recorded_metric(name: str, records: Mapping[str, Mapping[str, Any]]) -> Metric:
+    """The metric as `metric_records` noted it. Results of the first release have no records."""
+    shown = {key: records[name][key] for key in _RECORDED} if name in records else {}
+    return dataclasses.replace(METRICS.get(name) or _of_info(name), **shown)
+
+
+def summary_of(code: object) -> str:
+    """The first paragraph of the docstring of a function or a class, if it has one of its own."""
+    text = code.__doc__ if inspect.isfunction(code) or inspect.isclass(code) else None
+    return " ".join(inspect.cleandoc(text or "").split("\n\n")[0].replace("`", "").split())
 
 
 def _info_keys(config: Config) -> list[str]:

@@ -30,6 +30,8 @@ class Metric:
     """Gives the curve that `score` reads, unless the env's `info` has it."""
     is_headline: bool = True
     """Tables that are short of room show only these."""
+    definition: str = ""
+    """A sentence or two for reports. It may speak of the task's goal, hold time and horizon."""
 
     @property
     def curve(self) -> str:
@@ -71,16 +73,65 @@ def _split(curves: EpisodeCurves) -> Flags:
 
 _cost = functools.partial(Metric, better="lower")
 _detail = functools.partial(_cost, is_headline=False)
+_AT_GOAL = "When the goal is reached for good. If it never is, this is the horizon."
 BUILT_IN = (
-    Metric("success", "Success", lambda curves: curves.successes, "share", "higher"),
+    Metric(
+        "success",
+        "Success",
+        lambda curves: curves.successes,
+        "share",
+        "higher",
+        definition="The share of episodes that end at the goal, after the whole hold time there.",
+    ),
     # Times are skewed, and failures pile up at the horizon, so their median is the headline.
-    _cost("delivery_time", "Delivery time", _delivery_time, "median"),
-    _detail("arrival_time", "Arrival time", _arrival_time, "median"),
-    _cost("gathering_time", "Gathering time", _delivery_time, "median"),
-    _cost("hold_error", "Hold error", _during_hold("distance", "mean")),
-    _detail("dispersion", "Dispersion", _during_hold("dispersion", "mean")),
-    _detail("farthest_sheep", "Farthest sheep", _during_hold("farthest", "max")),
-    _cost("effort", "Effort", lambda curves: curves.over_time("effort", "sum")),
-    Metric("return", "Return", lambda curves: curves.returns, better="higher"),
-    _cost("split", "Flock split", _split, "share"),
+    _cost("delivery_time", "Delivery time", _delivery_time, "median", definition=_AT_GOAL),
+    _detail(
+        "arrival_time",
+        "Arrival time",
+        _arrival_time,
+        "median",
+        definition="When the flock's centre first comes within the target's radius. If it never "
+        "does, this is the horizon.",
+    ),
+    _cost("gathering_time", "Gathering time", _delivery_time, "median", definition=_AT_GOAL),
+    _cost(
+        "hold_error",
+        "Hold error",
+        _during_hold("distance", "mean"),
+        definition="The mean distance of the flock's centre from the target, during the hold "
+        "time at the end.",
+    ),
+    _detail(
+        "dispersion",
+        "Dispersion",
+        _during_hold("dispersion", "mean"),
+        definition="The sheep's mean squared distance from their centre, during the hold time.",
+    ),
+    _detail(
+        "farthest_sheep",
+        "Farthest sheep",
+        _during_hold("farthest", "max"),
+        definition="The greatest distance of a sheep from the centre, during the hold time.",
+    ),
+    _cost(
+        "effort",
+        "Effort",
+        lambda curves: curves.over_time("effort", "sum"),
+        definition="The squared force of each dog's action, integrated over time.",
+    ),
+    Metric(
+        "return",
+        "Return",
+        lambda curves: curves.returns,
+        better="higher",
+        definition="The sum of an episode's rewards.",
+    ),
+    _cost(
+        "split",
+        "Flock split",
+        _split,
+        "share",
+        definition="The share of flocks that were together, and later had a sheep beyond the "
+        "pen's radius from their centre.",
+    ),
 )
