@@ -1,9 +1,12 @@
 """The style of matplotlib figures. None goes through pyplot, so none needs a display."""
 
-from collections.abc import Sequence
+import io
+import math
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -13,14 +16,28 @@ from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Shape, Viewport, elide, round_length
 from herding_env.recording.storage import PathLike, replacing
 
+_LETTERS_PER_INCH = 14
+
+
+class _Figure(Figure):
+    """Embeds TrueType fonts, as publishers refuse matplotlib's Type 3, and shows in a notebook."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(file := io.BytesIO(), format="png")
+        return file.getvalue()
+
 
 def new_figure(title: str, width: float, height: float) -> Figure:
-    """An empty figure with a title. `width` and `height` are in inches."""
-    figure = Figure((width, height), dpi=130, facecolor=LIGHT.paper, layout="constrained")
+    """An empty figure, with `title` unless that is empty. `width` and `height` are in inches."""
+    figure = _Figure((width, height), dpi=130, facecolor=LIGHT.paper, layout="constrained")
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)  # type: ignore[union-attr, call-arg]
-    figure.suptitle(
-        title, x=0.12 / width, ha="left", size=15, weight="bold", color=LIGHT.ink, parse_math=False
-    )
+    if title:
+        style = {"size": 15, "weight": "bold", "color": LIGHT.ink, "parse_math": False}
+        figure.suptitle(title, x=0.12 / width, ha="left", **style)
     return figure
 
 
@@ -31,7 +48,7 @@ def _set_title(axes: Axes, title: str, colour: str = LIGHT.ink) -> None:
 def style_chart(axes: Axes, title: str, x_label: str) -> None:
     """Gives `axes` the look of a chart: a title, a grid, and only the bottom axis."""
     _set_title(axes, title)
-    axes.set_xlabel(x_label, color=LIGHT.muted, size=9)
+    axes.set_xlabel(x_label, color=LIGHT.muted, size=9, parse_math=False)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(LIGHT.muted)
     axes.tick_params(colors=LIGHT.muted, labelsize=9, length=0)
@@ -64,13 +81,29 @@ def line_style(shape: Shape) -> Literal["--", "-"]:
     return "--" if shape.dashed else "-"
 
 
+def shape_marks(shapes: Iterable[Shape]) -> list[Line2D]:
+    """For a legend, a mark of each kind of shape that has a label."""
+    marks = {}
+    for shape in (shape for shape in shapes if shape.label):
+        ink = getattr(LIGHT, shape.stroke or shape.fill or "ink")
+        mark = marks[shape.label] = Line2D([], [], color=ink, label=shape.label)
+        if shape.fill:
+            face = getattr(LIGHT, shape.fill)
+            mark.set(marker="o" if shape.radius else "s", markersize=9, markerfacecolor=face)
+        mark.set_linestyle("" if shape.fill else line_style(shape))
+    return list(marks.values())
+
+
 def add_legend(figure: Figure, marks: Sequence[Line2D]) -> None:
-    """One row below the figure, from the marks' labels, which stay plain text."""
+    """Below the figure, in as few rows as fit. The marks' labels stay plain text."""
+    letters = [len(str(mark.get_label())) + 7 for mark in marks]
+    room = figure.get_figwidth() * _LETTERS_PER_INCH
+    rows = 1 if sum(letters) <= room else math.ceil(len(marks) / max(1, room // max(letters)))
     legend = figure.legend(
         marks,
         [""] * len(marks),
         loc="outside lower center",
-        ncols=min(len(marks), 6),
+        ncols=math.ceil(len(marks) / rows),
         frameon=False,
         fontsize=9,
     )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from herding_env.drawing.palette import DARK, LIGHT
-from herding_env.recording.storage import PathLike, replacing
+from herding_env.recording.storage import PathLike, write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -46,6 +46,11 @@ def _plain(series: Series) -> dict[str, Any]:
 
 
 def save_page(template: Path, path: PathLike, **values: Any) -> None:
+    """Writes the page of `render_page` to `path`."""
+    write_text(path, render_page(template, **values))
+
+
+def render_page(template: Path, **values: Any) -> str:
     """Every value is escaped, so names stay text. The page can load nothing from outside itself."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, TEMPLATES]),
@@ -57,5 +62,4 @@ def save_page(template: Path, path: PathLike, **values: Any) -> None:
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     pages.globals.update(light=LIGHT, dark=DARK)
     text = pages.get_template(template.name).render(values)
-    with replacing(path) as file:
-        file.write(text.encode(errors="backslashreplace"))  # A path need not be valid UTF-8.
+    return text.encode(errors="backslashreplace").decode()  # A path need not be valid UTF-8.

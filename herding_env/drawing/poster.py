@@ -65,14 +65,8 @@ def _key(run: Trajectory) -> list[Line2D]:
     if run.config.dogs.count:
         dog = LIGHT.policy(0)
         marks.append(Line2D([], [], color=dog, marker="D", linewidth=0.8, label="dog and its path"))
-    labels = ["target", "pen radius"]
-    for shape, label in zip(scene.target_shapes(run.config), labels, strict=False):
-        marks.append(
-            Line2D([], [], color=LIGHT.target, linestyle=figures.line_style(shape), label=label)
-        )
-    if run.config.task.waypoints:
-        marks.append(Line2D([], [], color=LIGHT.muted, linestyle="--", label="target's route"))
-    return marks
+    shapes = scene.target_shapes(run.config) + scene.scenery(run.config, run.states.target[0])
+    return marks + figures.shape_marks(shapes)
 
 
 def _draw_map(axes: Axes, run: Trajectory, view: Viewport, colour: str) -> None:

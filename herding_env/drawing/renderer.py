@@ -8,7 +8,7 @@ from PIL import Image
 
 from herding_env.arrays import as_complex
 from herding_env.drawing.frames import Painter, readout
-from herding_env.drawing.scene import sheep_radius, view_of
+from herding_env.drawing.scene import Viewport, sheep_radius, view_of
 from herding_env.drawing.window import DisplayError, Window
 from herding_env.tasks.step import Step
 
@@ -19,20 +19,34 @@ _MARGIN = 0.14
 
 
 class Renderer:
-    """Draws one env. A view is chosen at each start, and again if the flock leaves it."""
+    """Draws one env. A view is chosen at each start, and again if the flock leaves it.
 
-    def __init__(self, fps: float) -> None:
-        self._fps = fps
+    Args:
+        fps: The most frames that the window shows in a second.
+        size: The width and height of a frame, in pixels.
+        margin: The room round the animals and the target, as a share of their extent.
+    """
+
+    def __init__(
+        self, fps: float, size: tuple[int, int] = FRAME_SIZE, margin: float = _MARGIN
+    ) -> None:
+        self._fps, self._size, self._margin = fps, size, margin
         self._painter: Painter | None = None
         self._last_time = 0.0
         self._window: Window | None = None
 
+    @property
+    def view(self) -> Viewport:
+        """The part of the plane that the last frame showed."""
+        assert self._painter
+        return self._painter.view
+
     def pixels(self, step: Step, env: int) -> Any:
         """(height, width, 3) bytes."""
-        return np.array(self._draw(step, env))
+        return np.array(self.draw(step, env))
 
     def show(self, step: Step, env: int) -> None:
-        frame = self._draw(step, env)
+        frame = self.draw(step, env)
         try:
             self._window = self._window or Window(f"herding: {step.config.scenario}", self._fps)
         except DisplayError as error:
@@ -50,9 +64,9 @@ class Renderer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an env chooses its own view, and opens its own window."""
-        return type(self), (self._fps,)
+        return type(self), (self._fps, self._size, self._margin)
 
-    def _draw(self, step: Step, env: int) -> Image.Image:
+    def draw(self, step: Step, env: int) -> Image.Image:
         config, state, statistics = step.config, step.state[env], step.packed.statistics[env]
         painter = self._painter
         if (
@@ -62,9 +76,9 @@ class Renderer:
             or not painter.view.holds(as_complex(state.sheep_positions)).all()
             or (config.dogs.count and not painter.view.holds(as_complex(state.target)))
         ):
-            view = view_of(config, [state], _MARGIN)
+            view = view_of(config, [state], self._margin)
             first_target = np.array(config.start.target if state.time else state.target)
-            painter = Painter(config, view, first_target, FRAME_SIZE)
+            painter = Painter(config, view, first_target, self._size)
         self._painter, self._last_time = painter, state.time
         text = readout(config, state.time, statistics)
         radius = sheep_radius(config, statistics["dispersion"])

@@ -11,9 +11,9 @@ from herding_env.arrays import Floats, Integers, as_complex, as_pairs
 from herding_env.config import Config
 from herding_env.drawing import recordings, scene, single_sheep
 from herding_env.drawing.packing import pack
-from herding_env.drawing.page import TEMPLATES, save_page
+from herding_env.drawing.page import TEMPLATES, render_page
 from herding_env.drawing.scene import Viewport
-from herding_env.recording.storage import PathLike
+from herding_env.recording.storage import PathLike, write_text
 from herding_env.recording.trajectory import Trajectory
 
 MAX_FRAMES = 1501
@@ -30,10 +30,14 @@ _MAX_SECONDS = 40
 
 def save_replay(trajectories: Sequence[Trajectory], path: PathLike) -> None:
     """Writes to `path` a page of one file that plays up to 12 `trajectories` side by side."""
+    write_text(path, replay_page(trajectories))
+
+
+def replay_page(trajectories: Sequence[Trajectory]) -> str:
+    """The HTML that `save_replay` writes."""
     animals = dict.fromkeys(describe_animals(run.config) for run in trajectories)
-    save_page(
+    return render_page(
         TEMPLATES / "replay.html",
-        path,
         replay=replay_data(trajectories),
         title=recordings.title_of(trajectories),
         subtitle="; ".join(animals),

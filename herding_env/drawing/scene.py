@@ -114,6 +114,8 @@ class Shape:
     stroke: str | None = None
     weight: float = 1.0
     dashed: bool = False
+    label: str = ""
+    """What a legend calls it."""
 
     def outline(self) -> Complexes:
         """The points to join with straight lines."""
@@ -128,15 +130,18 @@ def scenery(config: Config, first_target: Floats) -> list[Shape]:
     terrain, shapes = config.terrain, []
     if terrain.torus:
         edge = Viewport(0j, terrain.torus, terrain.torus).border()
-        shapes.append(Shape(as_pairs(edge).tolist(), stroke="muted", dashed=True))
+        shapes.append(
+            Shape(as_pairs(edge).tolist(), stroke="muted", dashed=True, label="wraps round")
+        )
     if terrain.pen:
-        shapes.append(Shape(terrain.pen, fill="pen"))
+        shapes.append(Shape(terrain.pen, fill="pen", label="pen"))
     if config.task.waypoints:
         route = [first_target.tolist(), *config.task.waypoints]
-        shapes.append(Shape(route, stroke="muted", dashed=True))
-    shapes += [Shape([(x, y)], radius, "rock", "wall") for x, y, radius in terrain.obstacles]
+        shapes.append(Shape(route, stroke="muted", dashed=True, label="target's route"))
+    for x, y, radius in terrain.obstacles:
+        shapes.append(Shape([(x, y)], radius, "rock", "wall", label="obstacle"))
     fences = terrain.fence_lines().reshape(-1, 2, 2).tolist()
-    return shapes + [Shape(ends, stroke="wall", weight=2) for ends in fences]
+    return shapes + [Shape(ends, stroke="wall", weight=2, label="fence") for ends in fences]
 
 
 def inset_map(config: Config, first_target: Floats, view: Viewport) -> list[Shape]:
@@ -150,7 +155,9 @@ def inset_map(config: Config, first_target: Floats, view: Viewport) -> list[Shap
     scale = _INSET_MAP_SIZE * view.width / max(whole.width, whole.height)
     corner = view.border()[2] - 0.02 * view.width * (1 + 1j)
     shapes = [
-        Shape(as_pairs(whole.border()).tolist(), fill="paper", stroke="rule"),
+        Shape(
+            as_pairs(whole.border()).tolist(), fill="paper", stroke="rule", label="map of the field"
+        ),
         Shape(as_pairs(view.border()).tolist(), fill="page", stroke="rock"),
         *scenery(config, first_target),
     ]
@@ -172,9 +179,11 @@ def target_shapes(config: Config) -> list[Shape]:
     unused = config.task.unused_keys()
     if not config.dogs.count or config.terrain.pen or "task.target_radius" in unused:
         return []
-    shapes = [Shape([(0, 0)], config.task.target_radius, "pen", "target", weight=1.5)]
+    shapes = [Shape([(0, 0)], config.task.target_radius, "pen", "target", 1.5, label="target")]
     if config.flock.size > 1 and "task.pen_radius" not in unused:
-        shapes.append(Shape([(0, 0)], config.pen_radius, stroke="target", dashed=True))
+        shapes.append(
+            Shape([(0, 0)], config.pen_radius, stroke="target", dashed=True, label="pen radius")
+        )
     return shapes
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import html
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,19 @@ class Trajectory:
     seed: int | None = None
     parameters: dict[str, float] = dataclasses.field(default_factory=dict)
     """What `randomise` drew for this episode, by dotted key."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<Trajectory of {self.policy!r} on {self.config.scenario!r}, seed {self.seed}, "
+            f"{len(self.actions):,} steps>"
+        )
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the replay, in a frame that keeps its styles and keys to itself."""
+        from herding_env.drawing.replay import replay_page
+
+        page = html.escape(replay_page([self]))
+        return f'<iframe srcdoc="{page}" style="width: 100%; height: 660px; border: 0"></iframe>'
 
     @property
     def measures(self) -> Records:
