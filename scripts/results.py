@@ -40,8 +40,8 @@ PREFACE = """\
 <!-- scripts/results.py writes this page. Edit configs/results/ instead. -->
 
 Every policy meets the [benchmark's first starts](benchmarking.md#starts-and-intervals), and each
-cell gives a [metric](benchmarking.md#metrics) with its 95 % interval. An arrow points the better way.
-Each shipped network is one training run, so the tables do not rank the algorithms.
+cell gives a [metric](benchmarking.md#metrics) with its 95 % interval. An arrow points the better
+way. Each shipped network is one training run, so the tables do not rank the algorithms.
 
 `python scripts/results.py` measures everything here again, and `python scripts/results.py NAME`
 only the study in `configs/results/NAME.yaml`. Times are those of

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lint, layers, types and tests. Arguments go to pytest: -m "not slow" makes a quick run.
+# Lint, layers, types, the manual and tests. Arguments go to pytest: -m "not slow" makes a quick run.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 use_venv .venv
@@ -8,4 +8,5 @@ ruff check .
 ruff format --check .
 lint-imports --no-logo
 mypy
+NO_MKDOCS_2_WARNING=1 mkdocs build --quiet --strict
 pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"

@@ -40,15 +40,27 @@ class FlockModel(Section):
 
     forces: ClassVar[Callable[..., None]]
     max_size: ClassVar[int] = MAX_SHEEP
+    """The most sheep."""
     max_dogs: ClassVar[int] = 64
+    """The most dogs."""
     dimensions: ClassVar[int] = 2
     """2, or 3 for animals that fly."""
     has_inertia: ClassVar[bool] = True
-    """Without it, a force is the velocity of the next timestep, and a dog's is its action."""
+    """Without it, a force is the velocity of the next timestep, and a dog's is its action.
+
+    The kernel then runs at the start and after each move. It may first correct the positions, such
+    as by clipping them to a field. Dogs do not pull each other, friction has no effect, and `noise`
+    spreads each coordinate by noise·√t.
+    """
     works_on_torus: ClassVar[bool] = False
+    """The kernel takes every offset the short way."""
     has_native_forces: ClassVar[bool] = False
+    """`native_commands` gives the same forces as the kernel."""
     moves_dogs: ClassVar[bool] = False
-    """The kernel also gives the dogs' forces, from positions and actions alone."""
+    """The kernel also gives the dogs' forces, from positions and actions alone.
+
+    It then runs again, at the same `step`, whenever an action changes.
+    """
     has_own_length: ClassVar[bool] = False
     """`relative_radius` follows the model's own lengths, so `scale.length` must not scale it."""
     limits_each_axis: ClassVar[bool] = False
@@ -68,7 +80,7 @@ class FlockModel(Section):
     """Strength of a random force: over time t it spreads each velocity component by noise·√t."""
 
     def memory_size(self) -> int:
-        """The length of `Herd.memory`."""
+        """The length of `Herd.memory`. A kernel must leave that alone at `step` 0."""
         return 0
 
     def relative_radius(self) -> float:

@@ -1,7 +1,7 @@
 """The end of a command's `--help`: what is registered, and every config key as a flag."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from herding_env import Config, ConfigError, scenario_names
 from herding_env.config.fields import Section
@@ -29,7 +29,7 @@ def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
             lines += _describe_section(name, type(section))
         if name == "reward":
             own = [term for term in terms if term not in type(section).model_fields]
-            lines += [_line(f"reward.{term}", 0, "A registered term.") for term in own]
+            lines += [_line(f"reward.{term}", "0", "A registered term.") for term in own]
     for name, model in MODELS.items():
         if name != config.flock.model:
             lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
@@ -46,20 +46,31 @@ def _heading(kind: str) -> str:
     return f"{kind}s".replace("ys", "ies").capitalize()
 
 
-def _describe_section(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[str]:
+class Key(NamedTuple):
+    name: str
+    default: str
+    meaning: str
+
+
+def keys_of(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[Key]:
+    """The keys of the section `name`, with their defaults as they would be typed."""
     try:
         defaults = dict(kind.parse({}))
     except ConfigError:  # A user's section may have keys that must be given.
         defaults = dict(kind.model_construct())
     return [
-        _line(f"{name}.{key}", defaults.get(key, "required"), field.description or "")
+        Key(f"{name}.{key}", _as_yaml(defaults.get(key, "required")), field.description or "")
         for key, field in kind.model_fields.items()
         if key not in leave_out
     ]
 
 
-def _line(key: str, default: Any, meaning: str) -> str:
-    return f"  {f'--{key} {_as_yaml(default)}':40} {meaning}"
+def _describe_section(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[str]:
+    return [_line(*key) for key in keys_of(name, kind, leave_out)]
+
+
+def _line(key: str, default: str, meaning: str) -> str:
+    return f"  {f'--{key} {default}':40} {meaning}"
 
 
 def _as_yaml(value: Any) -> str:

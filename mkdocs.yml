@@ -1,0 +1,72 @@
+site_name: herding
+site_description: A Gymnasium shepherding environment on live LAMMPS
+strict: true
+use_directory_urls: false  # So that site/ also opens without a server.
+exclude_docs: data/
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Tutorial:
+      - getting-started.md
+      - make-it-yours.md
+  - Guides:
+      - training.md
+      - networks.md
+      - benchmarking.md
+      - sweeps.md
+      - paper.md
+      - pictures.md
+      - terrain.md
+      - gathering.md
+      - real-sheep.md
+      - starlings.md
+      - planning.md
+      - ecosystem.md
+  - Reference:
+      - environment.md
+      - config.md
+      - settings.md
+      - api.md
+      - model.md
+      - flocks.md
+      - formats.md
+      - limits.md
+      - performance.md
+      - architecture.md
+  - Results:
+      - results.md
+      - studies.md
+
+theme:
+  name: material
+  font: false  # Else every page asks Google for its fonts.
+  features: [navigation.sections, content.code.copy]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+
+markdown_extensions:
+  - pymdownx.superfences
+  - pymdownx.escapeall
+  - toc: {permalink: true, toc_depth: 3}
+
+hooks: [scripts/manual_hooks.py]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., agents]
+          options:
+            show_source: false
+            show_root_heading: true
+            show_root_full_path: false
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            docstring_section_style: list
+            filters: ["!^_", "!^model_config$"]
