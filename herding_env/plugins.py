@@ -188,7 +188,8 @@ def _code_digest(code: object) -> str:
     members = vars(code) if inspect.isclass(code) else {"": code}
     parts = [repr(getattr(code, "model_fields", None)).encode()]
     for name, member in members.items():
-        if inspect.isfunction(function := getattr(member, "__func__", member)):
+        function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
+        if inspect.isfunction(function):
             body = function.__code__.replace(co_filename="", co_firstlineno=1)
             parts.append(marshal.dumps(body, 2))
         elif isinstance(member, int | float | str | tuple) and not name.startswith("_"):

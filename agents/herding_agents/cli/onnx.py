@@ -6,6 +6,7 @@ from pathlib import Path
 from herding_agents.cli.options import EnvOptions
 from herding_agents.policies.base import action_size
 from herding_agents.policies.loading import config_for, find_policy, try_policy
+from herding_env import InputError
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -19,6 +20,8 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
+    if options.out.suffix.lower() != ".onnx":
+        raise InputError(f"--out must name a file that ends in .onnx, got {options.out}")
     maker = find_policy(options.policy)
     config = config_for(maker, options.load())
     options.out.parent.mkdir(parents=True, exist_ok=True)

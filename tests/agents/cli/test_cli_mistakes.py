@@ -109,6 +109,10 @@ def test_a_policy_that_is_none(command, flag, refusal):
 
 @pytest.mark.parametrize(("command", "flag"), fields(lambda field: field.name == "out"))
 def test_a_file_where_a_folder_belongs(command, flag, refusal):
+    if command == "onnx":  # It writes one file.
+        assert "ends in .onnx" in refusal(command, flag, "notes.txt")
+        assert "notes.txt" in refusal(command, flag, "notes.txt/policy.onnx")
+        return
     assert "notes.txt is a file" in refusal(command, flag, "notes.txt")
     assert "Not a directory" in refusal(command, flag, "notes.txt/run")
 

@@ -83,7 +83,7 @@ def test_stable_baselines_forks_after_torch_has_run():
 LAUNCHED = """
 before = dict(os.environ)
 play(gymnasium.make(ID))
-assert os.environ.items() >= before.items()
+assert not (changed := before.items() - os.environ.items()), changed
 assert psutil.Process().net_connections() == []
 print(*(part.path for part in psutil.Process().memory_maps() if "/dev/shm/" in part.path))
 """
@@ -152,6 +152,7 @@ def test_a_locale_with_a_decimal_comma_changes_nothing(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_a_very_long_step_and_the_env_asks_for_a_reset(threads):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     config = {"flock.size": 1000, "engine": {"control_period": 100_000, "threads": threads}}
     with contextlib.closing(Engine(load_config(None, config), 2)) as engine:
         engine.place([0, 1], np.random.default_rng(0).uniform(-30, 30, (2, 1001, 2)))

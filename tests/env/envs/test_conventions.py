@@ -287,6 +287,7 @@ def test_ppo_logs_the_episodes_of_a_wrapped_vector_env(tmp_path):
     model = PPO("MlpPolicy", envs, n_steps=8, batch_size=16, n_epochs=1)
     model.set_logger(configure(str(tmp_path), ["csv"]))
     model.learn(16)
+    model.logger.close()
     names, values = (line.split(",") for line in (tmp_path / "progress.csv").read_text().split())
     logged = dict(zip(names, values, strict=True))
     assert (logged["rollout/ep_rew_mean"], logged["rollout/ep_len_mean"]) == ("2.0", "4.0")
