@@ -19,7 +19,7 @@ from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel, pointer
 
 DONE, DIVERGED, FAILED, OFF_THE_CLOCK = range(4)
-# A position or velocity this large has diverged.
+# A position or velocity has diverged if the sizes of its coordinates add up to this.
 MAX_MAGNITUDE = 1e10
 
 # LAMMPS's Python module makes its symbols global when it loads the library.
@@ -53,11 +53,13 @@ def _copy_out(source: Floats, destination: Floats) -> bool:
         for animal in range(len(flat_destination) // 2):
             x, y = flat_source[3 * animal], flat_source[3 * animal + 1]
             flat_destination[2 * animal], flat_destination[2 * animal + 1] = x, y
-            outside += not ((abs(x) < MAX_MAGNITUDE) & (abs(y) < MAX_MAGNITUDE))
+            outside += not abs(x) + abs(y) < MAX_MAGNITUDE
     else:
-        for index, value in enumerate(flat_source):
-            flat_destination[index] = value
-            outside += not abs(value) < MAX_MAGNITUDE
+        for start in range(0, len(flat_source), 3):
+            x, y, z = flat_source[start], flat_source[start + 1], flat_source[start + 2]
+            flat_destination[start], flat_destination[start + 1] = x, y
+            flat_destination[start + 2] = z
+            outside += not abs(x) + abs(y) + abs(z) < MAX_MAGNITUDE
     return outside == 0
 
 

@@ -134,8 +134,8 @@ class Instance:
 
     def _stop_diverged(self) -> None:
         arrays = self._arrays
-        sizes = np.maximum(abs(arrays.positions), abs(arrays.velocities))
-        diverged = np.flatnonzero(~(sizes < chunk.MAX_MAGNITUDE).all(axis=(1, 2)))
+        sizes = np.maximum(abs(arrays.positions).sum(axis=2), abs(arrays.velocities).sum(axis=2))
+        diverged = np.flatnonzero(~(sizes < chunk.MAX_MAGNITUDE).all(axis=1))
         arrays.records["status"][diverged] = STOPPED
         for array in (arrays.positions, arrays.velocities, arrays.forces):
             array[diverged] = 0
