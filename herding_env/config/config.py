@@ -26,7 +26,7 @@ from herding_env.config.terrain import Terrain
 from herding_env.config.variation import Variation
 from herding_env.plugins import Plugin, records_of
 
-CONFIG_VERSION = 1
+CONFIG_VERSION = 2
 MAX_EPISODE_STEPS = 10_000_000
 
 # Settings that have all of these are complete: every release has stored them.
@@ -131,10 +131,10 @@ class Config(Section):
 
     @field_validator("version")
     @classmethod
-    def _check_version(cls, version: int) -> int:
+    def _upgrade_version(cls, version: int) -> int:
         if version > CONFIG_VERSION:
             raise ValueError(f"{version} is newer than this herding reads; upgrade herding")
-        return version
+        return CONFIG_VERSION  # Version 2 only added keys, whose defaults change nothing.
 
     @field_validator("flock", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from herding_agents.evaluation.summary import Benchmark, Method
 from herding_agents.tables import read_csv, write_csv
 from herding_env.recording.storage import PathLike, check_format, format_header, reading, write_text
 
-RESULTS_VERSION = 1
+RESULTS_VERSION = 2
 
 
 def save_results(benchmark: Benchmark, folder: PathLike) -> None:

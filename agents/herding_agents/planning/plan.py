@@ -15,7 +15,7 @@ from herding_env.arrays import Floats, Floats32, real_array
 from herding_env.envs.batch import Batch
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
 
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 PLAN_FILE = "plan.npz"
 
 

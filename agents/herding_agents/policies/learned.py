@@ -22,7 +22,7 @@ from herding_env.recording.storage import PathLike, load_archive, reading, save_
 if TYPE_CHECKING:
     import torch
 
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "data"
 
 

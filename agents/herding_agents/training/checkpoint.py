@@ -7,7 +7,7 @@ from typing import Self
 from herding_agents.policies.networks import Arrays
 from herding_env.recording.storage import load_archive, reading, save_archive
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

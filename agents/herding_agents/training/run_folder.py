@@ -28,7 +28,7 @@ from herding_env.recording.storage import (
     write_text,
 )
 
-RUN_VERSION = 1
+RUN_VERSION = 2
 
 _PACKAGES = ("herding", "gymnasium", "lammps", "numba", "numpy", "stable-baselines3", "torch")
 
