@@ -8,5 +8,5 @@ ruff check .
 ruff format --check .
 lint-imports --no-logo
 mypy
-NO_MKDOCS_2_WARNING=1 mkdocs build --quiet --strict
+NO_MKDOCS_2_WARNING=1 mkdocs build --strict
 pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"
