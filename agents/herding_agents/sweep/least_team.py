@@ -1,7 +1,8 @@
 """`sweep.least_team`: the search for the fewest dogs that herd each flock, and what it found.
 
 A team that fails runs to the horizon, and so costs far more than one that succeeds. The search
-therefore goes down from the largest team, and stops at the first that fails.
+therefore goes down from the largest team, and stops at the first that fails after one that has
+succeeded. A failure before that may be one of too many dogs.
 """
 
 from collections.abc import Mapping
@@ -50,7 +51,8 @@ def _descend(
             return least, job
         if not isinstance(result, Success):  # It raised an error, so the least team is unknown.
             return None, None
-        if result.scores["success"].mean() <= 0.5:
+        if result.scores["success"].mean() > 0.5:
+            least = dogs
+        elif least is not None:
             break
-        least = dogs
     return least, None
