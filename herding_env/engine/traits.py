@@ -16,8 +16,10 @@ def traits_of(config: Config, arrays: FlockArrays) -> Floats:
 
 def draw_traits(config: Config, arrays: FlockArrays, envs: Integers) -> None:
     """Draws them for these envs, from each one's seed. What has no range is as in its flock."""
-    traits, ranges = traits_of(config, arrays), config.variation.ranges()
-    for env in envs if ranges else ():
+    if not (ranges := config.variation.ranges()):
+        return
+    traits = traits_of(config, arrays)
+    for env in envs:
         record = arrays.records[env]
         random = np.random.default_rng(record["seed"])
         for row, name in zip(traits[env], TRAITS, strict=True):

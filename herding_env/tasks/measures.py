@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from herding_env.arrays import Floats, Records
+from herding_env.arrays import Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
@@ -88,9 +88,10 @@ def _measure(
     target_radius: float,
     pen_radius: float,
     pen: Floats,
+    span: Integers,
     out: Records,
 ) -> None:
-    for env in range(len(out)):
+    for env in range(span[0], span[1]):
         own, sheep = out[env], positions[env][:size]
         own.centre = centre_of(sheep, torus)
         own.centre_velocity = _mean(velocities[env][:size], 0j, 0.0)
@@ -111,9 +112,11 @@ def _measure(
 
 
 @compiled
-def _find_routes(targets: Floats, routes: RouteMap, known: Floats, out: Records) -> None:
+def _find_routes(
+    targets: Floats, routes: RouteMap, known: Floats, span: Integers, out: Records
+) -> None:
     """A row of `known` is a target and the costs of reaching it, kept until that target moves."""
-    for env in range(len(out)):
+    for env in range(span[0], span[1]):
         x, y, costs = targets[env, 0], targets[env, 1], known[env, 2:]
         if known[env, 0] != x or known[env, 1] != y:
             known[env, 0], known[env, 1] = x, y
@@ -142,15 +145,21 @@ class FlockStatistics:
         terrain, routes = config.terrain, route_map(config.terrain)
         self.values = np.zeros(len(positions), STATISTICS)
         rules = config.flock.size, terrain.torus, config.task.target_radius, config.pen_radius
-        self._calls = [
-            BoundCall(
-                _measure, positions, velocities, targets, *rules, terrain.pen_corners(), self.values
-            )
-        ]
+        self._span = np.array([0, len(positions)])
+        state, out = (positions, velocities, targets), (self._span, self.values)
+        self._calls = [BoundCall(_measure, *state, *rules, terrain.pen_corners(), *out)]
         if terrain.has_walls:
             known = np.full((len(positions), 2 + len(routes.nodes)), np.nan)
-            self._calls.append(BoundCall(_find_routes, targets, routes, known, self.values))
+            self._calls.append(BoundCall(_find_routes, targets, routes, known, *out))
 
     def update(self) -> None:
         for call in self._calls:
             call.run()
+
+    def update_one(self, row: int) -> None:
+        """For a batch in which only this row has changed."""
+        self._span[:] = row, row + 1
+        try:
+            self.update()
+        finally:
+            self._span[:] = 0, len(self.values)

@@ -151,7 +151,7 @@ class TaskTracker:
         self.steps[envs], self.terminated[envs] = 0, False
         for now, before in self._now_and_before:
             before[envs] = now[envs]
-        self._measure()
+        self._measure(int(envs[0]) if len(envs) == 1 < len(self.steps) else None)
         for totals, _ in self._increments():
             totals[envs] = 0
         self._after_jump(envs)
@@ -230,8 +230,11 @@ class TaskTracker:
         self.statistics["penned"] = self._states_at_goal > 0
         self.succeeded[:] = has_succeeded(self._states_at_goal, self._hold_steps)
 
-    def _measure(self) -> None:
-        self._flock.update()
+    def _measure(self, only_env: int | None = None) -> None:
+        if only_env is None:
+            self._flock.update()
+        else:
+            self._flock.update_one(only_env)
         for name, values in self._task.measure(self.step).items():
             self._column(self._measures, name)[:] = self._checked(f"the measure '{name}'", values)
 
