@@ -59,7 +59,7 @@ def other_values(config, key, value):
         "terrain.fences": [[[*(target[:2] + 0.7 * length), *(target[:2] + 0.8 * length)]]],
         "terrain.pen": [corners.tolist()],
         "variation.wariness": [0.5],
-        "variation.friction": [0.1],
+        "variation.friction": [0.1, 0.2],
         "variation.noise": [0.7],
         "flock.neighbours": [3],
         "randomise.flock": [{"noise": [0.5, 0.6]}],
