@@ -19,9 +19,7 @@ ROOT = Path(__file__).parents[1]
 
 def table(columns: list[str], rows: list[list[str]]) -> str:
     cells = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
-    return "\n".join(
-        f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *cells]
-    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *cells])
 
 
 def section(heading: str, name: str, kind: type[Section], known: Collection[object] = ()) -> str:

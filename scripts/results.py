@@ -189,6 +189,7 @@ def main(names: tuple[str, ...] = (), /, measure: bool = True, root: Path = ROOT
     studies = load_studies(root)
     if unknown := set(names) - studies.keys():
         raise SystemExit(f"unknown study '{min(unknown)}'; choose from {', '.join(studies)}")
+    (root / "docs/data").mkdir(parents=True, exist_ok=True)
     for name in (names or studies) if measure else ():
         found = json.dumps(run_study(studies[name]), indent=0, ensure_ascii=False)
         write_text(root / f"docs/data/{name}.json", found + "\n")

@@ -24,7 +24,7 @@ from herding_env.config.sections import EngineConfig, Randomise, Scale, Sensing,
 from herding_env.config.task import TASKS, TaskConfig
 from herding_env.config.terrain import Terrain
 from herding_env.config.variation import Variation
-from herding_env.plugins import Plugin, records_of
+from herding_env.plugins import Plugin, Registry, records_of
 
 CONFIG_VERSION = 2
 MAX_EPISODE_STEPS = 10_000_000
@@ -32,6 +32,16 @@ MAX_EPISODE_STEPS = 10_000_000
 # Settings that have all of these are complete: every release has stored them.
 _SECTIONS = {"flock", "dogs", "task", "reward", "start", "terrain", "randomise", "engine"}
 _UNCHECKED = "unchecked"
+
+
+def _as_registered(section: Any, kinds: Registry[Any], key: str, default: str) -> Any:
+    """A section's settings as an instance of the class that their `key` names."""
+    if not isinstance(section, Mapping | None):
+        return section
+    values = dict(section or {})
+    if key in values:
+        values[key] = kinds.find(values[key])
+    return kinds[values.get(key, default)].model_validate(values)
 
 
 class Config(Section):
@@ -139,24 +149,14 @@ class Config(Section):
     @field_validator("flock", mode="before")
     @classmethod
     def _pick_model(cls, flock: Any) -> Any:
-        if not isinstance(flock, Mapping | None):
-            return flock
-        values = dict(flock or {})
-        if "model" in values:
-            values["model"] = MODELS.find(values["model"])
-        return MODELS[values.get("model", "cohesion")].model_validate(values)
+        return _as_registered(flock, MODELS, "model", "cohesion")
 
     @field_validator("task", mode="before")
     @classmethod
     def _pick_task(cls, task: Any) -> Any:
         if type(task) is TaskConfig:
             task = task.model_dump(exclude_unset=True)
-        if not isinstance(task, Mapping | None):
-            return task
-        values = dict(task or {})
-        if "kind" in values:
-            values["kind"] = TASKS.find(values["kind"])
-        return TASKS[values.get("kind", "drive")].model_validate(values)
+        return _as_registered(task, TASKS, "kind", "drive")
 
     @field_validator("reward", mode="before")
     @classmethod

@@ -31,7 +31,6 @@ def test_every_shipped_network_has_a_result():
 
 @pytest.mark.slow
 def test_a_study_is_measured_tabled_and_ranked(tmp_path):
-    (tmp_path / "docs/data").mkdir(parents=True)
     (tmp_path / "configs/results").mkdir(parents=True)
     (tmp_path / "configs/results/try.yaml").write_text(STUDY)
     SCRIPT["main"](root=tmp_path)

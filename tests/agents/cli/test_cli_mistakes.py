@@ -108,6 +108,7 @@ def test_a_policy_that_is_none(command, flag, refusal):
 
 
 @pytest.mark.parametrize(("command", "flag"), fields(lambda field: field.name == "out"))
+@pytest.mark.slow
 def test_a_file_where_a_folder_belongs(command, flag, refusal):
     if command == "onnx":  # It writes one file.
         assert "ends in .onnx" in refusal(command, flag, "notes.txt")
@@ -135,6 +136,7 @@ def test_a_scheduler_that_is_not_there(refusal, monkeypatch):
         assert "herding[dask]" in refusal("sweep", "--scheduler", address)
 
 
+@pytest.mark.slow
 def test_an_awkward_folder_is_read_from_and_written_to(monkeypatch, tmp_path):
     cache = os.environ.get("HERDING_CACHE_DIR") or platformdirs.user_cache_dir("herding")
     monkeypatch.setenv("HERDING_CACHE_DIR", cache)  # Or a new home would compile everything anew.
@@ -154,6 +156,7 @@ def test_an_awkward_folder_is_read_from_and_written_to(monkeypatch, tmp_path):
         assert Path(name, written).stat().st_size
 
 
+@pytest.mark.slow
 def test_the_real_process_prints_one_line_and_exits_with_2():
     command = [sys.executable, "-m", "herding_agents", "simulate", "--config", "tabs.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -161,6 +164,7 @@ def test_the_real_process_prints_one_line_and_exits_with_2():
     assert (done.returncode, done.stdout, done.stderr) == (2, "", expected)
 
 
+@pytest.mark.slow
 def test_a_reader_that_has_left_gets_no_complaint():
     reading, writing = os.pipe()
     os.close(reading)

@@ -92,6 +92,7 @@ def aliases(levels):
     ],
     ids=["bytes", "mappings", "lists", "alias chain", "alias bomb", "alias loop", "dots"],
 )
+@pytest.mark.slow
 def test_files(tmp_path, text, message):
     (tmp_path / "big.yaml").write_text(text)
     assert_refused_early(lambda: load_config(None, tmp_path / "big.yaml"), f"big.yaml.*{message}")
@@ -101,6 +102,7 @@ def test_aliases_within_the_limit_are_expanded():
     assert np.shape(parse_yaml(aliases(3), "text")["a3"]) == (9, 9, 9, 1)
 
 
+@pytest.mark.slow
 def test_dicts_from_python():
     loop = {}
     loop["flock"] = loop

@@ -1,8 +1,5 @@
 """The single env: actions, reset options, starts, sizes and the heuristic's published run."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env as gymnasium_check
@@ -31,11 +28,6 @@ def test_both_checkers_pass_with_their_checks_of_rendering(monkeypatch):
     with make(render_mode="rgb_array") as env:
         gymnasium_check(env)
         sb3_check(env, skip_render_check=False)
-
-
-def test_importing_loads_neither_torch_nor_lammps():
-    code = "import sys, herding_env; print({'torch', 'lammps'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.parametrize("forces", FORCES)

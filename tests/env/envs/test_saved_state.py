@@ -73,6 +73,7 @@ def test_a_copy_outlives_its_original_and_keeps_its_commands_and_frames():
         assert_same(play(twin, actions), expected)
 
 
+@pytest.mark.slow
 def test_a_pickle_continues_in_another_process_whatever_its_memory_held(monkeypatch):
     monkeypatch.setenv("MALLOC_PERTURB_", "256")  # With glibc, unset doubles are then NaN.
     code = (
