@@ -14,6 +14,7 @@ from herding_agents.policies import (  # noqa: F401
     farthest_first,
     heuristics,
     imported,
+    shared_features,
     stable_baselines,
     strombom,
     team_features,

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from herding_agents.policies.features import Features
 from herding_agents.policies.flock_features import FlockFeatures
+from herding_agents.policies.shared_features import SharedFeatures
 from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.settings import ALGORITHMS, TrainingConfig
 from herding_env import Config
+from herding_env.tasks.observations import Observer
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -44,10 +46,14 @@ class Algorithm(TrainingConfig):
         """What the network is given. `size` is that of an observation which a wrapper changed."""
         if size is None and FlockFeatures.can_read(config):
             return FlockFeatures.in_frame(config, self.frame)
+        if size is None and Observer(config).is_per_dog:
+            return SharedFeatures.of(config)
         return Features.of(config, size)
 
     def reference_policy(self, config: Config) -> str | None:
         """The name of the policy whose scores are drawn beside the learner's."""
+        if own := {"gather": "farthest-first", "deliver": "strombom"}.get(config.task.kind):
+            return own
         return "heuristic" if config.dimensions == 2 else None
 
     def unused_keys(self) -> dict[str, str]:

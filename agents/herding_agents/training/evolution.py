@@ -68,11 +68,6 @@ class EvolutionStrategy(Algorithm):
             return TeamFeatures.of(config)
         return super().features(config, size)
 
-    def reference_policy(self, config: Config) -> str | None:
-        if config.task.kind == "gather":
-            return "farthest-first"
-        return super().reference_policy(config)
-
     def unused_keys(self) -> dict[str, str]:
         return {f"training.{key}": "training.algorithm is es" for key in _UNUSED.split()}
 

@@ -119,6 +119,8 @@ class TrainingEnv(VecEnv):
         for variant in self._variants:
             seeds = [self._first_seed + row for row in variant.rows.tolist()]
             variant.reset(np.ones(len(seeds), bool), seeds)
+        if len({len(own.look()) // len(own.rows) for own in self._variants}) > 1:
+            raise ConfigError("only training.algorithm es takes variants that differ in dogs.count")
         if len({variant.look().shape[1] for variant in self._variants}) > 1:
             raise ConfigError("training.variants differ in the size of what the critic sees")
         return self._look()
