@@ -72,4 +72,4 @@ class Atoms:
 
     def friction_forces(self, envs: Integers) -> Floats:
         """What `fix viscous` would add to those envs' forces."""
-        return -self._shared_friction[:, None] * self.v[envs]
+        return np.asarray(-self._shared_friction[:, None] * self.v[envs])

@@ -146,8 +146,9 @@ class FlockStatistics:
         self.values = np.zeros(len(positions), STATISTICS)
         rules = config.flock.size, terrain.torus, config.task.target_radius, config.pen_radius
         self._span = np.array([0, len(positions)])
-        state, out = (positions, velocities, targets), (self._span, self.values)
-        self._calls = [BoundCall(_measure, *state, *rules, terrain.pen_corners(), *out)]
+        out = self._span, self.values
+        arguments = positions, velocities, targets, *rules, terrain.pen_corners(), *out
+        self._calls = [BoundCall(_measure, *arguments)]
         if terrain.has_walls:
             known = np.full((len(positions), 2 + len(routes.nodes)), np.nan)
             self._calls.append(BoundCall(_find_routes, targets, routes, known, *out))

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+from collections.abc import Callable
 
 import gymnasium
 import numpy as np
@@ -53,7 +54,7 @@ def resets(effort: Effort) -> Table:
         single.reset(seed=0)
         batch.reset(seed=0)
         action, one = np.array([0.1, 0.0]), np.arange(_ENVS) == 100
-        calls = {
+        calls: dict[str, Callable[[], object]] = {
             "A step of a single env": lambda: single.step(action),
             "Its reset": single.reset,
             f"A reset of one env among {_ENVS}": lambda: batch.reset(options={"reset_mask": one}),
