@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numba.extending import register_jitable
 
+from herding_agents.training.sb3.product import multiply
 from herding_env.arrays import Floats32, Integers
 
 # Torch's defaults.
@@ -41,13 +42,13 @@ class Perceptrons(NamedTuple):
 
 @subroutine
 def _layer(widths: Integers, row: Floats32, depth: int) -> tuple[Floats32, Floats32]:
-    """Views of one layer's weights, as (outputs, inputs), and biases."""
+    """Views of one layer's weights, as (inputs, outputs), and biases."""
     at = 0
     for earlier in range(depth):
         at += (widths[earlier] + 1) * widths[earlier + 1]
     inputs, outputs = widths[depth], widths[depth + 1]
     end = at + inputs * outputs
-    return row[at:end].reshape((outputs, inputs)), row[end : end + outputs]
+    return row[at:end].reshape((inputs, outputs)), row[end : end + outputs]
 
 
 @subroutine
@@ -56,7 +57,8 @@ def forward(widths: Integers, row: Floats32, inputs: Floats32) -> list[Floats32]
     values = [inputs[:, : widths[0]].copy()]
     for depth in range(len(widths) - 1):
         weights, biases = _layer(widths, row, depth)
-        outputs = np.dot(values[-1], weights.T)
+        outputs = np.empty((len(inputs), len(biases)), np.float32)
+        multiply(values[-1], weights, outputs)
         floor = np.float32(0 if depth < len(widths) - 2 else -math.inf)
         for sample in range(len(outputs)):
             for unit in range(len(biases)):
@@ -69,7 +71,11 @@ def forward(widths: Integers, row: Floats32, inputs: Floats32) -> list[Floats32]
 @subroutine
 def _back_through(weights: Floats32, inputs: Floats32, by_output: Floats32) -> Floats32:
     """Through a layer, and the ReLU that gave its `inputs`."""
-    by_input: Floats32 = np.dot(by_output, weights)
+    by_input, transposed = np.empty_like(inputs), np.empty(weights.shape[::-1], np.float32)
+    for unit in range(len(transposed)):
+        for source in range(len(weights)):
+            transposed[unit, source] = weights[source, unit]
+    multiply(by_output, transposed, by_input)
     for sample in range(len(inputs)):
         for unit in range(inputs.shape[1]):
             by_input[sample, unit] *= np.float32(inputs[sample, unit] > 0)
@@ -84,7 +90,7 @@ def parameter_gradient(
     gradient = np.zeros_like(row)
     for depth in range(len(widths) - 2, -1, -1):
         by_weights, by_biases = _layer(widths, gradient, depth)
-        np.dot(by_output.T, values[depth], by_weights)
+        multiply(values[depth].T, by_output, by_weights)
         for sample in range(len(by_output)):
             for unit in range(len(by_biases)):
                 by_biases[unit] += by_output[sample, unit]
@@ -95,12 +101,12 @@ def parameter_gradient(
 
 @subroutine
 def input_gradient(
-    widths: Integers, row: Floats32, values: list[Floats32], by_output: Floats32
+    widths: Integers, row: Floats32, values: list[Floats32], by_output: Floats32, count: int
 ) -> Floats32:
-    """The derivative of that loss by the network's input."""
+    """The derivative of that loss by the network's last `count` inputs."""
     for depth in range(len(widths) - 2, 0, -1):
         by_output = _back_through(_layer(widths, row, depth)[0], values[depth], by_output)
-    by_input: Floats32 = np.dot(by_output, _layer(widths, row, 0)[0])
+    by_input: Floats32 = np.dot(by_output, _layer(widths, row, 0)[0][-count:].T)
     return by_input
 
 

@@ -158,15 +158,15 @@ def _as_arrays(
     """Copies of networks that take only their first `inputs`."""
 
     def views(tensors: Sequence[torch.Tensor]) -> list[Floats32]:
-        first, *others = (tensor.detach().numpy() for tensor in tensors)
-        return [first[:, :inputs], *others]
+        first, *others = (tensor.detach().numpy().T for tensor in tensors)
+        return [first[:inputs], *others]
 
     own = [list(network.parameters()) for network in networks]
     fields = [own, [list(target.parameters()) for target in targets]]
     for key in ("exp_avg", "exp_avg_sq"):
         fields += [[[adam.state[p].setdefault(key, 0 * p.detach()) for p in row] for row in own]]
     tables = [[views(tensors) for tensors in field] for field in fields]
-    widths = [tables[0][0][0].shape[1], *(len(biases) for biases in own[0][1::2])]
+    widths = [len(tables[0][0][0]), *(len(biases) for biases in own[0][1::2])]
     arrays = [np.array([np.concatenate(row, axis=None) for row in table]) for table in tables]
     yield Perceptrons(np.array(widths), *arrays)
     for table, array in zip(tables, arrays, strict=True):

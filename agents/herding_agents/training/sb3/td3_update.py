@@ -150,7 +150,7 @@ def _update_actor(
         _turn(inputs, width, inputs, False)
     judged = forward(critics.widths, critic, inputs)
     by_value = np.full((count, 1), -1 / count, np.float32)
-    by_input = input_gradient(critics.widths, critic, judged, by_value)
+    by_input = input_gradient(critics.widths, critic, judged, by_value, width)
     if rules.turns_actions:
         _turn(inputs, width, by_input, True)
     by_raw, loss = np.empty_like(raw), 0.0
