@@ -19,6 +19,7 @@ _QUIET = [
 ]
 # Generous, as it only bounds a failure.
 _PATIENCE_MS = 60_000
+PHONE = {"width": 360, "height": 640, "has_touch": True, "is_mobile": True}
 
 
 @contextlib.contextmanager
@@ -35,12 +36,12 @@ def chromium():
 
 
 @contextlib.contextmanager
-def visit(browser, path, width=1280, **options):
+def visit(browser, path, width=1280, height=800, **options):
     """Fails if the page logs anything, raises, or asks for anything but itself."""
     options = {"reduced_motion": "reduce", **options}  # So that a replay starts paused.
     complaints, requests = [], []
     expect.set_options(timeout=_PATIENCE_MS)
-    with browser.new_context(viewport={"width": width, "height": 800}, **options) as context:
+    with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
         page = context.new_page()
         page.set_default_timeout(_PATIENCE_MS)
         page.on("console", lambda message: complaints.append(message.text))
@@ -50,11 +51,29 @@ def visit(browser, path, width=1280, **options):
         expect(page.locator("[aria-busy]")).to_have_count(0)
         yield page
         assert complaints == []
-        assert requests == [path.as_uri()]
+        assert set(requests) == {path.as_uri()}
 
 
 def fits_its_window(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def is_in_view(part):
+    """Whether all of its height is in its window."""
+    box = "own.getBoundingClientRect()"
+    return part.evaluate(f"own => {box}.top >= 0 && {box}.bottom <= innerHeight")
+
+
+def swipe(page, part, start, move):
+    """Drags a finger by `move` pixels, from `start` in shares of the part's width and height."""
+    box, session = part.bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + start[0] * box["width"], box["y"] + start[1] * box["height"]
+    for step in range(31):
+        point = {"x": x + move[0] * step / 30, "y": y + move[1] * step / 30}
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    page.wait_for_timeout(150)  # A finger that rests before it lifts does not fling the page.
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def embedded_texts(path):

@@ -29,7 +29,31 @@ function setDark(isDark) {
   document.dispatchEvent(new Event("themechange"));
 }
 
+/** The reader's choice of theme. A notebook's frame, or a strict browser, may refuse to keep it. */
+function keptTheme(change) {
+  try {
+    if (change !== undefined) localStorage.setItem("herding-theme", change);
+    return localStorage.getItem("herding-theme");
+  } catch {
+    return null;
+  }
+}
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-setDark(prefersDark.matches);
-prefersDark.onchange = () => setDark(prefersDark.matches);
-document.getElementById("theme").onclick = () => setDark(!document.documentElement.matches(".dark"));
+prefersDark.onchange = () => setDark(keptTheme() ? keptTheme() === "dark" : prefersDark.matches);
+prefersDark.onchange();
+document.getElementById("theme").onclick = () => {
+  const isDark = !document.documentElement.matches(".dark");
+  // To choose the system's theme is to follow the system again.
+  keptTheme(isDark === prefersDark.matches ? "" : isDark ? "dark" : "light");
+  setDark(isDark);
+};
+
+for (const box of document.querySelectorAll(".scrolls")) {
+  const hint = element("p", { class: "more note" }, "Scroll sideways for more columns →");
+  box.prepend(hint);
+  new ResizeObserver(() => {
+    const overflows = box.scrollWidth > box.clientWidth + 1;
+    requestAnimationFrame(() => (hint.hidden = !overflows)); // An observer must not resize its box.
+  }).observe(box);
+}

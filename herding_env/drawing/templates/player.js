@@ -1,5 +1,7 @@
 // A flock that crosses this many of its own views would be a speck in the view of the whole run.
 const FOLLOW_FROM = 5;
+// A finger that has moved this many pixels sideways, and less up or down, is not scrolling.
+const SWIPE_PIXELS = 10;
 
 /** Plays the runs of `replay.replay_data` in step, in the markup of the macro `player`. */
 class Player {
@@ -30,12 +32,20 @@ class Player {
         y: [...curves[name].values],
       }));
     const chart = new Chart(place, { title: this.data.curves[name], series, yTop: name === "polarisation" ? 1 : 0 });
+    const seek = (pointer) => this.seek(indexAt(this.clock.values, chart.valueUnder(pointer)));
+    let start, isDrag;
+    place.onclick = seek;
     place.onpointerdown = (pointer) => {
       place.setPointerCapture(pointer.pointerId);
-      if (pointer.pointerType !== "touch") place.onpointermove(pointer); // A touch may be a scroll.
+      [start, isDrag] = [pointer, pointer.pointerType === "mouse"];
+      if (isDrag) seek(pointer);
     };
+    place.onpointerup = place.onpointercancel = () => (start = null);
     place.onpointermove = (pointer) => {
-      if (pointer.buttons) this.seek(indexAt(this.clock.values, chart.valueUnder(pointer)));
+      if (!start) return;
+      const [across, down] = [pointer.screenX - start.screenX, pointer.screenY - start.screenY].map(Math.abs);
+      isDrag ||= across > Math.max(SWIPE_PIXELS, 2 * down);
+      if (isDrag) seek(pointer);
     };
     return chart;
   }
@@ -47,13 +57,18 @@ class Player {
     follow.onclick = () => this.follow(!this.follows);
     follow.hidden = this.data.runs.every((run) => run.followWidth >= run.view.width);
     for (const { canvas } of this.fields) canvas.onclick = () => this.toggle();
-    (this.host.matches("[data-main]") ? document : this.host).addEventListener("keydown", (key) => this.press(key));
     document.addEventListener("themechange", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.host);
   }
 
+  /** How many pixels of its height are in the window. */
+  get heightInView() {
+    const { top, bottom } = this.host.getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0);
+  }
+
   press(event) {
-    const { speed } = this.controls;
+    const { speed, follow } = this.controls;
     const step = (by) => this.seek(Math.floor(this.position) + (event.shiftKey ? 10 * by : by));
     const hasten = (by) => (speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1));
     const action = {
@@ -65,10 +80,11 @@ class Player {
       "+": () => hasten(1),
       "=": () => hasten(1),
       "-": () => hasten(-1),
-      f: () => this.follow(!this.follows),
-    }[event.key];
-    const isTaken = event.key === " " && event.target.matches("button, select");
-    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+      f: () => follow.hidden || follow.click(),
+    }[event.key.length > 1 ? event.key : event.key.toLowerCase()];
+    // In a long page, Home and End scroll unless the player has the focus.
+    const scrolls = ["Home", "End"].includes(event.key) && !this.host.matches("[data-main], :focus-within");
+    if (!action || scrolls) return;
     event.preventDefault();
     action();
   }
@@ -128,10 +144,24 @@ class Player {
   }
 }
 
+const players = [];
+let cameByTab = false;
+document.addEventListener("pointerdown", () => (cameByTab = false));
+
+// Keys go to the player in view: the one with the focus, or else the one of which most shows.
+document.addEventListener("keydown", (event) => {
+  cameByTab ||= event.key === "Tab";
+  // Whoever moves by Tab needs Space to press a button. After a click, it is the player's.
+  const isTaken = cameByTab && event.key === " " && event.target.matches("button, select, summary");
+  if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+  const inView = players.filter((own) => own.heightInView > 0).sort((a, b) => b.heightInView - a.heightInView);
+  (inView.find((own) => own.host.matches(":focus-within")) ?? inView[0])?.press(event);
+});
+
 document.querySelectorAll(".player").forEach(async (host) => {
   const data = embeddedData(host);
   for (const run of data.runs) {
     [run.tracks, run.curves] = await Promise.all([unpackAll(run.tracks), unpackAll(run.curves)]);
   }
-  new Player(host, data);
+  players.push(new Player(host, data));
 });
