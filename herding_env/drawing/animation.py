@@ -1,8 +1,8 @@
-"""A looping GIF of episodes, side by side and in step."""
+"""Episodes side by side and in step, as a looping GIF or an MP4."""
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -11,6 +11,7 @@ from herding_env.arrays import as_complex
 from herding_env.drawing import recordings
 from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.gif import write_gif
+from herding_env.drawing.mp4 import write_mp4
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import ASPECT, Viewport, evenly
 from herding_env.errors import InputError
@@ -19,6 +20,7 @@ from herding_env.recording.trajectory import Trajectory
 
 _FRAME_MILLISECONDS = 50
 _PAUSE_MILLISECONDS = 1200
+_VIDEO_FPS = 30
 _GUTTER = 2
 _TITLE_PIXELS = 24
 _DOG_TRAIL_STEPS = 40
@@ -43,6 +45,30 @@ def save_gif(
         seconds: How long the GIF plays, before it pauses and loops.
         follow: Whether to show a close view that travels with the flock.
     """
+    count, frames = _frames(trajectories, width, seconds, 1000 / _FRAME_MILLISECONDS, follow)
+    durations = [_FRAME_MILLISECONDS] * (count - 1) + [_PAUSE_MILLISECONDS]
+    with replacing(path) as file:
+        write_gif(file, zip(frames, durations, strict=True), _colours(len(trajectories)))
+
+
+def save_mp4(
+    trajectories: Sequence[Trajectory],
+    path: PathLike,
+    *,
+    width: int = 440,
+    seconds: float = 10.0,
+    follow: bool = False,
+) -> None:
+    """Writes an H.264 video at 30 frames a second. The arguments are those of `save_gif`."""
+    _, frames = _frames(trajectories, width, seconds, _VIDEO_FPS, follow)
+    with replacing(path) as file:
+        write_mp4(file, frames, _VIDEO_FPS)
+
+
+def _frames(
+    trajectories: Sequence[Trajectory], width: int, seconds: float, fps: float, follow: bool
+) -> tuple[int, Iterator[Image.Image]]:
+    """How many there are, and each as it is asked for."""
     recordings.check_count(trajectories)
     if not (160 <= width <= 2000 and 0.1 <= seconds <= 120):
         raise InputError(
@@ -50,18 +76,16 @@ def save_gif(
         )
     start = min(run.states.time[0] for run in trajectories)
     end = max(run.states.time[-1] for run in trajectories)
-    count = round(1000 * seconds / _FRAME_MILLISECONDS)
+    count = round(seconds * fps)
     size = width, round(width / ASPECT) + _TITLE_PIXELS
     if count * len(trajectories) * math.prod(size) > _MAX_PIXELS:
-        raise InputError(f"the GIF would have over {_MAX_PIXELS:,} pixels; lower width or seconds")
+        raise InputError(f"it would have over {_MAX_PIXELS:,} pixels; lower width or seconds")
     views = recordings.views_of(trajectories)
     panels = [
         _panel(run, views[index], size, index, follow) for index, run in enumerate(trajectories)
     ]
-    frames = (_tile([panel(time) for panel in panels]) for time in np.linspace(start, end, count))
-    durations = [_FRAME_MILLISECONDS] * (count - 1) + [_PAUSE_MILLISECONDS]
-    with replacing(path) as file:
-        write_gif(file, zip(frames, durations, strict=True), _colours(len(panels)))
+    times = np.linspace(start, end, count)
+    return count, (_tile([panel(time) for panel in panels]) for time in times)
 
 
 def _panel(

@@ -7,25 +7,25 @@ import tyro
 
 from herding_env import InputError, Trajectory
 
-_SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".html")
+_SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".mp4", ".html")
 
 
 @dataclasses.dataclass(kw_only=True)
 class Options:
-    """Make a poster, a GIF or a replay from saved trajectories. Several appear side by side."""
+    """Make a poster, a video or a replay from saved trajectories. Several appear side by side."""
 
     trajectories: tyro.conf.Positional[tuple[Path, ...]]
     """Files such as the trajectory.npz that `herding simulate` writes."""
     out: tuple[Path, ...] = (Path("out/poster.png"),)
-    """Files to write: a poster (.png, .svg, .pdf), an animation (.gif) or a replay (.html)."""
+    """Files to write: a poster (.png, .svg, .pdf), a video (.gif, .mp4) or a replay (.html)."""
     until: float | None = None
     """Show the episodes only up to this time."""
     width: int = 440
-    """Of each panel of a GIF, in pixels."""
+    """Of each panel of a video, in pixels."""
     seconds: float = 10.0
-    """How long a GIF plays."""
+    """How long a video plays."""
     follow: bool = False
-    """Let a GIF's view travel with the flock."""
+    """Let a video's view travel with the flock."""
 
 
 def run(options: Options) -> None:
@@ -36,14 +36,15 @@ def run(options: Options) -> None:
     # Only now, as matplotlib is slow to import.
     from herding_env.drawing import animation, figures, poster, recordings, replay
 
+    videos = {".gif": animation.save_gif, ".mp4": animation.save_mp4}
     if options.until is not None:
         trajectories = [recordings.cut_at(run, options.until) for run in trajectories]
     for path in options.out:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".html":
             replay.save_replay(trajectories, path)
-        elif path.suffix.lower() == ".gif":
-            animation.save_gif(
+        elif save_video := videos.get(path.suffix.lower()):
+            save_video(
                 trajectories,
                 path,
                 width=options.width,
