@@ -1,6 +1,7 @@
-"""Tables as CSV, Markdown and LaTeX. In each of them, text stays text."""
+"""Tables as CSV, Markdown, LaTeX and HTML. In each of them, text stays text."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Mapping, Sequence
@@ -10,8 +11,15 @@ from typing import Any, Literal, get_args
 from herding_env.config.fields import choose
 from herding_env.recording.storage import PathLike, write_text
 
-TableStyle = Literal["markdown", "latex"]
+TableStyle = Literal["markdown", "latex", "html"]
 
+# Plain pdflatex stops at these signs, and methods are often named with them.
+_MATHS = {
+    "αβγδεζηθικλμνξπρστυφχψω": "alpha beta gamma delta varepsilon zeta eta theta iota kappa "
+    "lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega",
+    "ΓΔΘΛΞΠΣΦΨΩϵ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega epsilon",
+    "↑↓≤≥≈≠∞√": "uparrow downarrow leq geq approx neq infty surd",
+}
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -21,8 +29,14 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "↑": r"$\uparrow$",
-        "↓": r"$\downarrow$",
+        "`": r"\textasciigrave{}",
+        '"': r'\texttt{"}',
+        "−": "$-$",
+        **{
+            sign: f"$\\{name}$"
+            for signs, names in _MATHS.items()
+            for sign, name in zip(signs, names.split(), strict=True)
+        },
     }
 )
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -52,8 +66,11 @@ def _unguard(cell: str) -> str:
 
 def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], style: TableStyle) -> str:
     """A table whose first column holds names, and whose others hold numbers."""
-    numbers = len(columns) - 1
-    if choose("style of table", style, get_args(TableStyle)) == "markdown":
+    numbers, chosen = len(columns) - 1, choose("style of table", style, get_args(TableStyle))
+    if chosen == "html":
+        head, *body = _html("th", columns), *(_html("td", row) for row in rows)
+        return "\n".join([f"<table><thead>{head}</thead><tbody>", *body, "</tbody></table>"])
+    if chosen == "markdown":
         head, *body = (f"| {' | '.join(map(_markdown, row))} |" for row in [columns, *rows])
         return "\n".join([head, "|---|" + "--:|" * numbers, *body])
     lines = [" & ".join(map(_latex, columns))]
@@ -64,6 +81,10 @@ def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], style: Tab
     head, *body = (rf"{line} \\" for line in lines)
     top = [rf"\begin{{tabular}}{{l{'r' * numbers}}}", r"\toprule", head, r"\midrule"]
     return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}"])
+
+
+def _html(tag: str, cells: Sequence[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 
 def _markdown(text: str) -> str:

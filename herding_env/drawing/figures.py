@@ -10,6 +10,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
 
 from herding_env.arrays import as_pairs
 from herding_env.drawing.palette import LIGHT
@@ -74,6 +75,13 @@ def style_map(axes: Axes, title: str, colour: str, view: Viewport, shapes: Seque
     ends = [0.98 - length / view.width, 0.98]
     axes.plot(ends, [0.025] * 2, transform=corner, color=LIGHT.muted, linewidth=1)
     axes.text(0.98, 0.038, f"{length:g}", transform=corner, ha="right", size=8, color=LIGHT.muted)
+
+
+def short_number(value: float, _position: object = None) -> str:
+    """The label of a tick: 0.25, 1500, 20k or 1.2M."""
+    if abs(value) < 1e4:
+        return f"{value:z.4g}".replace("-", "−")
+    return str(EngFormatter(sep="")(value))
 
 
 def line_style(shape: Shape) -> Literal["--", "-"]:

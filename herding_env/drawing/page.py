@@ -1,7 +1,7 @@
 """Web pages of one file each, from Jinja templates that extend `templates/page.html`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,10 +9,13 @@ import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from herding_env.config.fields import choose
 from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.recording.storage import PathLike, write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
+
+FIGURE_FORMATS = ("pdf", "svg", "png")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +46,12 @@ def _plain(series: Series) -> dict[str, Any]:
     return {"name": series.name, "policy": series.policy, "mark": series.mark} | {
         key: shorten(values).tolist() for key, values in numbers.items() if values is not None
     }
+
+
+def figure_formats(words: Iterable[str]) -> list[str]:
+    """The formats that `words` name, each once. A word that names none is refused."""
+    given = [words] if isinstance(words, str) else words
+    return list(dict.fromkeys(choose("figure format", word, FIGURE_FORMATS) for word in given))
 
 
 def save_page(template: Path, path: PathLike, **values: Any) -> None:

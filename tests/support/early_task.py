@@ -18,6 +18,7 @@ class Run(Task):
     ends_on_success: ClassVar = True
     metrics: ClassVar = ("success", "delivery_time", "path")
     labels: ClassVar = {"path": "Dog's path"}
+    better: ClassVar = {"path": "lower"}
     rewards: ClassVar = {"effort": 1.0}
 
     def at_goal(self, step):

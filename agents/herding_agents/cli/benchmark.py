@@ -10,6 +10,7 @@ from herding_agents.evaluation.formatting import format_interval, format_score, 
 from herding_agents.evaluation.results import save_results
 from herding_agents.evaluation.summary import Benchmark
 from herding_agents.terminal import print_table, progress_bar
+from herding_env.drawing.page import figure_formats
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -22,12 +23,15 @@ class Options(EnvOptions):
     """How many of the suite's starts each policy meets."""
     metrics: tuple[str, ...] = ()
     """More metrics to measure, by name, or keys of the env's info."""
+    figures: tuple[str, ...] = ()
+    """Also write each chart of the report as a file, in these formats: pdf, svg, png."""
     out: Path = Path("out/benchmark")
     """The folder to write to."""
 
 
 def run(options: Options) -> None:
     config, failure = options.load(), None
+    figure_formats(options.figures)
     steps = len(options.policies) * options.episodes * config.episode_steps
     with output_folder(options.out, "benchmark") as clear:
         try:
@@ -54,8 +58,9 @@ def _write(benchmark: Benchmark, options: Options) -> None:
     if benchmark.methods:
         from herding_agents.evaluation.report import save_report  # Matplotlib is slow to import.
 
-        save_report(benchmark, options.out)
-        _print_written(options.out, "paths.png", "report.html")
+        save_report(benchmark, options.out, options.figures)
+        drawn = sorted([*options.out.glob("chart-*.*"), *options.out.glob("paths.*")])
+        _print_written(options.out, *(path.name for path in drawn), "report.html")
 
 
 def _print_written(folder: Path, *names: str) -> None:

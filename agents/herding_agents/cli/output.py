@@ -15,7 +15,7 @@ _FILES = {
     "simulate": (_EPISODES, {"a plan": r"plan(-\d+)?\.npz"}),
     "plan": (f"{_PLANS}|{_EPISODES}", {"a training run": r"run\.json"}),
     "benchmark": (
-        r"(results|unfinished)\.csv|summary\.json|paths\.png|report\.html",
+        r"(results|unfinished)\.csv|summary\.json|(paths|chart-.+)\.(png|pdf|svg)|report\.html",
         {"a sweep": r"sweep\.json"},
     ),
 }

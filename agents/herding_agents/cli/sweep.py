@@ -1,6 +1,7 @@
 """`herding sweep`"""
 
 import dataclasses
+import shlex
 import sys
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import tyro
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.sweep import Sweep, SweepResults, load_sweep, run_sweep
-from herding_agents.sweep.config import SweepConfig
+from herding_agents.sweep.config import TRAIN, SweepConfig
 from herding_agents.sweep.least_team import searches
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig
@@ -33,6 +34,8 @@ class Options(EnvOptions):
     """Processes on this machine. By default one for each core."""
     scheduler: str | None = None
     """The address of a Dask scheduler to run on instead, such as tcp://127.0.0.1:8786."""
+    figures: tuple[str, ...] = ()
+    """Also write the heat maps in these formats: pdf, svg."""
 
     @classmethod
     def extra_sections(cls) -> dict[str, type[Section]]:
@@ -51,7 +54,12 @@ def run(options: Options) -> int:
     try:
         with progress_bar("Sweeping", jobs) as advance:
             results = run_sweep(
-                sweep, out, workers=options.workers, scheduler=options.scheduler, progress=advance
+                sweep,
+                out,
+                workers=options.workers,
+                scheduler=options.scheduler,
+                progress=advance,
+                figures=options.figures,
             )
     except KeyboardInterrupt:
         print("Finished jobs are kept; the same command resumes.", file=sys.stderr)
@@ -63,6 +71,8 @@ def run(options: Options) -> int:
         print(f"Least team of {search.policy} for {search.sheep:,} sheep: {search.least_team}")
     pictures = "least_team.png" if sweep.config.least_team else "the heat maps"
     print(f"Wrote results.csv, {pictures} and report.html in {out}")
+    if TRAIN in sweep.config.policies:
+        print(f"To draw the learning curves: herding curves {shlex.quote(str(out))}")
     _list_failures(results, out)
     return 1 if results.failures else 0
 

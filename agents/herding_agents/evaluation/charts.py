@@ -1,5 +1,6 @@
 """The charts of a benchmark's report, each with its caption."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,15 +19,18 @@ _MAX_SPECKS = 300
 Chart = tuple[dict[str, Any], str]
 
 
-def charts_of(benchmark: Benchmark) -> list[Chart]:
+def charts_of(benchmark: Benchmark) -> dict[str, Chart]:
+    """Each under a name for its file."""
     task, curves = task_of(benchmark.config), benchmark.methods[0].rollouts[0].values
     labels = {name: label for name, label in task.labels.items() if name in curves}
-    charts = [_success_chart(benchmark)]
+    charts = {"success": _success_chart(benchmark)}
     for name, label in (labels or {"distance": "Distance to target"}).items():
-        charts.append(_curve_chart(benchmark, name, label))
+        charts[re.sub(r"\W", "_", name)] = _curve_chart(benchmark, name, label)
     # A task lists first what it asks for, and last what that costs.
     own = [benchmark.metrics[name] for name in task.metrics if name != "success"]
-    return charts + ([_trade_off_chart(benchmark, own[-1], own[0])] if len(own) > 1 else [])
+    if len(own) > 1:
+        charts["trade-off"] = _trade_off_chart(benchmark, own[-1], own[0])
+    return charts
 
 
 def _success_chart(benchmark: Benchmark) -> Chart:
@@ -48,6 +52,8 @@ def _curve_chart(benchmark: Benchmark, name: str, label: str) -> Chart:
         low, median, high = np.percentile(curves, [10, 50, 90], axis=0)
         series.append(Series(method.name, index, times, median, y_range=(low, high)))
     caption = "The median, in a band from the 10th to the 90th percentile."
+    if better := task_of(benchmark.config).better.get(name):
+        caption += f" {better.capitalize()} is better."
     return chart(label, "Time", series), caption
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -55,6 +56,32 @@ def distinct_names(methods: Sequence[Sequence[Policy]]) -> list[str]:
         f"{name}, from {policies[0].name}" if names.count(name) > 1 else name
         for name, policies in zip(names, methods, strict=True)
     ]
+
+
+def names_by_difference(
+    recipes: Sequence[Mapping[str, Any]], axes: Sequence[str] = ()
+) -> list[str]:
+    """Each recipe's algorithm, and as few of its other dotted keys as tell it from the rest.
+
+    One setting often changes others, so a sweep's `axes` are tried first.
+    """
+    names = [str(recipe["training.algorithm"]) for recipe in recipes]
+    for key in dict.fromkeys([*axes, "scenario", *(key for recipe in recipes for key in recipe)]):
+        values = [_value_text(recipe.get(key)) for recipe in recipes]
+        pairs = set(zip(names, values, strict=True))
+        names = [
+            f"{name}, {key.removeprefix('training.')} {value}"
+            if sum(other == name for other, _ in pairs) > 1
+            else name
+            for name, value in zip(names, values, strict=True)
+        ]
+    return names
+
+
+def _value_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "unset" if value is None else re.sub(r'"|\.0\b', "", json.dumps(value))
 
 
 def _facts(policy: Policy) -> dict[str, Any]:

@@ -88,5 +88,5 @@ def paths_figure(maps: PathMaps) -> Figure:
         Line2D([], [], color=LIGHT.ink, marker="o", markersize=3, label=label),
         Line2D([], [], color=LIGHT.muted, linewidth=0.6, label="dog, in the first episode"),
     ]
-    figures.add_legend(figure, marks)
+    figures.add_legend(figure, marks + figures.shape_marks(maps.shapes))
     return figure

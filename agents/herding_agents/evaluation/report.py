@@ -1,6 +1,8 @@
 """A benchmark's `report.html` and `paths.png`."""
 
 import functools
+import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,16 @@ import yaml
 
 from herding_agents.evaluation import charts
 from herding_agents.evaluation.formatting import format_interval, format_score
+from herding_agents.evaluation.metrics import summary_of
 from herding_agents.evaluation.paths import paths_figure, sample_paths
 from herding_agents.evaluation.rollout import Rollout
 from herding_agents.evaluation.scoring import Metric
 from herding_agents.evaluation.summary import Benchmark, Method
 from herding_env.arrays import Complexes
-from herding_env.drawing import figures, replay, scene
-from herding_env.drawing.page import save_page
+from herding_env.drawing import replay, scene
+from herding_env.drawing.charts import chart_figure
+from herding_env.drawing.figures import save_figure
+from herding_env.drawing.page import figure_formats, save_page
 from herding_env.plugins import Plugin
 from herding_env.recording.storage import PathLike
 
@@ -23,10 +28,22 @@ _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
 _MAP_SIDE = 1000
 
 
-def save_report(benchmark: Benchmark, folder: PathLike) -> None:
-    """The episodes that it shows are run again from their recorded actions."""
+def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] = ()) -> None:
+    """Writes `report.html` and `paths.png`. The episodes in them are run again from their actions.
+
+    Args:
+        benchmark: From `run_benchmark`.
+        folder: Where to write.
+        figures: Formats in which to write each chart as a file too: pdf, svg or png.
+    """
+    formats = figure_formats(figures)
+    Path(folder).mkdir(parents=True, exist_ok=True)
     summary, methods, maps = benchmark.summary, benchmark.methods, sample_paths(benchmark)
-    figures.save_figure(paths_figure(maps), Path(folder) / "paths.png")
+    paths, shown = paths_figure(maps), charts.charts_of(benchmark)
+    for suffix in {"png", *formats}:
+        save_figure(paths, Path(folder) / f"paths.{suffix}")
+    for (name, (spec, _)), suffix in itertools.product(shown.items(), formats):
+        save_figure(chart_figure(spec), Path(folder) / f"chart-{name}.{suffix}")
     positions = replay.PAGE_POSITIONS // len(methods)
     ranking = [own for own in benchmark.metrics.values() if own.is_headline and own.better][:3]
     save_page(
@@ -36,6 +53,7 @@ def save_report(benchmark: Benchmark, folder: PathLike) -> None:
         subtitle=f"{replay.describe_animals(benchmark.config)}. Every policy meets the same "
         f"{summary['episodes']:,} starts, from version {summary['suite_version']} of the suite.",
         config=benchmark.config,
+        goal=summary_of(type(benchmark.config.task)),
         config_text=yaml.safe_dump(summary["config"], sort_keys=False, default_flow_style=None),
         methods=summary["methods"],
         metrics=benchmark.metrics,
@@ -45,7 +63,7 @@ def save_report(benchmark: Benchmark, folder: PathLike) -> None:
         ranking=[metric.label.lower() for metric in ranking],
         format_score=format_score,
         format_interval=format_interval,
-        charts=charts.charts_of(benchmark),
+        charts=shown.values(),
         maps=maps,
         map_side=_MAP_SIDE,
         bar=scene.round_length(maps.view.width / 6),

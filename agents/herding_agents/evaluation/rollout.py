@@ -39,6 +39,9 @@ class Rollout(Scorable):
     maker: PolicyMaker
     wrapper: Wrapper | None = None
 
+    def __repr__(self) -> str:
+        return f"<Rollout of {self.policy.name!r}, {len(self.seeds):,} episodes>"
+
     def trajectory(self, episode: int) -> Trajectory:
         """Records one episode, by taking its actions again or else by asking its policy again."""
         if self.actions is None:

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.evaluation.formatting import format_interval, format_score, heading
-from herding_agents.evaluation.metrics import score
+from herding_agents.evaluation.metrics import metric_records, score
 from herding_agents.evaluation.naming import method_name
 from herding_agents.evaluation.rollout import Rollout
+from herding_agents.evaluation.score_table import remark_on, summary_table
 from herding_agents.evaluation.scoring import Metric
 from herding_agents.evaluation.seeds import SUITE_VERSION
 from herding_agents.evaluation.statistics import bootstrap, estimate
-from herding_agents.tables import TableStyle, table_text
-from herding_env import Config, InputError
+from herding_agents.tables import TableStyle
+from herding_env import Config
 from herding_env.arrays import Floats
-from herding_env.errors import suggest
 from herding_env.plugins import Plugin
 
 BASELINE = "heuristic"
@@ -29,6 +28,9 @@ class Method:
 
     rollouts: list[Rollout]
     label: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Method {self.name!r}>"
 
     @property
     def name(self) -> str:
@@ -99,6 +101,7 @@ class Benchmark:
             "scenario": self.config.scenario,
             "episodes": len(self.methods[0].rollouts[0].seeds),
             "methods": [self._sum_up(method, baseline) for method in self.methods],
+            "metrics": metric_records(self.metrics.values()),
             "failures": [{"policy": own.name, "cause": str(own.error)} for own in self.failures],
             "plugins": list(self.plugins),
             "config": self.config.model_dump(mode="json"),
@@ -112,28 +115,23 @@ class Benchmark:
         """A row for each method, with its scores and their 95 % intervals.
 
         Args:
-            style: "markdown", or "latex", which needs the package booktabs.
+            style: "markdown", "html", or "latex", which needs the package booktabs.
             metrics: The columns. By default the headline metrics.
         """
-        headline = [name for name, metric in self.metrics.items() if metric.is_headline]
-        names = headline if metrics is None else list(metrics)
-        for unknown in set(names) - self.metrics.keys():
-            raise InputError(f"'{unknown}' was not measured; {suggest(unknown, self.metrics)}")
-        shown, rows = [self.metrics[name] for name in names], []
-        for method, own in zip(self.methods, self.summary["methods"], strict=True):
-            remark = f" ({text})" if (text := self.remark(method)) else ""
-            found = [(metric, own["metrics"][metric.name]) for metric in shown]
-            cells = [f"{format_score(m, e['value'])} ({format_interval(m, e)})" for m, e in found]
-            rows.append([method.name + remark, *cells])
-        return table_text(["Policy", *map(heading, shown)], rows, style)
+        return summary_table(self.summary, style, metrics)
 
     def remark(self, method: Method) -> str:
         """What the method knows, where that is not simply the env's observation."""
-        if method.reads_true_state:
-            return "reads the true state"
-        if method.sees_every_sheep:
-            return "sees every sheep"
-        return f"sees {method.observation}" * (method.observation != self.config.task.observation)
+        own = self.summary["methods"][self.methods.index(method)]
+        return remark_on(own, self.config.task.observation)
+
+    def __repr__(self) -> str:
+        names = ", ".join(method.name for method in self.methods)
+        return f"<Benchmark of {names or 'nothing'} on {self.config.scenario!r}>"
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the table."""
+        return self.table("html") if self.methods else None
 
     def _sum_up(self, method: Method, baseline: Method | None) -> dict[str, Any]:
         metrics, plugins = self.metrics, [p for own in method.rollouts for p in own.policy.plugins]

@@ -6,8 +6,9 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from herding_agents.evaluation.metrics import metric_records
 from herding_agents.sweep.grid import Sweep
 from herding_agents.sweep.jobs import Job, Success
 from herding_env import FormatError, InputError
@@ -41,15 +42,13 @@ class SweepFolder:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = []
         if description.exists():
-            with reading(description):
-                header = json.loads(description.read_bytes())
-            check_format(header, "sweep", SWEEP_VERSION, description)
-            earlier = [Path(str(name)).name for name in header.get("metrics", [])]
+            earlier = [Path(str(own)).name for own in read_description(folder).get("metrics", [])]
         elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
             raise InputError(f"{folder} holds other files than a sweep's; choose another folder")
         with exclusive(folder, "running a sweep"):
             header = format_header("sweep", SWEEP_VERSION) | {"settings": sweep.settings}
             header |= {"metrics": list(sweep.metrics), "plugins": sweep.plugins}
+            header |= {"metric_records": metric_records(sweep.measured.values())}
             write_text(description, json.dumps(header, indent=2) + "\n")
             (folder / "jobs").mkdir(exist_ok=True)
             yield cls(folder, earlier)
@@ -85,6 +84,14 @@ class SweepFolder:
 
     def _record(self, job: Job) -> Path:
         return self.path / "jobs" / f"{job.key}.npz"
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """What a sweep's `sweep.json` holds."""
+    with reading(path := folder / "sweep.json"):
+        header: dict[str, Any] = json.loads(path.read_bytes())
+    check_format(header, "sweep", SWEEP_VERSION, path)
+    return header
 
 
 def run_path(job: Job) -> str:

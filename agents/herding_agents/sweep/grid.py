@@ -48,6 +48,9 @@ class Sweep:
     """The grid's values as the config read them: "5" and 5.0 are both 5."""
     entries: list[Entry]
 
+    def __repr__(self) -> str:
+        return f"<Sweep {self.config.title!r}, {len(self.jobs):,} jobs>"
+
     @property
     def jobs(self) -> list[Job]:
         """Each once. An axis that a policy does not use gives it the same job at every value."""
@@ -61,6 +64,12 @@ class Sweep:
         config = jobs[0].env_config
         found = (find_metric(name, config) for name in self.config.shown_metrics(config))
         return {own.name: own for own in found if all(own.name in job.metrics for job in jobs)}
+
+    @functools.cached_property
+    def measured(self) -> dict[str, Metric]:
+        """Every metric of any job."""
+        jobs = {name: job for job in self.jobs for name in job.metrics}
+        return {name: find_metric(name, job.env_config) for name, job in jobs.items()}
 
     @property
     def plugins(self) -> list[Plugin]:

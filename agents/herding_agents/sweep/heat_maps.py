@@ -1,7 +1,12 @@
-"""A metric over the grid. The first two axes span a panel, and the others make the panels."""
+"""A metric over the grid. The first two axes span a panel, and the others make the panels.
 
+In every map, on the page and in the files, the deeper colour is the better score.
+"""
+
+import dataclasses
 import itertools
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -11,54 +16,77 @@ from matplotlib.figure import Figure
 
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.scoring import Metric
-from herding_agents.sweep.results import SweepResults, label_text
+from herding_agents.sweep.results import SweepResults
+from herding_agents.sweep.table import label_text
 from herding_env.arrays import Floats
-from herding_env.drawing.figures import new_figure
+from herding_env.drawing.figures import new_figure, short_number
 from herding_env.drawing.palette import LIGHT
 
 MAX_PANELS = 24
 _MAX_TICKS = 20
-_COLOURS = LinearSegmentedColormap.from_list("metric", [LIGHT.page, LIGHT.policy(1), LIGHT.ink])
+_TICK_LETTERS = 24
+_LETTERS_PER_INCH = 11
+_COLOURS = LinearSegmentedColormap.from_list("metric", [LIGHT.page, LIGHT.policy(1)])
 
 Axis = tuple[str, list[str]]
 
 
-def metric_title(metric: Metric) -> str:
-    return f"{metric.label}, {metric.statistic}" + f" ({metric.better} is better)" * bool(
-        metric.better
-    )
+@dataclasses.dataclass(frozen=True, eq=False)
+class HeatMap:
+    metric: Metric
+    title: str
+    across: Axis
+    up: Axis
+    panels: list[tuple[list[str], Floats]]
+    """The lines of each one's title, and its values, (up, across). A failed cell is NaN."""
+    scale: Normalize
+
+    def depth(self, value: float) -> float:
+        """Of the value's colour, from 0 to 1."""
+        share = float(self.scale(value))
+        return 1 - share if self.metric.better == "lower" else share
+
+
+def heat_map_of(results: SweepResults, name: str) -> HeatMap:
+    metric = results.sweep.metrics[name]
+    values, (across, up, *others) = _table(results, name)
+    places = list(itertools.product(*(range(len(labels)) for _, labels in others)))
+    title = f"{metric.label}, {metric.statistic}"
+    title += f" ({metric.better} is better)" if metric.better else ""
+    if len(places) > MAX_PANELS:
+        title += f", the first {MAX_PANELS} of {len(places)} panels"
+    panels = []
+    for place in places[:MAX_PANELS]:
+        lines = [f"{key}: {labels[at]}" for (key, labels), at in zip(others, place, strict=True)]
+        panels.append((lines, values.T[place[::-1]]))
+    return HeatMap(metric, title, across, up, panels, _scale(values, metric))
 
 
 def heat_map(results: SweepResults, name: str) -> Figure:
-    metric = results.sweep.metrics[name]
-    values, (across, up, *others) = _table(results, name)
-    panels = list(itertools.product(*(range(len(labels)) for _, labels in others)))
-    title = metric_title(metric)
-    if len(panels) > MAX_PANELS:
-        title += f" (the first {MAX_PANELS} of {len(panels)} panels)"
-        panels = panels[:MAX_PANELS]
-    width = 0.52 * min(len(across[1]), _MAX_TICKS) + 0.08 * min(max(map(len, up[1])), 24) + 0.8
-    height = 0.36 * min(len(up[1]), _MAX_TICKS) + 0.8 + 0.2 * len(others)
-    most = max(1, int(12 // width))
-    rows = math.ceil(len(panels) / most)
-    columns = math.ceil(len(panels) / rows)
-    figure = new_figure(title, max(width * columns + 0.8, 5), height * rows + 0.6)
-    scale = _scale(values, metric)
-    for number, panel in enumerate(panels, start=1):
+    """The figure of the metric `name`, which must be one of `sweep.metrics`."""
+    shown = heat_map_of(results, name)
+    across, up = _wrapped(shown.across), _wrapped(shown.up)
+    inner = max(0.52 * min(len(across[1]), _MAX_TICKS), 2.2)
+    width = inner + 0.08 * min(max(map(len, up[1])), _TICK_LETTERS) + 0.8
+    letters = int(inner * _LETTERS_PER_INCH)
+    titles = ["\n".join(_wrap(line, letters) for line in lines) for lines, _ in shown.panels]
+    height = max(0.36, 0.18 * _lines(up[1])) * min(len(up[1]), _MAX_TICKS)
+    height += 0.7 + 0.2 * (_lines(titles) + _lines(across[1]))
+    rows = math.ceil(len(titles) / max(1, int(12 // width)))
+    columns = math.ceil(len(titles) / rows)
+    full_width = max(width * columns + 0.8, 0.135 * len(shown.title))
+    figure = new_figure(shown.title, full_width, height * rows + 0.4)
+    for number, (title, (_, values)) in enumerate(zip(titles, shown.panels, strict=True), start=1):
         axes = figure.add_subplot(rows, columns, number)
-        image = _draw_panel(axes, values.T[panel[::-1]], metric, scale)
+        image = _draw_panel(axes, values, shown)
         _name_axis(axes.xaxis, across, slant=max(map(len, across[1])) > 6)
         _name_axis(axes.yaxis, up)
-        names = [
-            f"{key}: {labels[at]:.40}" for (key, labels), at in zip(others, panel, strict=True)
-        ]
-        axes.set_title("\n".join(names), loc="left", size=10, color=LIGHT.ink, parse_math=False)
+        axes.set_title(title, loc="left", size=10, color=LIGHT.ink, parse_math=False)
     bar: Any = figure.colorbar(image, ax=figure.axes, aspect=12 * height * rows / 2)
     bar.outline.set_visible(False)
+    is_share = shown.metric.statistic == "share"
     bar.ax.yaxis.set_major_formatter(
-        lambda value, _: (
-            format_score(metric, value) if metric.statistic == "share" else f"{value:,.10g}"
-        )
+        lambda value, _: format_score(shown.metric, value) if is_share else short_number(value)
     )
     bar.ax.minorticks_off()
     bar.ax.tick_params(colors=LIGHT.muted, labelsize=8, length=0)
@@ -89,28 +117,41 @@ def _scale(values: Floats, metric: Metric) -> Normalize:
     return LogNorm(low, high) if 0 < 50 * low < high else Normalize(min(low, 0), high)
 
 
-def _draw_panel(axes: Axes, values: Floats, metric: Metric, scale: Normalize) -> Any:
+def _draw_panel(axes: Axes, values: Floats, shown: HeatMap) -> Any:
     edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
     has_room = max(values.shape) <= _MAX_TICKS
+    colours = _COLOURS.reversed() if shown.metric.better == "lower" else _COLOURS
     image = axes.pcolormesh(
-        *edges, values, cmap=_COLOURS, norm=scale, edgecolors=LIGHT.paper, lw=float(has_room)
+        *edges, values, cmap=colours, norm=shown.scale, edgecolors=LIGHT.paper, lw=float(has_room)
     )
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(values) if has_room else ():
         if np.isnan(value):
             text, colour = "failed", LIGHT.policy(0)
         else:
-            text = format_score(metric, value)
-            colour = LIGHT.paper if scale(value) > 0.43 else LIGHT.ink
+            text = format_score(shown.metric, value)
+            colour = LIGHT.paper if shown.depth(value) > 0.75 else LIGHT.ink
         axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
     return image
+
+
+def _wrap(text: str, letters: int) -> str:
+    return textwrap.fill(text, letters, max_lines=5, placeholder="…")
+
+
+def _wrapped(axis: Axis) -> Axis:
+    return axis[0], [_wrap(label, _TICK_LETTERS) for label in axis[1]]
+
+
+def _lines(texts: list[str]) -> int:
+    """In the tallest of them."""
+    return max(len(text.splitlines()) for text in texts)
 
 
 def _name_axis(axis: Any, named: Axis, slant: bool = False) -> None:
     key, labels = named
     ticks = range(0, len(labels), math.ceil(len(labels) / _MAX_TICKS))
-    shown = [labels[at] if len(labels[at]) <= 24 else f"…{labels[at][-23:]}" for at in ticks]
-    style = {"rotation": 30, "ha": "right"} if slant else {}
-    axis.set_ticks(ticks, shown, parse_math=False, **style)
+    style = {"rotation": 90 if _lines(labels) > 1 else 30, "ha": "right"} if slant else {}
+    axis.set_ticks(ticks, [labels[at] for at in ticks], parse_math=False, **style)
     axis.set_tick_params(colors=LIGHT.muted, labelsize=9, length=0)
     axis.set_label_text(key, color=LIGHT.muted, size=9, parse_math=False)

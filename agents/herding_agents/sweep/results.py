@@ -2,25 +2,23 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from herding_agents.evaluation.score_table import chosen_metrics
 from herding_agents.evaluation.statistics import Estimate, estimate
 from herding_agents.sweep.config import TRAIN
 from herding_agents.sweep.folder import SWEEP_VERSION, run_path
 from herding_agents.sweep.grid import Entry, Sweep
 from herding_agents.sweep.jobs import Failure, Job, JobResult, Success
+from herding_agents.sweep.table import label_text, sweep_table
+from herding_agents.tables import TableStyle
 
 _COUNTS = ("success", "split")
 
 Cell = tuple[tuple[int, ...], str]  # A point of the grid, and a policy.
-
-
-def label_text(label: object) -> str:
-    """As it is written in YAML."""
-    return str(label).lower() if isinstance(label, bool) else str(label)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,6 +43,24 @@ class SweepResults:
                 run = run_path(job) if job.policy == TRAIN else None
                 rows.append(row | {"job": job.key, "run": run, "format_version": SWEEP_VERSION})
         return rows
+
+    def table(self, style: TableStyle = "markdown", metrics: Iterable[str] | None = None) -> str:
+        """A row for each policy at each point, with its scores and their 95 % intervals.
+
+        Args:
+            style: "markdown", "html", or "latex", which needs the package booktabs.
+            metrics: The columns. By default those of the heat maps.
+        """
+        sweep = self.sweep
+        chosen = chosen_metrics(sweep.measured, sweep.metrics if metrics is None else metrics)
+        return sweep_table(self.rows(), list(sweep.axes), chosen, style)
+
+    def __repr__(self) -> str:
+        return f"<SweepResults of {self.sweep!r}, {len(self.failures):,} failed>"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the table."""
+        return self.table("html")
 
     @functools.cached_property
     def failures(self) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from herding_agents.sweep.cluster import run_on_cluster
 from herding_agents.sweep.folder import SweepFolder
@@ -13,6 +13,7 @@ from herding_agents.sweep.pool import run_in_pool
 from herding_agents.sweep.results import SweepResults
 from herding_agents.tables import write_csv
 from herding_env import InputError
+from herding_env.drawing.page import figure_formats
 from herding_env.engine.engine import core_count
 from herding_env.recording.storage import PathLike
 
@@ -26,12 +27,15 @@ def run_sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int], object] | None = None,
+    figures: Iterable[str] = (),
 ) -> SweepResults:
     """Runs on `workers` processes, one per core by default, or on the Dask `scheduler`.
 
     Each job is saved as it ends, so calling this again resumes, and tries failed jobs again.
-    `progress` is told how many more jobs have ended, first of those that had before.
+    `progress` is told how many more jobs have ended, first of those that had before. The heat maps
+    are written as PNG, and in the formats of `figures`: pdf or svg.
     """
+    formats = figure_formats(figures)
     if workers is not None and scheduler is not None:
         raise InputError("a scheduler has its own workers; give either workers or a scheduler")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
@@ -61,7 +65,7 @@ def run_sweep(
         if left_out := len(sweep.jobs) - len(outcomes):
             tell(left_out)
         results = SweepResults(sweep, outcomes, reused)
-        _write_up(results, folder)
+        _write_up(results, folder, formats)
     return results
 
 
@@ -75,7 +79,7 @@ def _take_due(sweep: Sweep, outcomes: dict[str, JobResult], started: set[str]) -
     return due
 
 
-def _write_up(results: SweepResults, folder: SweepFolder) -> None:
+def _write_up(results: SweepResults, folder: SweepFolder, figures: list[str]) -> None:
     from herding_agents.sweep.report import write_report  # Workers need no matplotlib.
 
     write_csv(folder.path / "results.csv", results.rows())
@@ -83,4 +87,4 @@ def _write_up(results: SweepResults, folder: SweepFolder) -> None:
         write_csv(folder.path / "failures.csv", results.failures)
     else:
         (folder.path / "failures.csv").unlink(missing_ok=True)
-    write_report(results, folder.path, folder.earlier_metrics)
+    write_report(results, folder.path, folder.earlier_metrics, figures)

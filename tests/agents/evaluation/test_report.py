@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from early_task import run_config
 from herding_agents import register_metric, run_benchmark
@@ -18,6 +19,7 @@ from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.heuristics import Idle
 from herding_agents.policies.registry import POLICIES
 from herding_env import load_config
+from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.palette import LIGHT
 from pages import chromium, embedded_data, fits_its_window, visit
 from pictures import pixels_of
@@ -36,6 +38,7 @@ class Watcher(Idle):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("benchmark")
     settings = ["--episodes", "5", "--task.horizon", str(HORIZON), "--task.hold_time", "1"]
+    settings += ["--figures", "pdf", "SVG"]
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as said:
         patch.setitem(POLICIES, NAMES[1], POLICIES["collect-and-drive"])
         patch.setitem(POLICIES, NAMES[2], Watcher)
@@ -111,7 +114,64 @@ def test_keys_go_to_the_player_with_the_focus(page):
 def test_the_report_fits_a_phone(page):
     page.set_viewport_size({"width": 340, "height": 700})
     assert fits_its_window(page)
+    hint = page.locator(".scrolls").first.get_by_text("Scroll sideways")
+    expect(hint).to_be_visible()
     page.set_viewport_size({"width": 1280, "height": 800})
+    expect(hint).to_be_hidden()
+
+
+def test_space_plays_the_replay_in_view_and_otherwise_scrolls(page):
+    player = page.locator(".player").last
+    page.get_by_text("Config", exact=True).dblclick()
+    player.evaluate("own => own.scrollIntoView({block: 'center'})")
+    top = page.evaluate("scrollY")
+    for label in ("Pause", "Play"):
+        page.keyboard.press("Space")
+        expect(player.locator("[name=play]")).to_have_attribute("aria-label", label)
+    assert page.evaluate("scrollY") == top
+    assert page.locator("details[open]").count() == 0
+    player.get_by_role("slider").press("End")
+    page.locator("h1").click()
+    page.keyboard.press("Space")
+    expect(page.locator("h1")).not_to_be_in_viewport()
+    assert page.get_by_role("button", name="Pause").count() == 0
+
+
+def test_each_score_has_its_better_way_and_its_definition(page):
+    headings = [
+        " ".join(own.split()) for own in page.locator("#metrics thead th").all_inner_texts()
+    ]
+    assert headings[1:3] == [
+        "Success share ↑ higher is better",
+        "Delivery time median ↓ lower is better",
+    ]
+    defined = dict(own.split(". ", 1) for own in page.locator(".definitions li").all_inner_texts())
+    assert len(defined) == len(headings) - 1
+    assert "first comes within" in defined["Arrival time"]
+    assert "mean distance" in defined["Hold error"]
+
+
+def test_only_a_clear_difference_is_bold(page, tmp_path):
+    idle = page.locator("#minus_heuristic tbody tr").last.locator("td")
+    assert idle.nth(6).locator("b, .verdict").all_inner_texts()[1] == "better"  # Its effort.
+    assert idle.nth(3).locator("b, .verdict").all_inner_texts()[1] == "worse"  # Its hold error.
+    assert idle.first.inner_text().split()[1] == "points"
+    save_report(run_benchmark(["heuristic", "idle"], {"task.horizon": 3}, 2), tmp_path)
+    with visit(page.context.browser, tmp_path / "report.html") as other:
+        success = other.locator("#minus_heuristic td").first
+        assert (success.inner_text(), success.locator("b").count()) == ("same", 0)
+
+
+def test_every_chart_is_also_a_pdf_and_an_svg_with_the_same_numbers(folder):
+    names = ["chart-distance", "chart-success", "chart-trade-off", "paths"]
+    for name in names:
+        pdf = (folder / f"{name}.pdf").read_bytes()
+        assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
+    assert sorted(path.stem for path in folder.glob("*.svg")) == names
+    figure = chart_figure(embedded_data(folder / "report.html")[0])
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == NAMES
+    ends = [line.get_ydata()[-1] for line in figure.axes[0].lines]
+    assert ends == pytest.approx([100 * column(folder, name, "success").mean() for name in NAMES])
 
 
 def test_sample_paths_show_every_policy(folder, page):
@@ -140,7 +200,14 @@ def test_a_flock_that_is_penned_too_late_is_not_shown_as_delivered(tmp_path):
 
 
 def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path):
-    register_metric(name="clock", label="<b>Clock")(lambda step: step.state.time)
+    @register_metric(label="<b>Clock")
+    def clock(step):
+        """The mean `time`.
+
+        This is not shown.
+        """
+        return step.state.time
+
     benchmark = run_benchmark(["constant:x=1", "constant:x=0.5"], run_config(horizon=12), 3)
     save_report(benchmark, tmp_path)
     charts, text = (
@@ -151,7 +218,9 @@ def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path
     assert [chart["title"] for chart in charts] == titles
     for method, line in zip(benchmark.methods, charts[0]["series"], strict=True):
         assert line["y"][-1] == pytest.approx(100 * method.scores["success"].mean(), abs=0.01)
-    assert "&lt;b&gt;Clock" in text
+    assert "&lt;b&gt;Clock.</b> The mean time.</li>" in text
+    assert "The first dog must reach x = length" in text
+    assert benchmark.metrics["path"].better == "lower"
     assert "Hold error" not in text
 
 
