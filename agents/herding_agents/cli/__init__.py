@@ -20,10 +20,13 @@ from herding_env.plugins import load_entry_points
 
 COMMANDS = {
     "simulate": "run one episode, and write its trajectory and replay",
+    "play": "steer the dog with the mouse, and compare your score",
     "train": "train a policy, or resume a run",
     "benchmark": "compare policies on identical starts",
     "tune": "optimise a heuristic's settings",
-    "draw": "make a poster, a GIF or a replay from saved trajectories",
+    "draw": "make a poster, a video or a replay from saved trajectories",
+    "table": "print a benchmark's or a sweep's scores as Markdown or LaTeX",
+    "curves": "draw learning curves over seeds, from runs or sweeps",
     "plan": "search for the best open-loop actions from one start",
     "sweep": "run a grid of benchmarks or training runs",
     "validate": "check the physics against closed forms and published figures",

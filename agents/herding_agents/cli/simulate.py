@@ -43,19 +43,20 @@ def run(options: Options) -> None:
         finally:
             if trajectories:  # Also those before a policy that failed.
                 clear()
-                _write(trajectories, options)
+                write_episodes(trajectories, options.out, options.dump)
 
 
-def _write(trajectories: list[Trajectory], options: Options) -> None:
+def write_episodes(trajectories: list[Trajectory], folder: Path, dump: bool = False) -> None:
+    """Writes each trajectory and their replay, and prints their scores."""
     written = []
     for number, trajectory in enumerate(trajectories, start=1):
-        path = options.out / f"trajectory{f'-{number}' if number > 1 else ''}.npz"
+        path = folder / f"trajectory{f'-{number}' if number > 1 else ''}.npz"
         trajectory.save(path)
         written.append(path)
-        if options.dump:
+        if dump:
             written.append(path.with_suffix(".dump"))
             write_dump(trajectory, written[-1])
-    written.append(options.out / "replay.html")
+    written.append(folder / "replay.html")
     save_replay(trajectories, written[-1])
     _print_scores(trajectories)
     for path in written:

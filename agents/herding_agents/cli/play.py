@@ -1,0 +1,100 @@
+"""`herding play`"""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+from pathlib import Path
+
+from herding_agents.cli.options import EnvOptions
+from herding_agents.cli.output import output_folder
+from herding_agents.cli.simulate import write_episodes
+from herding_agents.evaluation.formatting import format_score
+from herding_agents.evaluation.metrics import metrics_of, score_trajectory
+from herding_agents.evaluation.rollout import simulate
+from herding_agents.policies.base import PolicyError
+from herding_agents.policies.learned import SHIPPED, load_actor
+from herding_agents.policies.loading import check_policies
+from herding_agents.policies.mouse import MouseDog, check_playable
+from herding_agents.policies.registry import PolicyMaker
+from herding_env import Config, InputError, Trajectory
+from herding_env.drawing.recordings import check_count, name_of
+from herding_env.drawing.window import Window
+from herding_env.envs.base import FPS
+
+# How fast a running dog crosses the screen by default, and the bounds on a game's length.
+_LENGTHS_PER_SECOND = 4
+_SECONDS = (30, 180)
+_RULES = {"gather": "farthest-first", "deliver": "strombom"}
+
+
+@dataclasses.dataclass(kw_only=True)
+class Options(EnvOptions):
+    """Steer the dog with the mouse, and then see your score beside others' from the same start."""
+
+    seed: int = 0
+    """Draws the start."""
+    against: tuple[str, ...] = ()
+    """Policies to compare with. By default the task's heuristic, and a shipped network."""
+    seconds: float | None = None
+    """How long the whole horizon takes to play. By default 30 to 180, by the dog's speed."""
+    out: Path = Path("out/play")
+    """The folder for the trajectories and their replay."""
+
+
+def run(options: Options) -> None:
+    config = options.load()
+    check_playable(config)
+    rivals = options.against or usual_rivals(config)
+    check_count(["you", *rivals])
+    check_policies(rivals, config)
+    steps_per_second = config.episode_steps / _seconds(config, options.seconds)
+    stride = math.ceil(steps_per_second / FPS)
+    window = Window(f"herding: {config.scenario}", steps_per_second / stride, "herding play")
+    with contextlib.closing(window):
+        player = PolicyMaker(lambda batch: MouseDog(batch, window, stride))
+        with output_folder(options.out, "simulate") as clear:
+            runs = [simulate(player, config, options.seed)]
+            try:
+                window.say("The others are playing…")
+                runs += (simulate(name, config, options.seed) for name in rivals)
+            finally:  # A game is kept even if a rival fails.
+                clear()
+                write_episodes(runs, options.out)
+        window.wait_for_click(f"{_scoreboard(runs)}\n\nClick to close.", covers=True)
+
+
+def usual_rivals(config: Config) -> list[str]:
+    """The task's heuristic, and the shipped network that fits best, as far as there are any."""
+
+    def fits(name: str) -> bool:
+        with contextlib.suppress(PolicyError):
+            check_policies([name], config)
+            return True
+        return False
+
+    trained = {path.stem: load_actor(path).experiment for path in sorted(SHIPPED.glob("*.npz"))}
+    networks = [n for n in trained if trained[n]["task"].get("kind", "drive") == config.task.kind]
+    networks.sort(key=lambda name: (trained[name]["scenario"] != config.scenario, name != "ddpg"))
+    rule = _RULES.get(config.task.kind, "heuristic")
+    return [*filter(fits, [rule]), *itertools.islice(filter(fits, networks), 1)]
+
+
+def _seconds(config: Config, asked: float | None) -> float:
+    if asked is None:
+        lengths = config.task.horizon * config.scale.dog_speed / config.scale.length
+        return min(max(lengths / _LENGTHS_PER_SECOND, _SECONDS[0]), _SECONDS[1])
+    if not 0.1 <= asked <= 3600:
+        raise InputError(f"--seconds must be from 0.1 to 3600, got {asked:g}")
+    return asked
+
+
+def _scoreboard(runs: list[Trajectory]) -> str:
+    """A line for each headline metric, and a column for each dog."""
+    scores = [score_trajectory(run) for run in runs]
+    rows = [["", *map(name_of, runs)]]
+    for metric in metrics_of(runs[0].config).values():
+        if metric.is_headline:
+            rows.append([metric.label, *(format_score(metric, s[metric.name]) for s in scores)])
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    return "\n".join("".join(map(str.rjust, row, widths)) for row in rows)
