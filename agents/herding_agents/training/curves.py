@@ -48,7 +48,9 @@ class Curves:
         self.add(step, {f"heuristic/{name}": value for name, value in reference.items()})
         if reference:
             self.add(step, {"eval/lead_over_heuristic": reference["cost"] - scores["cost"]})
-        self._writer.add_figure("eval/path", poster([path]), step, close=False)
+        figure = poster([path])
+        figure.set_dpi(80)
+        self._writer.add_figure("eval/path", figure, step, close=False)
         self._writer.flush()
 
     def close(self) -> None:

@@ -33,7 +33,7 @@ class TrainingConfig(Section):
     frame: Frame = "dog"
     """The axes that the network sees and acts in: dog or world."""
     episode_time: Positive = 150.0
-    """The length of a training episode. Evaluation uses task.horizon."""
+    """The length of a training episode, to within a fifteenth. Evaluation uses task.horizon."""
     leash: NonNegative = 2.5
     """A training episode is cut once a dog is this many scale.length beyond its start. 0: never."""
     variants: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=64)] = ({},)

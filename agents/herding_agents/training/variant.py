@@ -16,6 +16,9 @@ from herding_env.arrays import Flags, Floats, Floats32
 
 FeaturesFor = Callable[[Config, int | None], Features]
 
+# Episodes are cut only this often in `episode_time`, as envs cost less to reset together.
+_CUTS_PER_EPISODE = 15
+
 
 class Variant:
     """One config's share of the envs. `rows` are their places among all of them."""
@@ -26,6 +29,7 @@ class Variant:
         config, wrapper = setup.variants[index], setup.wrapper
         self.rows = rows = np.array_split(np.arange(training.envs), len(training.variants))[index]
         self._length = math.ceil(training.episode_time / config.engine.control_period)
+        self._clock, self._cut_interval = 0, max(self._length // _CUTS_PER_EPISODE, 1)
         self._leash = training.leash * config.scale.length or math.inf
         if config.task.horizon < training.episode_time:
             config = config.replace({"task.horizon": training.episode_time})
@@ -71,6 +75,9 @@ class Variant:
         if self._strength != 1:
             actions = scale_actions(actions, self._strength, self.batch.config)
         self._observations, rewards, terminated, truncated, _ = self.env.step(actions)
+        self._clock += 1
+        if self._clock % self._cut_interval:
+            return rewards, terminated, terminated | truncated
         # Both cuts are truncations: to terminate would pay a dog for running away.
         is_cut = self.batch.steps >= self._last_steps
         is_cut |= self.batch.measures["dog_distance"] > self._reach

@@ -29,8 +29,8 @@ def test_only_the_tasks_own_ends_are_terminations(tiny):
     for step in range(1, 11):
         _, _, dones, infos = env.step(np.zeros((4, 2)))
         ends += [(step, row, infos[row]["TimeLimit.truncated"]) for row in np.flatnonzero(dones)]
-    assert ends == [(1, 0, True), (8, 1, True), (10, 2, False), (10, 3, False)]
-    assert env.take_means()["rollout/ep_len_mean"] == (1 + 8 + 10 + 10) / 4
+    assert ends == [(2, 0, True), (8, 1, True), (10, 2, False), (10, 3, False)]
+    assert env.take_means()["rollout/ep_len_mean"] == (2 + 8 + 10 + 10) / 4
 
 
 @pytest.mark.parametrize(("leash", "is_cut"), [(0.5, True), (0, False)])

@@ -33,6 +33,8 @@ class Perceptrons(NamedTuple):
 
     widths: Integers
     """Of the input, each hidden layer and the output."""
+    steps: Integers
+    """How many steps Adam has made for each."""
     parameters: Floats32
     targets: Floats32
     """The parameters of the target networks."""
@@ -72,9 +74,12 @@ def forward(widths: Integers, row: Floats32, inputs: Floats32) -> list[Floats32]
 def _back_through(weights: Floats32, inputs: Floats32, by_output: Floats32) -> Floats32:
     """Through a layer, and the ReLU that gave its `inputs`."""
     by_input, transposed = np.empty_like(inputs), np.empty(weights.shape[::-1], np.float32)
-    for unit in range(len(transposed)):
-        for source in range(len(weights)):
-            transposed[unit, source] = weights[source, unit]
+    for first in range(0, len(weights), 16):  # In bands that stay in the first cache.
+        band = weights[first : first + 16]
+        for unit in range(len(transposed)):
+            row = transposed[unit, first : first + 16]
+            for source in range(len(band)):
+                row[source] = band[source, unit]
     multiply(by_output, transposed, by_input)
     for sample in range(len(inputs)):
         for unit in range(inputs.shape[1]):
@@ -111,9 +116,10 @@ def input_gradient(
 
 
 @subroutine
-def adam(networks: Perceptrons, index: int, gradient: Floats32, rate: float, step: int) -> None:
-    """Adam's step number `step`, counted from 1, for one of the networks (Kingma and Ba, 2015)."""
-    row, single = networks.parameters[index], np.float32
+def adam(networks: Perceptrons, index: int, gradient: Floats32, rate: float) -> None:
+    """A step of Adam for one of the networks (Kingma and Ba, 2015)."""
+    networks.steps[index] += 1
+    row, step, single = networks.parameters[index], networks.steps[index], np.float32
     firsts, seconds = networks.first_moments[index], networks.second_moments[index]
     size = single(rate / (1 - math.pow(_BETA_1, step)))
     unbias = single(1 / math.sqrt(1 - math.pow(_BETA_2, step)))

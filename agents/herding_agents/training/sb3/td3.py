@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
@@ -19,7 +20,8 @@ from herding_agents.training.sb3.td3_update import Transitions, Update
 from herding_env import ConfigError
 from herding_env.arrays import Floats, Floats32, Integers
 
-Losses = list[tuple[float, float]]
+# Env steps and updates take turns in runs of this many, so that each finds its data in the cache.
+_STEPS_IN_A_ROW = 10
 
 
 class BatchTD3(TD3):
@@ -45,9 +47,9 @@ class BatchTD3(TD3):
 
 
 class CompiledTD3(BatchTD3):
-    """Updates by compiled code, in a second thread, while the envs take their next step.
+    """Updates by compiled code, in a second thread, while the envs take their next few steps.
 
-    So an update samples from all but that step, on one core as on two.
+    So an update samples from all but those steps, on one core as on two.
     """
 
     def _setup_model(self) -> None:
@@ -68,63 +70,68 @@ class CompiledTD3(BatchTD3):
         self, total_timesteps: int, *, reset_num_timesteps: bool = True, log_interval: None = None
     ) -> Self:
         total, _ = self._setup_learn(total_timesteps, None, reset_num_timesteps)
-        env, buffer, losses = self.env, self.replay_buffer, []
-        assert env is not None
-        assert buffer is not None
+        assert self.replay_buffer is not None
+        buffer, losses = self.replay_buffer, []
         with self._unpacked() as (actor, critics), ThreadPoolExecutor(1) as thread:
-            while self.num_timesteps < total:
-                raw = td3_update.act(actor.widths, actor.parameters[0], np.asarray(self._last_obs))
-                actions = self._explore(np.tanh(raw))
-                self.num_timesteps += env.num_envs
-                is_due = self.num_timesteps > self.learning_starts and buffer.size() > 0
-                updates = thread.submit(self._updates(actor, critics, self.gradient_steps * is_due))
-                outcome: Any = env.step(actions)
-                losses += updates.result()
-                self._store_transition(buffer, actions, *outcome)
-        self._record(losses)
+            while (left := total - self.num_timesteps) > 0:
+                count = min(math.ceil(left / self.n_envs), _STEPS_IN_A_ROW)
+                reached = self.num_timesteps + self.n_envs * np.arange(1, count + 1)
+                due = int((reached > self.learning_starts).sum()) if buffer.size() else 0
+                acting = actor.parameters[0].copy()
+                updates = thread.submit(self._updates(actor, critics, self.gradient_steps * due))
+                steps = list(self._steps(actor.widths, acting, count))
+                losses.append(updates.result())
+                for step in steps:
+                    self._store_transition(buffer, *step)
+        self._record(np.concatenate(losses))
         return self
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         with self._unpacked() as (actor, critics):
             self._record(self._updates(actor, critics, gradient_steps)())
 
-    def _pick(self) -> Integers:
+    def _steps(self, widths: Integers, parameters: Floats32, count: int) -> Iterator[Any]:
+        """The actions and the outcome of each of `count` steps by the actor with `parameters`."""
+        assert self.env is not None
+        observations = self._last_obs
+        for _ in range(count):
+            raw = td3_update.act(widths, parameters, np.asarray(observations))
+            actions = self._explore(np.tanh(raw))
+            self.num_timesteps += self.n_envs
+            observations, *outcome = self.env.step(actions)
+            yield actions, observations, *outcome
+
+    def _pick(self, updates: int) -> Integers:
         assert self.replay_buffer is not None
-        return self._random.integers(self.replay_buffer.size() * self.n_envs, size=self.batch_size)
+        stored = self.replay_buffer.size() * self.n_envs
+        return self._random.integers(stored, size=(updates, self.batch_size))
 
     def _updates(
         self, actor: Perceptrons, critics: Perceptrons, count: int
-    ) -> Callable[[], Losses]:
+    ) -> Callable[[], Floats]:
         """Draws the random numbers of `count` updates, and returns the work that is left."""
         buffer: Any = self.replay_buffer
         stored = Transitions(*(getattr(buffer, name) for name in Transitions._fields))
-        newest, limit, calls = (buffer.pos - 1) % buffer.buffer_size, self.target_noise_clip, []
-        for _ in range(count):
-            self._n_updates += 1
-            is_turn = self._n_updates % self.policy_delay == 0
-            moves_actor = is_turn and not self._is_frozen
-            self._actor_steps += moves_actor
-            noise = np.zeros((self.batch_size, actor.widths[-1]), np.float32)
-            if limit:
-                noise[:] = self._random.normal(0, self.target_policy_noise, noise.shape)
-                noise = noise.clip(-limit, limit)
-            rules = Update(
-                learning_rate=self._rate,
-                target_rate=float(self.tau * is_turn),
-                saturation_penalty=td3_update.SATURATION_PENALTY,
-                gamma=float(self.gamma),
-                return_steps=self.n_steps,
-                turns_actions=getattr(self.env, "turns_actions", False),
-                newest=newest,
-                critic_step=self._n_updates,
-                actor_step=self._actor_steps * moves_actor,
-            )
-            arguments = actor, critics, stored, self._pick(), noise, rules
-            calls.append(functools.partial(td3_update.update, *arguments))
-        return lambda: [call() for call in calls]
+        noise = np.zeros((count, self.batch_size, actor.widths[-1]), np.float32)
+        if limit := self.target_noise_clip:
+            drawn = self._random.normal(0, self.target_policy_noise, noise.shape)
+            noise[:] = drawn.clip(-limit, limit)
+        rules = Update(
+            learning_rate=self._rate,
+            target_rate=float(self.tau),
+            saturation_penalty=td3_update.SATURATION_PENALTY,
+            gamma=float(self.gamma),
+            return_steps=self.n_steps,
+            policy_delay=self.policy_delay,
+            moves_actor=not self._is_frozen,
+            turns_actions=getattr(self.env, "turns_actions", False),
+            newest=(buffer.pos - 1) % buffer.buffer_size,
+        )
+        arguments = actor, critics, stored, self._pick(count), noise, rules
+        return functools.partial(td3_update.update, *arguments)
 
-    def _record(self, losses: Losses) -> None:
-        for name, values in zip(("critic", "actor"), np.transpose(losses), strict=False):
+    def _record(self, losses: Floats) -> None:
+        for name, values in zip(("critic", "actor"), losses.T, strict=True):
             if values.any():  # The actor's is 0 where it was not updated.
                 self.logger.record(f"train/{name}_loss", values[values != 0].mean())
 
@@ -134,18 +141,14 @@ class CompiledTD3(BatchTD3):
         actor, critic, target = self.actor, self.critic, self.critic_target
         self._update_learning_rate([actor.optimizer, critic.optimizer])
         self._rate = float(actor.optimizer.param_groups[0]["lr"])
-        first = next(actor.parameters())
-        self._is_frozen = not first.requires_grad
-        self._actor_steps = int(actor.optimizer.state[first].get("step", 0))
+        self._is_frozen = not next(actor.parameters()).requires_grad
         inputs = getattr(self.env, "actor_inputs", None)
         with (
             _as_arrays([actor.mu], [self.actor_target.mu], actor.optimizer, inputs) as actors,
             _as_arrays(critic.q_networks, target.q_networks, critic.optimizer) as critics,
         ):
             yield actors, critics
-        for own, steps in [(actor, self._actor_steps), (critic, self._n_updates)]:
-            for state in own.optimizer.state.values():
-                state["step"] = torch.tensor(float(steps))
+        self._n_updates = int(critics.steps[0])
 
 
 @contextlib.contextmanager
@@ -168,7 +171,10 @@ def _as_arrays(
     tables = [[views(tensors) for tensors in field] for field in fields]
     widths = [len(tables[0][0][0]), *(len(biases) for biases in own[0][1::2])]
     arrays = [np.array([np.concatenate(row, axis=None) for row in table]) for table in tables]
-    yield Perceptrons(np.array(widths), *arrays)
+    steps = np.array([int(adam.state[row[0]].get("step", 0)) for row in own])
+    yield Perceptrons(np.array(widths), steps, *arrays)
+    for state in adam.state.values():
+        state["step"] = torch.tensor(float(steps[0]))
     for table, array in zip(tables, arrays, strict=True):
         for row, values in zip(table, array, strict=True):
             ends = np.cumsum([view.size for view in row])

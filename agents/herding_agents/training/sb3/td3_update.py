@@ -1,4 +1,4 @@
-"""One update of TD3 or DDPG, as Stable-Baselines3 makes it, in a single compiled call."""
+"""Updates of TD3 or DDPG, as Stable-Baselines3 makes them, in a single compiled call."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from herding_agents.training.sb3.perceptron import (
     parameter_gradient,
     subroutine,
 )
-from herding_env.arrays import Floats32, Integers
+from herding_env.arrays import Floats, Floats32, Integers
 from herding_env.kernels.jit import compiled
 
 # Keeps the actor's output off the flat ends of its tanh, where no gradient would bring it back.
@@ -42,20 +42,28 @@ class Samples(NamedTuple):
 
 
 class Update(NamedTuple):
-    """What one update needs besides arrays."""
+    """What an update needs besides arrays."""
 
     learning_rate: float
     target_rate: float
     saturation_penalty: float
     gamma: float
     return_steps: int
+    policy_delay: int
+    moves_actor: bool
     turns_actions: bool
     """An observation ends with a 2×2 matrix for each dog, through which the critic sees actions."""
     newest: int
     """The place of the latest step in the ring, at which a return must stop."""
-    critic_step: int
-    actor_step: int
-    """Adam's count for the actor, or 0 to leave it as it is."""
+
+
+@subroutine
+def _gather(ring: Floats32, picks: Integers, out: Floats32) -> None:
+    """A column at a time, so that the processor can wait for many rows at once."""
+    rows = ring.reshape((-1, ring.shape[2]))
+    for column in range(rows.shape[1]):
+        for row in range(len(picks)):
+            out[row, column] = rows[picks[row], column]
 
 
 @subroutine
@@ -66,6 +74,7 @@ def _sample(stored: Transitions, picks: Integers, rules: Update) -> Samples:
     inputs = np.empty((count, size + width), np.float32)
     next_inputs = np.empty_like(inputs)
     returns, discounts = np.empty(count, np.float32), np.empty(count, np.float32)
+    lasts = np.empty_like(picks)
     for row in range(count):
         first, env = divmod(picks[row], envs)
         last, total, discount = first, 0.0, 1.0
@@ -77,11 +86,10 @@ def _sample(stored: Transitions, picks: Integers, rules: Update) -> Samples:
                 break
         returns[row] = total
         discounts[row] = discount * (1 - stored.dones[last, env] * (1 - stored.timeouts[last, env]))
-        for column in range(size):
-            inputs[row, column] = stored.observations[first, env, column]
-            next_inputs[row, column] = stored.next_observations[last, env, column]
-        for column in range(width):
-            inputs[row, size + column] = stored.actions[first, env, column]
+        lasts[row] = last * envs + env
+    _gather(stored.observations, picks, inputs)
+    _gather(stored.actions, picks, inputs[:, size:])
+    _gather(stored.next_observations, lasts, next_inputs)
     return Samples(inputs, next_inputs, returns, discounts)
 
 
@@ -134,7 +142,7 @@ def _update_critics(
             by_value[row, 0] = 2 * error / count
             loss += error * error / count
         gradient = parameter_gradient(critics.widths, critics.parameters[index], values, by_value)
-        adam(critics, index, gradient, rules.learning_rate, rules.critic_step)
+        adam(critics, index, gradient, rules.learning_rate)
     return loss
 
 
@@ -160,7 +168,7 @@ def _update_actor(
             by_raw[row, column] = by_input[row, column] * (1 - np.tanh(raw[row, column]) ** 2)
             by_raw[row, column] += 2 * rules.saturation_penalty / raw.size * raw[row, column]
     gradient = parameter_gradient(actor.widths, actor.parameters[0], values, by_raw)
-    adam(actor, 0, gradient, rules.learning_rate, rules.actor_step)
+    adam(actor, 0, gradient, rules.learning_rate)
     return loss
 
 
@@ -172,14 +180,21 @@ def update(
     picks: Integers,
     noise: Floats32,
     rules: Update,
-) -> tuple[float, float]:
-    """The critics' loss and the actor's. `noise` smooths the target actor's actions."""
-    samples = _sample(stored, picks, rules)
-    critic_loss = _update_critics(actor, critics, samples, noise, rules)
-    actor_loss = _update_actor(actor, critics, samples.inputs, rules) if rules.actor_step else 0.0
-    follow(actor, rules.target_rate)
-    follow(critics, rules.target_rate)
-    return critic_loss, actor_loss
+) -> Floats:
+    """One for each row of `picks` and of `noise`, which smooths the target actor's actions.
+
+    It returns the critics' loss and the actor's in each.
+    """
+    losses = np.zeros((len(picks), 2))
+    for at in range(len(picks)):
+        samples = _sample(stored, picks[at], rules)
+        losses[at, 0] = _update_critics(actor, critics, samples, noise[at], rules)
+        if critics.steps[0] % rules.policy_delay == 0:
+            if rules.moves_actor:
+                losses[at, 1] = _update_actor(actor, critics, samples.inputs, rules)
+            follow(actor, rules.target_rate)
+            follow(critics, rules.target_rate)
+    return losses
 
 
 @compiled
