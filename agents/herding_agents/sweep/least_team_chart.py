@@ -37,11 +37,11 @@ def least_team_chart(searches: list[Search]) -> Figure:
 
 def least_team_series(searches: list[Search]) -> dict[str, Any]:
     """The same chart for a page, which draws it in the reader's theme."""
-    series, ends = [], np.array([0, max(own.sheep for own in searches) ** 0.5])
+    series, line = [], np.linspace(0, max(own.sheep for own in searches) ** 0.5, 51)
     for index, (label, found) in enumerate(_fits(searches)):
         roots, teams = [own.sheep**0.5 for own in found], [own.least_team or 0 for own in found]
         series.append(Series(label, index, roots, teams, "point"))
-        series += [Series(label, index, ends, slope(found) * ends)] if found else []
+        series += [Series(label, index, line, slope(found) * line)] if found else []
     return chart(TITLE, "√M, for M sheep", series)
 
 

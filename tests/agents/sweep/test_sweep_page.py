@@ -80,7 +80,7 @@ def test_the_maps_can_be_read_whole_on_a_phone(page):
     for part in page.locator(".maps h4, .maps .scrolls").all():
         assert part.evaluate("own => own.scrollWidth <= own.clientWidth")
     cells = page.locator(".heat tr:has(td)").first.locator("td")
-    assert cells.all_inner_texts() == ["0%", "20%", "40%", "60%", "80%", "100%"]
+    assert cells.all_inner_texts() == ["0", "20", "40", "60", "80", "100"]
     assert cells.first.evaluate("own => parseFloat(getComputedStyle(own).fontSize)") >= 12
     assert "If it never is, this is the horizon." in page.locator(".definitions").inner_text()
 
