@@ -67,7 +67,7 @@ def stray_distance(step: Step) -> ArrayLike:
 @register_reward
 def unfinished(step: Step) -> ArrayLike:
     """−1 unless the task is at its goal."""
-    return step.measures["is_penned"] - 1.0
+    return np.where(step.measures["is_penned"], 0.0, -1.0)
 
 
 @register_task
