@@ -25,9 +25,11 @@ from herding_env.state import State
 from herding_env.tasks import local_view  # noqa: F401
 from herding_env.tasks.deliver import Deliver
 from herding_env.tasks.drive import Drive
+from herding_env.tasks.fly import Fly
 from herding_env.tasks.gather import Gather
 from herding_env.tasks.layout import Part
 from herding_env.tasks.observations import register_observation
+from herding_env.tasks.protect import Protect
 from herding_env.tasks.rewards import register_reward
 from herding_env.tasks.starts import Start
 from herding_env.tasks.step import Step
@@ -40,6 +42,7 @@ __all__ = [
     "DivergenceError",
     "Drive",
     "FlockModel",
+    "Fly",
     "FormatError",
     "Gather",
     "HerdingEnv",
@@ -50,6 +53,7 @@ __all__ = [
     "NotReadyError",
     "Part",
     "PluginError",
+    "Protect",
     "SimulationError",
     "Start",
     "State",

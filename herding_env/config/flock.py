@@ -1,11 +1,12 @@
 """What a flock model is, and the register of models by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, ClassVar, Protocol, TypeVar
 
 from pydantic import Field
 
+from herding_env.arrays import Floats
 from herding_env.config.dogs import Dogs
 from herding_env.config.fields import Count, NonNegative, Section
 from herding_env.config.sections import EngineConfig, Randomise, StartConfig
@@ -69,6 +70,8 @@ class FlockModel(Section):
     """The kernel scales the dogs' push by each sheep's `wariness`, as `repel_sheep` does."""
     adds_own_noise: ClassVar[bool] = False
     """The kernel applies `noise` itself, in place of the engine's random force."""
+    labels: ClassVar[Mapping[str, str]] = {}
+    """The title of each number of `report`, for tables and pictures."""
 
     model: str
     """The flock model, which decides what other keys this section has."""
@@ -82,6 +85,10 @@ class FlockModel(Section):
     def memory_size(self) -> int:
         """The length of `Herd.memory`. A kernel must leave that alone at `step` 0."""
         return 0
+
+    def report(self, memory: Floats) -> Mapping[str, Floats]:
+        """Numbers for a trajectory to record, (envs,) each, from each env's `Herd.memory`."""
+        return {}
 
     def relative_radius(self) -> float:
         """The flock's radius at rest, relative to that of 30 sheep."""

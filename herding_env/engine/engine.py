@@ -130,6 +130,11 @@ class Engine:
         drawn = dict(zip(TRAITS, traits_of(self.config, self._arrays).swapaxes(0, 1), strict=True))
         return {name: drawn[name].copy() for name in self.config.variation.ranges()}
 
+    def report(self) -> Mapping[str, Floats]:
+        """What the flock model reports of its memory, by name, as (envs,)."""
+        flock = self.config.flock
+        return flock.report(self._arrays.memory[:, : flock.memory_size()].copy())
+
     def accelerations(self) -> Floats:
         """Every animal's acceleration as LAMMPS has it now, friction and actions included."""
         self.check_running()

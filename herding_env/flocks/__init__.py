@@ -9,6 +9,7 @@ from herding_env.flocks.cucker_smale import CuckerSmale
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.driver_evader import DriverEvader
 from herding_env.flocks.netlogo import NetLogo
+from herding_env.flocks.starlings import Starlings
 from herding_env.flocks.strombom import Strombom
 from herding_env.kernels.herd import Herd, wariness
 from herding_env.kernels.jit import kernel
@@ -28,6 +29,7 @@ __all__ = [
     "FlockModel",
     "Herd",
     "NetLogo",
+    "Starlings",
     "Strombom",
     "World",
     "add",

@@ -18,6 +18,7 @@ from herding_env.tasks.step import Step
 from herding_env.tasks.tracker import TaskTracker
 
 TRAJECTORY_VERSION = 1
+_REPORTED = "reported_"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Trajectory:
     seed: int | None = None
     parameters: dict[str, float] = dataclasses.field(default_factory=dict)
     """What `randomise` drew for this episode, by dotted key."""
+    reported: dict[str, Floats] = dataclasses.field(default_factory=dict)
+    """What the flock model reported of its own memory, such as the birds' `bank`: (T,) each."""
 
     def __repr__(self) -> str:
         return (
@@ -68,7 +71,7 @@ class Trajectory:
 
     @functools.cached_property
     def order(self) -> dict[str, Floats]:
-        """`polarisation`, `nearest_neighbour` and `groups`, (T,) each. See `measure_order`."""
+        """`polarisation`, `nearest_neighbour`, `groups` and the rest of `measure_order`: (T,)."""
         return measure_order(self.states, self.config)
 
     def save(self, path: PathLike) -> None:
@@ -79,6 +82,7 @@ class Trajectory:
         }
         header |= {"parameters": self.parameters, "plugins": self.config.plugins()}
         arrays = {**vars(self.states), "actions": self.actions, **self.order}
+        arrays |= {_REPORTED + name: values for name, values in self.reported.items()}
         save_archive(path, "trajectory", TRAJECTORY_VERSION, header, arrays)
 
     @classmethod
@@ -99,6 +103,7 @@ class Trajectory:
                 "time": (frames,),
                 "actions": (frames - 1, *dogs[1:]),
             }
+            shapes |= {name: (frames,) for name in arrays if name.startswith(_REPORTED)}
             fields = {name: real_array(name, arrays[name], shape) for name, shape in shapes.items()}
             for name, values in fields.items():
                 if not np.isfinite(values).all():
@@ -107,6 +112,7 @@ class Trajectory:
                 raise ValueError("time does not increase")
             actions = fields.pop("actions")
             drawn = {key: float(value) for key, value in header.get("parameters", {}).items()}
-            return cls(
-                config, State(**fields), actions, str(header["policy"]), header["seed"], drawn
-            )
+            names = [name for name in fields if name.startswith(_REPORTED)]
+            reported = {name.removeprefix(_REPORTED): fields.pop(name) for name in names}
+            policy, seed = str(header["policy"]), header["seed"]
+            return cls(config, State(**fields), actions, policy, seed, drawn, reported)

@@ -31,6 +31,7 @@ class Drive(Task):
         "farthest_sheep",
         "effort",
     )
+    goal_word = "penned"
 
     kind: str = "drive"
     """The task, which may add keys of its own to this section."""

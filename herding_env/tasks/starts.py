@@ -39,7 +39,7 @@ def draw_disc_start(
     if config.dimensions != 2:
         raise ConfigError(
             f"the task '{config.task.kind}' starts in a plane, and the flock model "
-            f"'{config.flock.model}' has {config.dimensions} dimensions"
+            f"'{config.flock.model}' has {config.dimensions} dimensions; try task.kind fly"
         )
     target = np.array(given.get("target", start.target))
     sheep = given.get("sheep", start.sheep)

@@ -27,6 +27,10 @@ class Task(TaskConfig):
     """The title of each of its own measures, for tables and pictures."""
     better: ClassVar[Mapping[str, str]] = {}
     """For those of its own measures that have a better way, "higher" or "lower"."""
+    goal_word: ClassVar[str] = "at the goal"
+    """What a picture says of a flock that is at the goal."""
+    target_word: ClassVar[str] = "target"
+    """What a picture's key calls the disc of `target_radius`."""
     ends_on_success: ClassVar[bool] = False
 
     def at_goal(self, step: Step) -> ArrayLike:

@@ -11,7 +11,7 @@ from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
 from herding_agents.terminal import print_table, progress_bar
 from herding_env import Trajectory
-from herding_env.drawing.recordings import CURVES, check_count, name_of, title_of
+from herding_env.drawing.recordings import CURVES, check_count, curve_titles, name_of, title_of
 from herding_env.drawing.replay import save_replay
 from herding_env.recording.dump import write_dump
 
@@ -73,7 +73,9 @@ def _print_scores(trajectories: list[Trajectory]) -> None:
         columns = ["Policy", *(metric.label for metric in metrics)]
         cells = [[format_score(metric, own[metric.name]) for metric in metrics] for own in scores]
     else:
-        columns = ["At the end", *(CURVES[name] for name in trajectories[0].order)]
-        cells = [[f"{curve[-1]:.4g}" for curve in run.order.values()] for run in trajectories]
+        curves = [run.order | run.reported for run in trajectories]
+        titles = CURVES | curve_titles(trajectories)
+        columns = ["At the end", *(titles[name] for name in curves[0])]
+        cells = [[f"{curve[-1]:.4g}" for curve in own.values()] for own in curves]
     rows = ([name_of(run), *row] for run, row in zip(trajectories, cells, strict=True))
     print_table(title_of(trajectories), columns, rows)

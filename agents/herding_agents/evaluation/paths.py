@@ -60,7 +60,7 @@ def sample_paths(benchmark: Benchmark) -> PathMaps:
                 dogs = list(as_complex(run.states.dog_positions[:, :_MAX_DOGS, :2]).T)
             # A flock that is lost may go anywhere, so for the most part starts decide the view.
             shown = run.states if not episode and rollout.penned[0, -1] else run.states[0]
-            borders.append(scene.view_of(config, [shown], 0).border())
+            borders.append(scene.view_from_above(config, [shown], 0).border())
         starts = np.array([centre[0] for centre in centres])
         beads = np.concatenate([centre[bead_steps::bead_steps] for centre in centres])
         policies.append(Paths(method.name, starts, beads, lines(centres), lines(dogs)))

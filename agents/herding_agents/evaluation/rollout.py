@@ -1,5 +1,6 @@
 """Recording episodes: the curves of many, or every state of one."""
 
+import collections
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -165,6 +166,7 @@ class _StateRecorder(EpisodeLoop):
             room(sheep), room(sheep), room(dogs), room(dogs), room(), np.zeros(frames)
         )
         self._actions = room(dogs)
+        self._reported = collections.defaultdict[str, Floats](lambda: np.zeros(frames))
         self.run()
         end = self.lengths[0] + 1
         return Trajectory(
@@ -174,6 +176,7 @@ class _StateRecorder(EpisodeLoop):
             self.policy.name,
             self.seeds[0],
             self._parameters,
+            {name: values[:end] for name, values in self._reported.items()},
         )
 
     def actions_to_take(self, actions: Floats) -> Floats:
@@ -186,6 +189,8 @@ class _StateRecorder(EpisodeLoop):
             self._parameters = batch.drawn_parameters(0)
         for name, values in vars(batch.last_step.state).items():
             getattr(self._states, name)[self.step] = values[0]
+        for name, values in batch.engine.report().items():
+            self._reported[name][self.step] = values[0]
         self._actions[self.step] = batch.actions[0]
         if self.step + 1 == len(self._actions):
             self.running[:] = False

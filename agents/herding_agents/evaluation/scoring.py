@@ -114,6 +114,13 @@ BUILT_IN = (
         definition="The greatest distance of a sheep from the centre, during the hold time.",
     ),
     _cost(
+        "time_inside",
+        "Bird-time inside",
+        lambda curves: curves.over_time("share_inside", "mean"),
+        "share",
+        definition="The share of all the birds' time that is spent in the protected cylinder.",
+    ),
+    _cost(
         "effort",
         "Effort",
         lambda curves: curves.over_time("effort", "sum"),

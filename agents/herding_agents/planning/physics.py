@@ -74,10 +74,10 @@ class Physics(NamedTuple):
 
 def check_task(config: Config) -> None:
     """Refuses what no planner covers, by name."""
-    if config.task.kind != "drive":
-        raise PolicyError(f"the planner does not cover the task '{config.task.kind}', only 'drive'")
     if config.dimensions != 2:
         raise PolicyError(f"the planner does not cover {config.dimensions} dimensions, only 2")
+    if config.task.kind != "drive":
+        raise PolicyError(f"the planner does not cover the task '{config.task.kind}', only 'drive'")
     if config.sensing.delay:
         raise PolicyError("the planner does not cover sensing.delay, only actions that act at once")
 

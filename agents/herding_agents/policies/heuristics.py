@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from herding_agents.policies.base import Policy, PolicyError, action_size, as_actions, directions
+from herding_agents.policies.falcons import fly_towards
 from herding_agents.policies.pen_exit import PenExit
 from herding_agents.policies.registry import register_policy
 from herding_env import Config
@@ -29,13 +30,14 @@ class Heuristic(Policy):
     """A planar rule that reads the named parts of an observation, and takes any that has them."""
 
     readable: ClassVar[tuple[str, ...]] = ("centre", "summary", "full")
+    is_planar: ClassVar[bool] = True
 
     def __init__(self, task: Batch, settings: Any = None) -> None:
         super().__init__(task, settings)
-        if self.config.dimensions != 2:
+        if self.is_planar and self.config.dimensions != 2 and self.config.dogs.count:
             raise PolicyError(
                 f"it is planar, and the flock model '{self.config.flock.model}' has "
-                f"{self.config.dimensions} dimensions"
+                f"{self.config.dimensions} dimensions; try chase or guard"
             )
         scale, usual = self.config.scale, Scale()
         self.length_unit = scale.length / usual.length
@@ -181,8 +183,15 @@ class Chase(Heuristic):
     """A predator: full force towards the flock's centre."""
 
     name = "chase"
+    is_planar = False
+
+    @classmethod
+    def observation_in(cls, config: Config) -> str:
+        return "airspace" if config.dimensions == 3 else super().observation_in(config)
 
     def act(self, observations: Floats32) -> Floats:
+        if self.config.dimensions == 3:
+            return fly_towards(self.batch.observer.decode(observations)["centre"])
         seen = self.batch.observer.read(observations)
         return as_actions(directions(seen.centre - seen.dogs))
 

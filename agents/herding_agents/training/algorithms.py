@@ -52,7 +52,8 @@ class Algorithm(TrainingConfig):
 
     def reference_policy(self, config: Config) -> str | None:
         """The name of the policy whose scores are drawn beside the learner's."""
-        if own := {"gather": "farthest-first", "deliver": "strombom"}.get(config.task.kind):
+        rules = {"gather": "farthest-first", "deliver": "strombom", "protect": "guard"}
+        if own := rules.get(config.task.kind):
             return own
         return "heuristic" if config.dimensions == 2 else None
 

@@ -79,7 +79,7 @@ def other_values(config, key, value):
 def moments(config):
     """A few steps from a drawn start, and from starts that bring out the rarer rules."""
     size, dogs, axes = config.flock.size, config.dogs.count, config.dimensions
-    random, target = np.random.default_rng(1), np.array(config.start.target)
+    random, target = np.random.default_rng(1), np.array([*config.start.target, 0][:axes])
     with HerdingEnv(config=config) as env:
         actions = random.uniform(-1, 1, (3, *env.action_space.shape))
         cloud, pack = random.uniform(-1, 1, (size, axes)), random.uniform(1, 1.5, (dogs, axes))

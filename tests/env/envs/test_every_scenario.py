@@ -50,7 +50,7 @@ def test_an_episode_keeps_to_its_spaces_and_ends_at_the_horizon(env, config):
         assert info.keys() == first_info.keys() >= {"distance", "dispersion", "is_success"}
         assert reward == pytest.approx(sum(info[f"reward_{term}"] for term, _ in config.reward))
         assert env.state.time == pytest.approx(step * config.engine.control_period)
-        assert env.state.sheep_positions.shape == (config.flock.size, 2)
+        assert env.state.sheep_positions.shape == (config.flock.size, config.dimensions)
         assert all(np.isfinite(values).all() for values in vars(env.state).values())
 
 

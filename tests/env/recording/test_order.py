@@ -62,4 +62,5 @@ def test_in_three_dimensions_height_parts_groups_and_counts_in_the_spacing():
     rising = np.broadcast_to([0.0, 0, 2], sheep.shape)
     states = State(sheep, rising, sheep[:, :0], sheep[:, :0], np.zeros((1, 3)), np.zeros(1))
     found = {name: values.item() for name, values in measure_order(states, config).items()}
-    assert found == pytest.approx({"polarisation": 1, "nearest_neighbour": 0.9 * gap, "groups": 2})
+    expected = {"polarisation": 1, "nearest_neighbour": 0.9 * gap, "groups": 2}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)

@@ -7,6 +7,7 @@ from typing import Any
 from herding_agents.diagnostics.speed.features import features, resets
 from herding_agents.diagnostics.speed.gathering import gathering
 from herding_agents.diagnostics.speed.processes import checkouts, footprint, memory, start, training
+from herding_agents.diagnostics.speed.starlings import starlings
 from herding_agents.diagnostics.speed.stepping import Case, frames_per_second, measure
 from herding_agents.diagnostics.speed.timing import Effort, Table, microseconds, ratio
 from herding_env import load_config
@@ -91,6 +92,7 @@ PARTS: dict[str, Callable[[Effort], Table]] = {
         sheep,
         boids,
         gathering,
+        starlings,
         start,
         frames,
         memory,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from herding_agents.diagnostics.validation.article import check_article
 from herding_agents.diagnostics.validation.consistency import check_consistency
 from herding_agents.diagnostics.validation.fences import check_fences
+from herding_agents.diagnostics.validation.flight import check_flight
 from herding_agents.diagnostics.validation.forces import check_forces
 from herding_agents.diagnostics.validation.gathering import check_gathering
 from herding_agents.diagnostics.validation.integration import check_integration
@@ -25,6 +26,7 @@ GROUPS: dict[str, Callable[[Rig], Iterator[Check]]] = {
     "fences": check_fences,
     "gathering": check_gathering,
     "strombom": check_strombom,
+    "flight": check_flight,
 }
 
 

@@ -1,0 +1,114 @@
+"""The task `protect`: keep a flock out of a cylinder. And its rewards and its observation."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herding_env.arrays import Floats
+from herding_env.config import Config
+from herding_env.config.fields import NonNegative, Positive
+from herding_env.tasks.fly import Fly
+from herding_env.tasks.layout import Part
+from herding_env.tasks.observations import register_observation
+from herding_env.tasks.rewards import register_reward
+from herding_env.tasks.step import Step
+from herding_env.tasks.task import register_task
+
+
+def _gaps(step: Step) -> Floats:
+    """(envs, birds): how far each is outside the cylinder. Inside it, that is negative."""
+    level = step.state.sheep_positions[..., :2] - step.state.target[:, None, :2]
+    distances: Floats = np.sqrt(np.einsum("ebx,ebx->eb", level, level))
+    return distances - step.config.task.target_radius
+
+
+def _share_inside(step: Step) -> Floats:
+    return np.asarray((_gaps(step) < 0).mean(axis=1))
+
+
+def _directions(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+
+
+@register_reward
+def intruders(step: Step) -> ArrayLike:
+    """−(the share of the flock within `task.target_radius` of the target, as seen from above)."""
+    return -_share_inside(step)
+
+
+@register_reward
+def threat(step: Step) -> ArrayLike:
+    """−(the flock's mean of exp(−gap/`scale.length`)), for the gap to that radius. Inside, −1."""
+    return -np.exp(-_gaps(step).clip(0) / step.config.scale.length).mean(axis=1)  # type: ignore[no-any-return]
+
+
+def airspace_parts(config: Config) -> list[Part]:
+    """The parts of one dog's view. The intruder is the bird nearest the target, seen from above."""
+    scale, vector = config.scale, (config.dimensions,)
+    return [
+        Part("position", vector, 2 * scale.length, "From the target to the dog."),
+        Part("velocity", vector, scale.dog_speed, "The dog's velocity."),
+        Part("centre", vector, scale.length, "From the dog to the flock's centre."),
+        Part("intruder", vector, scale.length, "From the dog to the intruder."),
+        Part("intruder_velocity", vector, scale.sheep_speed, "The intruder's velocity."),
+        Part("inward", vector, 1, "The direction from the intruder to the target."),
+        Part("gap", (), scale.length, "How far the intruder is outside `task.target_radius`."),
+    ]
+
+
+@register_observation(parts=airspace_parts, per_dog=True)
+def airspace(step: Step) -> Floats:
+    """Each dog's view of itself, of the flock and of the bird that is nearest to the target."""
+    state, gaps = step.state, _gaps(step)
+    dogs, target = state.dog_positions, state.target[:, None]
+    nearest = np.arange(len(gaps))[:, None], gaps.argmin(axis=1)[:, None]
+    intruder = state.sheep_positions[nearest]
+    values = [
+        dogs - target,
+        state.dog_velocities,
+        state.sheep_positions.mean(axis=1, keepdims=True) - dogs,
+        intruder - dogs,
+        state.sheep_velocities[nearest],
+        _directions(target - intruder),
+        gaps[nearest][..., None],
+    ]
+    parts = zip(values, airspace_parts(step.config), strict=True)
+    return np.concatenate(
+        [np.ones_like(dogs[..., :1]) * own / part.scale for own, part in parts], 2
+    )
+
+
+@register_task
+class Protect(Fly):
+    """Keep the birds out of an upright cylinder round the target, such as an airfield's airspace.
+
+    The cylinder has no top and no bottom. The score, `time_inside`, is the share of bird-time that
+    is spent in it: the mean of the measure `share_inside`.
+    """
+
+    rewards: ClassVar[Mapping[str, float]] = {"intruders": 1}
+    metrics = ("time_inside", "effort")
+    labels: ClassVar[Mapping[str, str]] = {"share_inside": "Share inside"}
+    goal_word = "clear"
+    target_word = "protected"
+
+    kind: str = "protect"
+    """The task, which may add keys of its own to this section."""
+    observation: str = "airspace"
+    """What a policy sees: airspace, local, centre, summary, full, or a registered name."""
+    hold_time: NonNegative = 90.0
+    """Success is a cylinder that no bird has been in for this long."""
+    target_radius: Positive = 80.0
+    """The radius of the cylinder."""
+
+    def measure(self, step: Step) -> Mapping[str, ArrayLike]:
+        return {"share_inside": _share_inside(step)}
+
+    def at_goal(self, step: Step) -> ArrayLike:
+        return step.measures["share_inside"] == 0  # type: ignore[no-any-return]
+
+    def unused_keys(self) -> dict[str, str]:
+        why = f"task.kind is '{self.kind}', which judges each bird by task.target_radius"
+        return {"task.pen_radius": why, **self._unused_start_keys()}
