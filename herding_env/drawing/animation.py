@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageColor
 
-from herding_env.arrays import as_complex
 from herding_env.drawing import recordings
 from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.gif import write_gif
@@ -97,25 +96,28 @@ def _panel(
     @functools.lru_cache(1)
     def painter(view: Viewport) -> Painter:
         headroom = _TITLE_PIXELS * view.width / size[0]
-        view = Viewport(view.centre + 0.5j * headroom, view.width, view.height + headroom)
+        view = view._replace(centre=view.centre + 0.5j * headroom, height=view.height + headroom)
         return Painter(config, view, run.states.target[0], size, policy, supersampling=3)
 
     width = recordings.follow_width(run, view) if follow else view.width
-    radius, dogs = recordings.sheep_radius_of(run), as_complex(run.states.dog_positions).T
+    radius, dogs = recordings.sheep_radius_of(run), run.states.dog_positions.swapaxes(0, 1)
+    centres = recordings.centres_of(run)
     actions = recordings.actions_at(run, np.arange(len(times)))
 
     def draw(time: float) -> Image.Image:
         frame = int(abs(times - time).argmin())
-        close = Viewport(run.measures["centre"][frame], width, width / ASPECT)
-        centres = run.measures["centre"][evenly(frame + 1, _MAX_TRAIL_POINTS)]
+        close = recordings.view_round(centres[frame], width)
+        recent = slice(max(0, frame - _DOG_TRAIL_STEPS), frame + 1)
+        # In the air, an old path would cross the flock in the picture but not in space.
+        trail = centres[evenly(frame + 1, _MAX_TRAIL_POINTS) if config.dimensions == 2 else recent]
         return painter(close if width < view.width else view).frame(
             run.states[frame],
             actions[frame],
             radius,
             title=recordings.name_of(run),
             readout=readout(config, times[frame], run.measures[frame]),
-            centre_trail=None if config.terrain.torus else centres,
-            dog_trails=dogs[:, max(0, frame - _DOG_TRAIL_STEPS) : frame + 1],
+            centre_trail=None if config.terrain.torus else trail,
+            dog_trails=dogs[:, recent],
         )
 
     return draw

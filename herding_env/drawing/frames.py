@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.config import Config
 from herding_env.drawing import scene, single_sheep
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Shape, Viewport
+from herding_env.drawing.scene import Projection, Shape, Viewport
 from herding_env.state import State
 
 _DOG_PIXELS = 7
@@ -48,7 +47,7 @@ def _faded(colour: str, strength: float) -> tuple[int, ...]:
 
 
 class Painter:
-    """Draws states of one episode, all in one viewport.
+    """Draws states of one episode, all in one viewport, and in three dimensions from two sides.
 
     Args:
         config: The episode's config.
@@ -70,25 +69,17 @@ class Painter:
         supersampling: int = 2,
     ) -> None:
         self.view = view.widened_to(size[0] / size[1])
-        self._config = config
-        self._zoom = zoom = supersampling
-        self._size = complex(*size) * zoom
-        self._scale = self._size.real / self.view.width
-        self._colour = LIGHT.policy(policy)
-        self._shown = scene.sample(config.flock.size)
-        self._is_odd = single_sheep.is_odd(config, self._shown)
-        self._shows_fetching = single_sheep.shows_fetching(config)
-        self._dog_colours = [
-            LIGHT.policy(dog % single_sheep.DOG_COLOURS) if self._shows_fetching else self._colour
-            for dog in range(config.dogs.count)
-        ]
-        self._target_shapes = scene.target_shapes(config)
-        self._ground = Image.new("RGB", (size[0] * zoom, size[1] * zoom), LIGHT.ground)
-        draw = ImageDraw.Draw(self._ground)
-        inset_map = scene.inset_map(config, first_target, self.view)
-        for shape in scene.scenery(config, first_target) + inset_map:
-            self._draw_shape(draw, shape, 0j)
-        self._draw_scale(draw)
+        self._colour, self._panes, top = LIGHT.policy(policy), [], 0
+        for projection in scene.projections(config):
+            height = min(math.ceil(projection.share * size[1]), size[1] - top)
+            view = projection.of_view(self.view)
+            look = (size[0], height), self._colour, supersampling
+            self._panes.append(_Pane(config, projection, view, first_target, *look))
+            top += height
+
+    def shows(self, points: Floats) -> bool:
+        """Whether all of these `points`, (..., dimensions), are in the picture."""
+        return all(pane.view.holds(pane.project(points)).all() for pane in self._panes)
 
     def frame(
         self,
@@ -98,8 +89,8 @@ class Painter:
         *,
         title: str = "",
         readout: str = "",
-        centre_trail: Complexes | None = None,
-        dog_trails: Sequence[Complexes] | Complexes = (),
+        centre_trail: Floats | None = None,
+        dog_trails: Floats | None = None,
     ) -> Image.Image:
         """One picture of `state`.
 
@@ -109,23 +100,82 @@ class Painter:
             sheep_radius: How large to draw a sheep, in model units.
             title: The text at the top.
             readout: The text at the bottom.
-            centre_trail: The path of the flock's centre so far.
-            dog_trails: Each dog's recent path.
+            centre_trail: The path of the flock's centre so far, (steps, dimensions).
+            dog_trails: Each dog's recent path, (dogs, steps, dimensions).
         """
-        image = self._ground.copy()
-        draw = ImageDraw.Draw(image)
-        for shape in self._target_shapes:
-            self._draw_shape(draw, shape, complex(*state.target))
-        for trail, colour in zip(dog_trails, self._dog_colours, strict=False):
-            self._draw_trail(draw, trail, _faded(colour, 0.45))
-        if centre_trail is not None and not self._shows_fetching:
-            self._draw_trail(draw, centre_trail, _faded(LIGHT.sheep, 0.5))
-        self._draw_sheep(draw, state, sheep_radius)
-        self._draw_dogs(draw, state, actions)
-        image = image.reduce(self._zoom)
+        things = state, actions, sheep_radius, centre_trail, dog_trails
+        image, *below = (pane.draw(*things) for pane in self._panes)
+        if below:
+            image = Image.fromarray(np.vstack([np.asarray(own) for own in (image, *below)]))
         _write(image, scene.elide(title), _PADDING - 4, 17, self._colour)
         _write(image, readout, image.height - _PADDING - 13, 13, LIGHT.muted)
         return image
+
+
+class _Pane:
+    """The part of a frame that one projection fills."""
+
+    def __init__(
+        self,
+        config: Config,
+        projection: Projection,
+        view: Viewport,
+        first_target: Floats,
+        size: tuple[int, int],
+        colour: str,
+        zoom: int,
+    ) -> None:
+        self.view, self._config, self._projection, self._zoom = view, config, projection, zoom
+        self._size = complex(*size) * zoom
+        self._scale = self._size.real / self.view.width
+        self._shown = scene.sample(config.flock.size)
+        self._is_odd = single_sheep.is_odd(config, self._shown)
+        self._shows_fetching = single_sheep.shows_fetching(config)
+        self._dog_colours = [
+            LIGHT.policy(dog % single_sheep.DOG_COLOURS) if self._shows_fetching else colour
+            for dog in range(config.dogs.count)
+        ]
+        self._target_shapes = projection.of_shapes(scene.target_shapes(config), config)
+        self._ground = Image.new("RGB", (size[0] * zoom, size[1] * zoom), LIGHT.ground)
+        draw = ImageDraw.Draw(self._ground)
+        inset_map = scene.inset_map(config, first_target, self.view)
+        for shape in projection.of_shapes(scene.scenery(config, first_target), config) + inset_map:
+            self._draw_shape(draw, shape, 0j)
+        if projection == scene.PLANE:
+            self._draw_scale(draw)
+
+    def project(self, points: Floats) -> Complexes:
+        return as_complex(self._projection.of(points))
+
+    def draw(
+        self,
+        state: State,
+        actions: Floats,
+        sheep_radius: float,
+        centre_trail: Floats | None,
+        dog_trails: Floats | None,
+    ) -> Image.Image:
+        image, state = self._ground.copy(), self._projection.of_state(state)
+        draw = ImageDraw.Draw(image)
+        for shape in self._target_shapes:
+            self._draw_shape(draw, shape, complex(*state.target))
+        if dog_trails is not None:
+            for trail, colour in zip(self.project(dog_trails), self._dog_colours, strict=True):
+                self._draw_trail(draw, trail, _faded(colour, 0.45))
+        if centre_trail is not None and not self._shows_fetching:
+            self._draw_trail(draw, self.project(centre_trail), _faded(LIGHT.sheep, 0.5))
+        self._draw_sheep(draw, state, sheep_radius)
+        self._draw_dogs(draw, state, actions)
+        if self._projection.label:
+            self._draw_label(draw)
+        return image.reduce(self._zoom)
+
+    def _draw_label(self, draw: ImageDraw.ImageDraw) -> None:
+        zoom, corner = self._zoom, (self._size.real - _PADDING * self._zoom, 8 * self._zoom)
+        draw.text(corner, self._projection.label, LIGHT.muted, _font(11 * zoom), "ra")
+        if self._projection == scene.SIDE:
+            draw.line([0, 0, self._size.real, 0], LIGHT.wall, zoom)
+            self._draw_scale(draw)
 
     def _pixels(self, points: Complexes) -> Complexes:
         return np.asarray((points - self.view.centre).conj() * self._scale + self._size / 2)
@@ -160,7 +210,8 @@ class Painter:
                 draw.line(self._flat(stretch), colour, round(1.4 * self._zoom))
 
     def _draw_sheep(self, draw: ImageDraw.ImageDraw, state: State, radius: float) -> None:
-        radius = min(max(radius * self._scale, 2 * self._zoom), 5.5 * self._zoom)
+        least = 2 if self._projection == scene.PLANE else 1.3  # Birds hide each other.
+        radius = min(max(radius * self._scale, least * self._zoom), 5.5 * self._zoom)
         positions = state.sheep_positions[self._shown]
         velocities = state.sheep_velocities[self._shown] * (not self._shows_fetching)
         outline, colour = radius / self._scale * scene.SHEEP_OUTLINE, _faded(LIGHT.sheep, 1)
@@ -187,7 +238,7 @@ class Painter:
         size = _DOG_PIXELS * self._zoom
         places = self._pixels(as_complex(state.dog_positions))
         headings = np.exp(-1j * np.angle(as_complex(state.dog_velocities)))
-        arrows = as_complex(scene.action_arrows(self._config, actions)).conj()
+        arrows = self.project(scene.action_arrows(self._config, actions)).conj()
         dogs = zip(places, headings, arrows, self._dog_colours, strict=True)
         for place, heading, arrow, colour in dogs:
             x = min(max(place.real, size), self._size.real - size)

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 
-from herding_env.arrays import Floats, Integers
+from herding_env.arrays import Floats, Integers, as_pairs
 from herding_env.drawing import scene
 from herding_env.errors import InputError
 from herding_env.recording.trajectory import Trajectory
@@ -17,6 +17,10 @@ CURVES = {
     "polarisation": "Polarisation",
     "nearest_neighbour": "Nearest neighbour",
     "groups": "Groups",
+    "thickness": "Thickness",
+    "width": "Width",
+    "length": "Length",
+    "height": "Height",
 }
 MAX_TRAJECTORIES = 12
 
@@ -36,7 +40,8 @@ def cut_at(trajectory: Trajectory, time: float) -> Trajectory:
         raise InputError(f"the episode starts at {times[0]:g}, so it cannot be cut at {time:g}")
     frames = int((times <= time * (1 + 1e-12)).sum())
     states, actions = trajectory.states[:frames], trajectory.actions[: frames - 1]
-    return dataclasses.replace(trajectory, states=states, actions=actions)
+    reported = {name: values[:frames] for name, values in trajectory.reported.items()}
+    return dataclasses.replace(trajectory, states=states, actions=actions, reported=reported)
 
 
 def name_of(trajectory: Trajectory) -> str:
@@ -57,23 +62,28 @@ def title_of(trajectories: Sequence[Trajectory]) -> str:
 def curves_of(trajectory: Trajectory) -> dict[str, Floats]:
     """The curves that mean something in this run, by name, with the most telling first.
 
-    They are the measures that its task has labelled, and then those of `CURVES` that apply.
+    They are the measures that its task has labelled, those of `CURVES` that apply, and what its
+    flock model reported.
     """
     config, info = trajectory.config, trajectory.info
     labelled = [name for name in task_of(config).labels if name in info]
     own = {name: 1 * info[name] for name in labelled}  # A flag becomes 0 or 1.
+    if config.dimensions == 3:
+        omitted = {"thickness", "width", "length"} if config.dogs.count else set()
+        order = {name: values for name, values in trajectory.order.items() if name not in omitted}
+        return own | {"height": order["height"]} | trajectory.reported | order
     distance, dispersion = ({name: info[name]} for name in ("distance", "dispersion"))
     if config.flock.size == 1:
-        return own | distance
+        return own | distance | trajectory.reported
     if config.dogs.count:
-        return own | distance | dispersion | trajectory.order
-    return own | trajectory.order | dispersion
+        return own | distance | dispersion | trajectory.order | trajectory.reported
+    return own | trajectory.order | dispersion | trajectory.reported
 
 
 def curve_titles(trajectories: Sequence[Trajectory]) -> dict[str, str]:
     """The title of every curve that any of these runs has, by name, in the order of `curves_of`."""
     return {
-        name: task_of(run.config).labels.get(name) or CURVES[name]
+        name: {**CURVES, **run.config.flock.labels, **task_of(run.config).labels}.get(name, name)
         for run in trajectories
         for name in curves_of(run)
     }
@@ -95,8 +105,23 @@ def follow_width(trajectory: Trajectory, view: scene.Viewport) -> float:
         return view.width
     measures = trajectory.measures
     flock = float(np.quantile(measures["farthest"], 0.9))
+    if trajectory.config.dimensions == 3:
+        flock = float(np.quantile(scene.body_of(trajectory.states.sheep_positions)[1], 0.8))
     dogs = min(float(np.median(measures["dog_distance"])), 3 * flock or np.inf)
-    return min(2.5 * scene.ASPECT * max(flock, dogs), view.width) or view.width
+    height = 2.5 * max(flock, dogs) / scene.projections(trajectory.config)[0].share
+    return min(scene.ASPECT * height, view.width) or view.width
+
+
+def centres_of(trajectory: Trajectory) -> Floats:
+    """Where a picture takes the flock's centre to be in every state, (T, dimensions)."""
+    if trajectory.config.dimensions == 3:
+        return scene.body_of(trajectory.states.sheep_positions)[0]
+    return as_pairs(trajectory.measures["centre"])
+
+
+def view_round(centre: Floats, width: float) -> scene.Viewport:
+    """The view that travels with a flock, when that is at `centre`."""
+    return scene.Viewport(complex(*centre[:2]), width, width / scene.ASPECT, *centre[2:])
 
 
 def sheep_radius_of(trajectory: Trajectory) -> float:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from herding_env.arrays import as_complex
 from herding_env.drawing.frames import Painter, readout
-from herding_env.drawing.scene import Viewport, sheep_radius, view_of
+from herding_env.drawing.scene import Viewport, body_of, sheep_radius, view_of
 from herding_env.drawing.window import DisplayError, Window
 from herding_env.tasks.step import Step
 
@@ -16,10 +16,14 @@ FRAME_SIZE = (480, 480)
 
 # The rest of the episode is unknown, so the view leaves more room than a replay's.
 _MARGIN = 0.14
+# A view that travels with a flock is at least this many of its radii wide.
+_FOLLOW_RADII = 3.2
 
 
 class Renderer:
     """Draws one env. A view is chosen at each start, and again if the flock leaves it.
+
+    The view travels with a flock that flies with no dog.
 
     Args:
         fps: The most frames that the window shows in a second.
@@ -69,12 +73,17 @@ class Renderer:
     def draw(self, step: Step, env: int) -> Image.Image:
         config, state, statistics = step.config, step.state[env], step.packed.statistics[env]
         painter = self._painter
-        if (
+        if not state.time or state.time < self._last_time:
+            painter = None
+        if config.dimensions == 3 and not config.dogs.count:
+            least = painter.view.width if painter else config.scale.length
+            (x, y, z), extent = body_of(state.sheep_positions)
+            view = Viewport(complex(x, y), max(_FOLLOW_RADII * float(extent), least), 0.0, z)
+            painter = Painter(config, view, state.target, self._size)
+        elif (
             painter is None
-            or not state.time
-            or state.time < self._last_time
-            or not painter.view.holds(as_complex(state.sheep_positions)).all()
-            or (config.dogs.count and not painter.view.holds(as_complex(state.target)))
+            or not painter.shows(state.sheep_positions)
+            or (config.dogs.count and not painter.view.holds(as_complex(state.target[:2])))
         ):
             view = view_of(config, [state], self._margin)
             first_target = np.array(config.start.target if state.time else state.target)

@@ -12,7 +12,7 @@ from herding_env.config import Config
 from herding_env.drawing import recordings, scene, single_sheep
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, render_page
-from herding_env.drawing.scene import Viewport
+from herding_env.drawing.scene import Projection, Viewport
 from herding_env.recording.storage import PathLike, write_text
 from herding_env.recording.trajectory import Trajectory
 
@@ -88,6 +88,8 @@ def _run_data(
     run: Trajectory, view: Viewport, positions: int, peaks: dict[str, float]
 ) -> dict[str, Any]:
     config, first_target, recorded = run.config, run.states.target[0], len(run.states.time)
+    projections = scene.projections(config)
+    positions //= len(projections)
     most_sheep = min(max(positions // _MIN_FRAMES, _MIN_SHEEP), scene.MAX_SHEEP)
     sheep = scene.sample(config.flock.size, most_sheep)
     frames = scene.evenly(recorded, min(max(positions // len(sheep), _MIN_FRAMES), MAX_FRAMES))
@@ -105,7 +107,15 @@ def _run_data(
         "insetMap": scene.inset_map(config, first_target, view),
         "target": scene.target_shapes(config),
     }
+    step = follow_width / _STEPS_ACROSS
+    tracks, side = _tracks(run, frames, sheep, step, projections[0]), None
+    if scene.SIDE in projections:
+        seen = _tracks(run, frames, sheep, step, scene.SIDE)
+        tracks |= {f"side.{name}": track for name, track in seen.items()}
+        bands = {kind: scene.SIDE.of_shapes(own, config) for kind, own in shapes.items()}
+        side = {"share": scene.SIDE.share, "level": view.level, "shapes": _as_dicts(bands)}
     return {
+        "side": side,
         "thinned": " and ".join(thinned),
         "view": {"x": view.centre.real, "y": view.centre.imag, "width": view.width},
         "followWidth": follow_width,
@@ -116,8 +126,8 @@ def _run_data(
         "oddLabel": single_sheep.odd_label(config),
         "goal": scene.goal_word(config),
         "sheepRadius": min(recordings.sheep_radius_of(run), view.width),
-        "shapes": {kind: [*map(dataclasses.asdict, own)] for kind, own in shapes.items()},
-        "tracks": _tracks(run, frames, sheep, follow_width / _STEPS_ACROSS),
+        "shapes": _as_dicts(shapes),
+        "tracks": tracks,
         "curves": {
             name: _curve(own[frames], peaks[name])
             for name, own in recordings.curves_of(run).items()
@@ -125,8 +135,15 @@ def _run_data(
     }
 
 
-def _tracks(run: Trajectory, frames: Integers, sheep: Integers, step: float) -> dict[str, Any]:
-    states, torus = run.states, run.config.terrain.torus
+def _as_dicts(shapes: dict[str, list[scene.Shape]]) -> dict[str, Any]:
+    return {kind: [*map(dataclasses.asdict, own)] for kind, own in shapes.items()}
+
+
+def _tracks(
+    run: Trajectory, frames: Integers, sheep: Integers, step: float, projection: Projection
+) -> dict[str, Any]:
+    states, torus = projection.of_state(run.states), run.config.terrain.torus
+    arrows = scene.action_arrows(run.config, recordings.actions_at(run, frames))
 
     def places(points: Floats) -> dict[str, Any]:
         """Paths go on past a torus's edge, so that the page can interpolate and then wrap."""
@@ -148,8 +165,8 @@ def _tracks(run: Trajectory, frames: Integers, sheep: Integers, step: float) -> 
         "moving": pack(velocities.any(axis=-1), 1),
         "dogs": places(states.dog_positions),
         "dogHeadings": headings(states.dog_velocities[frames]),
-        "arrows": pack(scene.action_arrows(run.config, recordings.actions_at(run, frames)), 0.01),
-        "centre": places(as_pairs(run.measures["centre"])),
+        "arrows": pack(projection.of(arrows), 0.01),
+        "centre": places(projection.of(recordings.centres_of(run))),
         "target": places(states.target),
         "penned": pack(run.info["is_penned"][frames] & (run.config.dogs.count > 0), 1),
     }

@@ -9,8 +9,9 @@ import numpy as np
 
 from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex, as_pairs
 from herding_env.config import Config
-from herding_env.errors import InputError
+from herding_env.flocks.starlings import Starlings
 from herding_env.state import State
+from herding_env.tasks.task import task_of
 
 # Outlines of an animal that heads along x, as x + iy.
 SHEEP_OUTLINE = np.array([1.15, -0.85 + 0.72j, -0.45, -0.85 - 0.72j])
@@ -20,13 +21,17 @@ RESTING_OUTLINE = 0.7 * np.exp(1j * np.linspace(0, 2 * np.pi, 12, endpoint=False
 
 ASPECT = 4 / 3
 MAX_SHEEP = 2000
+# The share of a picture's height that shows a flock in three dimensions from the side.
+SIDE_SHARE = 0.3
 
 _MARGIN = 0.07
-_DOG_REACH = 0.4
+_DOG_REACH, _FALCON_REACH = 0.4, 0.05
 # The view of one animal that stands still, as a share of `scale.length`.
 _LONE_SIDE = 0.1
 _INSET_MAP_SIZE = 0.17
 _MAX_LETTERS = 36
+# How far a cylinder is drawn up and down, in `scale.length`.
+_CYLINDER_HEIGHT = 20
 
 
 def evenly(count: int, most: int) -> Integers:
@@ -47,7 +52,7 @@ def elide(name: str) -> str:
 
 def goal_word(config: Config) -> str:
     """What a picture says of a flock that is at its task's goal."""
-    return "penned" if config.task.kind == "drive" else "at the goal"
+    return task_of(config).goal_word
 
 
 def silhouettes(positions: Floats, velocities: Floats, outline: Complexes) -> list[Complexes]:
@@ -79,6 +84,8 @@ class Viewport(NamedTuple):
     centre: complex
     width: float
     height: float
+    level: float = 0.0
+    """In three dimensions, the z at the middle of the view from the side."""
 
     @classmethod
     def around(cls, points: Complexes, margin: float) -> Self:
@@ -101,7 +108,53 @@ class Viewport(NamedTuple):
     def widened_to(self, aspect: float) -> Self:
         """The smallest rectangle round this one whose width is `aspect` times its height."""
         width = max(self.width, self.height * aspect)
-        return type(self)(self.centre, width, width / aspect)
+        return self._replace(width=width, height=width / aspect)
+
+
+class Projection(NamedTuple):
+    """One way to look at the world: x runs to the right, and the axis `upward` runs up."""
+
+    upward: int
+    share: float
+    """Of the picture's height."""
+    label: str
+
+    def of(self, vectors: Floats) -> Floats:
+        """(..., dimensions) as (..., 2)."""
+        return vectors[..., : self.upward + 1 : self.upward]
+
+    def of_state(self, state: State) -> State:
+        vectors = {name: self.of(own) for name, own in vars(state).items() if name != "time"}
+        return dataclasses.replace(state, **vectors)
+
+    def of_view(self, view: Viewport) -> Viewport:
+        """Its part of a whole picture's `view`."""
+        centre = complex(view.centre.real, view.level) if self == SIDE else view.centre
+        return Viewport(centre, view.width, self.share * view.height)
+
+    def of_shapes(self, shapes: Sequence["Shape"], config: Config) -> list["Shape"]:
+        """In the air a circle is an upright cylinder, which is a band when seen from the side."""
+        if self != SIDE:
+            return list(shapes)
+        height = 2 * _CYLINDER_HEIGHT * config.scale.length
+        return [
+            dataclasses.replace(shape, points=as_pairs(band.border()).tolist(), radius=0.0)
+            for shape in shapes
+            if shape.radius
+            for band in [Viewport(complex(shape.points[0][0]), 2 * shape.radius, height)]
+        ]
+
+
+PLANE = Projection(1, 1.0, "")
+ABOVE, SIDE = (
+    Projection(1, 1 - SIDE_SHARE, "from above"),
+    Projection(2, SIDE_SHARE, "from the side"),
+)
+
+
+def projections(config: Config) -> list[Projection]:
+    """The parts of a picture, from top to bottom. They share the x axis and the scale."""
+    return [PLANE] if config.dimensions == 2 else [ABOVE, SIDE]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -126,13 +179,16 @@ class Shape:
 
 
 def scenery(config: Config, first_target: Floats) -> list[Shape]:
-    """What stands still: the terrain, and the route of a target that starts at `first_target`."""
+    """What stands still: the terrain, a roost, and the route of a target from `first_target`."""
     terrain, shapes = config.terrain, []
     if terrain.torus:
         edge = Viewport(0j, terrain.torus, terrain.torus).border()
         shapes.append(
             Shape(as_pairs(edge).tolist(), stroke="muted", dashed=True, label="wraps round")
         )
+    if isinstance(config.flock, Starlings):
+        radius = config.flock.roost_radius
+        shapes.append(Shape([(0, 0)], radius, stroke="muted", dashed=True, label="roost"))
     if terrain.pen:
         shapes.append(Shape(terrain.pen, fill="pen", label="pen"))
     if config.task.waypoints:
@@ -179,7 +235,8 @@ def target_shapes(config: Config) -> list[Shape]:
     unused = config.task.unused_keys()
     if not config.dogs.count or config.terrain.pen or "task.target_radius" in unused:
         return []
-    shapes = [Shape([(0, 0)], config.task.target_radius, "pen", "target", 1.5, label="target")]
+    label = task_of(config).target_word
+    shapes = [Shape([(0, 0)], config.task.target_radius, "pen", "target", 1.5, label=label)]
     if config.flock.size > 1 and "task.pen_radius" not in unused:
         shapes.append(
             Shape([(0, 0)], config.pen_radius, stroke="target", dashed=True, label="pen radius")
@@ -189,14 +246,23 @@ def target_shapes(config: Config) -> list[Shape]:
 
 def backdrop(config: Config, view: Viewport, first_target: Floats, target: Floats) -> list[Shape]:
     """Everything but the animals, for a still picture."""
-    goal = [dataclasses.replace(own, points=[target.tolist()]) for own in target_shapes(config)]
+    goal = [dataclasses.replace(own, points=[target[:2].tolist()]) for own in target_shapes(config)]
     return scenery(config, first_target) + goal + inset_map(config, first_target, view)
 
 
 def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> Viewport:
     """Holds the sheep, the target and all terrain but the field. A far dog is let go."""
-    if config.dimensions != 2:
-        raise InputError(f"pictures are planar, and this flock has {config.dimensions} dimensions")
+    view = view_from_above(config, runs, margin)
+    if config.dimensions == 2:
+        return view
+    heights = np.concatenate([run.sheep_positions[..., 2].ravel() for run in runs])
+    height = max(view.height / ABOVE.share, (1 + 2 * margin) * np.ptp(heights) / SIDE.share)
+    return view._replace(height=height, level=(heights.min() + heights.max()) / 2)
+
+
+def view_from_above(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> Viewport:
+    """As `view_of`, with no room for a view from the side."""
+    runs = [PLANE.of_state(run) for run in runs]
     targets = np.concatenate([as_complex(run.target).ravel() for run in runs])
     unfenced = config.model_copy(
         update={"terrain": config.terrain.model_copy(update={"field": None})}
@@ -214,10 +280,18 @@ def view_of(config: Config, runs: Sequence[State], margin: float = _MARGIN) -> V
         fixed.append(as_complex([(sheep[..., 0].max(), sheep[..., 1].max())]))
     dogs = np.concatenate([as_complex(run.dog_positions).ravel() for run in runs])
     starts = [as_complex(run.dog_positions).ravel()[: config.dogs.count] for run in runs]
-    near = Viewport.around(np.concatenate(fixed + starts), _DOG_REACH).holds(dogs)
+    reach = _DOG_REACH if config.dimensions == 2 else _FALCON_REACH
+    near = Viewport.around(np.concatenate(fixed + starts), reach).holds(dogs)
     view = Viewport.around(np.concatenate([*fixed, dogs[near]]), margin)
     side = _LONE_SIDE * config.scale.length
     return view if view.width or view.height else Viewport(view.centre, side, side)
+
+
+def body_of(birds: Floats) -> tuple[Floats, Floats]:
+    """The middle and radius of (..., N, 3) birds, but for the few that the flock has lost."""
+    middle = np.median(birds, axis=-2)
+    distances = np.linalg.norm(birds - middle[..., None, :], axis=-1)
+    return middle, 1.2 * np.quantile(distances, 0.9, axis=-1)
 
 
 def action_arrows(config: Config, actions: Floats) -> Floats:
@@ -233,4 +307,6 @@ def sheep_radius(config: Config, dispersion: float, spacing: float = math.inf) -
     if config.flock.size == 1:
         return math.inf
     even = 0.36 * math.sqrt(2 * math.pi * dispersion / config.flock.size)
+    if config.dimensions == 3:  # They hide each other.
+        even *= 0.7
     return min(even, 0.55 * spacing) * math.sqrt(max(1, config.flock.size / MAX_SHEEP))

@@ -1,22 +1,50 @@
 const RECENT_FRAMES = 45;
 
+/** The parts of a canvas from top to bottom, each as a planar run. In the air there are two. */
+function panesOf(run) {
+  if (!run.side) return [{ ...run, share: 1 }];
+  const { share, level, shapes } = run.side;
+  const seen = Object.entries(run.tracks).filter(([name]) => name.startsWith("side."));
+  const tracks = Object.fromEntries(seen.map(([name, track]) => [name.slice("side.".length), track]));
+  return [
+    { ...run, share: 1 - share, label: "from above" },
+    { ...run, share, label: "from the side", tracks, shapes, view: { ...run.view, y: level } },
+  ];
+}
+
 /** Draws one run on a canvas. Lengths are CSS pixels once they have been through `pixel`. */
 class Field {
   constructor(canvas, run, outlines) {
-    Object.assign(this, { canvas, run, pen: canvas.getContext("2d") });
+    Object.assign(this, { canvas, pen: canvas.getContext("2d"), panes: panesOf(run) });
     [this.sheepOutline, this.dogOutline, this.restingOutline] = outlines;
+    if (run.side) canvas.ariaLabel = "The episode from above and from the side";
   }
 
   draw(frame, follows) {
-    const { run, canvas } = this;
-    const { tracks, shapes } = run;
-    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
+    const { canvas, pen } = this;
+    const height = canvas.clientHeight;
+    this.width = canvas.clientWidth;
     if (!this.width) return;
     canvas.width = Math.round(this.width * devicePixelRatio);
-    canvas.height = Math.round(this.height * devicePixelRatio);
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
-    this.pen.lineJoin = this.pen.lineCap = "round";
+    canvas.height = Math.round(height * devicePixelRatio);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.lineJoin = pen.lineCap = "round";
     this.style = getComputedStyle(canvas);
+    for (const pane of this.panes) {
+      [this.run, this.height] = [pane, pane.share * height];
+      pen.save();
+      pen.beginPath();
+      pen.rect(0, 0, this.width, this.height);
+      pen.clip();
+      this.drawPane(frame, follows);
+      pen.restore();
+      pen.translate(0, this.height);
+    }
+  }
+
+  drawPane(frame, follows) {
+    const { run } = this;
+    const { tracks, shapes } = run;
     const isClose = follows && run.followWidth < run.view.width;
     const [x, y] = rowAt(tracks.centre, frame);
     this.view = isClose ? { x, y, width: run.followWidth } : run.view;
@@ -26,18 +54,21 @@ class Field {
     this.drawShapes(shapes.scenery);
     this.drawShapes(shapes.target, [...rowAt(tracks.target, frame)].map((value) => this.wrap(value)));
     const hasPaths = !run.torus && !tracks.fetchers;
+    // In the air, old paths would cross the flock in the picture but not in space.
+    const first = run.side ? frame - RECENT_FRAMES : 0;
     for (let dog = 0; dog < run.dogs; dog++) {
-      if (hasPaths) this.drawTrail(tracks.dogs, dog, 0, frame, "own", 1, 0.35);
+      if (hasPaths) this.drawTrail(tracks.dogs, dog, first, frame, "own", 1, 0.35);
       for (const share of [1, 0.6, 0.3]) {
         this.drawTrail(tracks.dogs, dog, frame - share * RECENT_FRAMES, frame, this.colourOf(dog), 2, hasPaths || run.torus ? 0.3 : 0.15);
       }
     }
-    if (hasPaths) this.drawTrail(tracks.centre, 0, 0, frame, "sheep", 1.5, 0.55);
+    if (hasPaths) this.drawTrail(tracks.centre, 0, first, frame, "sheep", 1.5, 0.55);
     if (!isClose) this.drawShapes(shapes.insetMap);
     this.drawSheep(frame);
     if (tracks.fetchers) this.drawFetching(frame);
     this.drawDogs(frame);
-    this.drawScale();
+    if (run === this.panes.at(-1)) this.drawScale();
+    if (run.label) this.drawLabel();
   }
 
   colourOf(dog) {
@@ -136,7 +167,7 @@ class Field {
   }
 
   sheepSize() {
-    return clamp(this.run.sheepRadius * this.scale, 1.8, 8);
+    return clamp(this.run.sheepRadius * this.scale, this.run.side ? 1 : 1.8, 8);
   }
 
   /** A sheep that is being fetched takes its dog's colour, and is tied to it by a line. */
@@ -173,6 +204,13 @@ class Field {
   drawArrow([x, y], angle, length) {
     const shaftAndHead = [[0, 0], [length - 4, 0], [length - 4, 2.5], [length, 0], [length - 4, -2.5], [length - 4, 0]];
     this.paint({ fill: "ink", stroke: "ink", weight: 1.3 }, () => this.outline(shaftAndHead, [x, y], angle, 1));
+  }
+
+  drawLabel() {
+    const isBelow = this.run !== this.panes[0];
+    this.paint({ fill: "muted" }, (pen) => pen.rect(0, 0, this.width, +isBelow));
+    Object.assign(this.pen, { font: `11px ${this.style.fontFamily}`, textAlign: "right" });
+    this.pen.fillText(this.run.label, this.width - 12, 18);
   }
 
   drawScale() {

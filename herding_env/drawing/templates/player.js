@@ -16,7 +16,7 @@ class Player {
     this.position = host.matches("[data-main]") ? 0 : this.last;
     this.charts = [...host.querySelectorAll("[data-curve]")].map((place) => this.makeChart(place));
     this.listen();
-    this.follow(data.runs.every((run) => !run.dogs && run.view.width > FOLLOW_FROM * run.followWidth));
+    this.follow(data.runs.every((run) => !run.dogs && (!!run.side || run.view.width > FOLLOW_FROM * run.followWidth)));
     host.removeAttribute("aria-busy");
     if (host.matches("[data-main]") && !matchMedia("(prefers-reduced-motion)").matches) this.play();
   }

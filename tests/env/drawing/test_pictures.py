@@ -169,7 +169,7 @@ def test_every_scenario_can_be_drawn(tmp_path, scenario):
     save_replay([run], tmp_path / "run.html")
     assert embedded_data(tmp_path / "run.html")[0]["runs"][0]["dogs"] == run.config.dogs.count
     field = poster([run]).axes[0]
-    sheep = run.states.sheep_positions.reshape(-1, 2)
+    sheep = run.states.sheep_positions[..., :2].reshape(-1, 2)
     assert all(field.viewLim.contains(*place) for place in sheep)
 
 
@@ -213,7 +213,7 @@ def test_a_field_in_metres_looks_as_the_same_field_in_model_units(tmp_path, scen
 
 def test_a_lone_animal_at_rest_gets_a_view_in_the_scenarios_scale():
     run = staged("random", [[(3, 4)]], np.zeros((1, 0, 2)), scale={"length": 5})
-    assert view_of(run.config, [run.states]) == (3 + 4j, 0.5, 0.5)
+    assert view_of(run.config, [run.states])[:3] == (3 + 4j, 0.5, 0.5)
 
 
 def test_a_gif_has_a_panel_and_a_colour_for_each_policy(tmp_path):
