@@ -75,7 +75,7 @@ class MouseDog(Policy):
             if config.flock.moves_dogs:
                 help_text = "The pointer's offset from the middle is the action."
             window.wait_for_click(f"Click to start. {help_text}")
-            window.say(f"{help_text} Esc gives up.")
+            window.say(f"You have until t = {config.task.horizon:g}. Esc gives up.")
         if not window.is_open:
             return np.zeros((1, 2))
         (x, y), (width, height) = window.pointer(), FRAME_SIZE

@@ -50,8 +50,10 @@ def test_the_dog_runs_to_the_pointer_and_the_scores_follow(display, tmp_path):
         subprocess.run(["xdotool", *map(str, words)], env=settings, check=True)
 
     def until(condition):
+        limit = time.monotonic() + 300  # It only bounds a failure.
         while not condition():
             assert game.poll() is None
+            assert time.monotonic() < limit
             time.sleep(0.1)
 
     def shown(colour, box=None):
