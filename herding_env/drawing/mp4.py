@@ -1,6 +1,7 @@
 """Writes an MP4 frame by frame, with the ffmpeg that the package imageio-ffmpeg brings."""
 
 import contextlib
+import itertools
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from typing import IO
 from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image
 
+_RAW = "-loglevel error -f rawvideo -pixel_format rgb24"
 # H.264 with halved colour is what slides and browsers play. It needs sides of even length.
 _ENCODING = (
     "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white -c:v libx264 -crf 18 -pix_fmt yuv420p "
@@ -20,15 +22,16 @@ _ENCODING = (
 
 def write_mp4(file: IO[bytes], frames: Iterable[Image.Image], fps: float) -> None:
     """Writes RGB `frames`, all of one size, to an open binary `file`."""
+    first = next(rest := iter(frames))
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder) / "video.mp4"
-        source = f"-loglevel error -f image2pipe -c:v ppm -framerate {fps} -i -"
+        source = f"{_RAW} -video_size {first.width}x{first.height} -framerate {fps} -i -"
         command = [get_ffmpeg_exe(), *source.split(), *_ENCODING.split(), str(video)]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
             assert ffmpeg.stdin
             with contextlib.suppress(BrokenPipeError), ffmpeg.stdin:  # Its status says so below.
-                for frame in frames:
-                    frame.save(ffmpeg.stdin, "ppm")
+                for frame in itertools.chain([first], rest):
+                    ffmpeg.stdin.write(frame.tobytes())
         if ffmpeg.returncode:
             raise OSError(f"ffmpeg failed with status {ffmpeg.returncode}")
         with video.open("rb") as finished:

@@ -91,6 +91,7 @@ class Protect(Fly):
     rewards: ClassVar[Mapping[str, float]] = {"intruders": 1}
     metrics = ("time_inside", "effort")
     labels: ClassVar[Mapping[str, str]] = {"share_inside": "Share inside"}
+    better: ClassVar[Mapping[str, str]] = {"share_inside": "lower"}
     goal_word = "clear"
     target_word = "protected"
 

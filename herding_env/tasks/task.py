@@ -27,6 +27,8 @@ class Task(TaskConfig):
     """The title of each of its own measures, for tables and pictures."""
     better: ClassVar[Mapping[str, str]] = {}
     """For those of its own measures that have a better way, "higher" or "lower"."""
+    definitions: ClassVar[Mapping[str, str]] = {}
+    """For those of its own measures that are metrics, a sentence that reports define them with."""
     goal_word: ClassVar[str] = "at the goal"
     """What a picture says of a flock that is at the goal."""
     target_word: ClassVar[str] = "target"

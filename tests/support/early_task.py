@@ -19,6 +19,7 @@ class Run(Task):
     metrics: ClassVar = ("success", "delivery_time", "path")
     labels: ClassVar = {"path": "Dog's path"}
     better: ClassVar = {"path": "lower"}
+    definitions: ClassVar = {"path": "How far it ran."}
     rewards: ClassVar = {"effort": 1.0}
 
     def at_goal(self, step):

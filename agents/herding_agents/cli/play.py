@@ -16,7 +16,7 @@ from herding_agents.policies.base import PolicyError
 from herding_agents.policies.learned import SHIPPED, load_actor
 from herding_agents.policies.loading import check_policies
 from herding_agents.policies.mouse import MouseDog, check_playable
-from herding_agents.policies.registry import PolicyMaker
+from herding_agents.policies.registry import PolicyMaker, heuristic_for
 from herding_env import Config, InputError, Trajectory
 from herding_env.drawing.recordings import check_count, name_of
 from herding_env.drawing.window import Window
@@ -25,7 +25,6 @@ from herding_env.envs.base import FPS
 # How fast a running dog crosses the screen by default, and the bounds on a game's length.
 _LENGTHS_PER_SECOND = 4
 _SECONDS = (30, 180)
-_RULES = {"gather": "farthest-first", "deliver": "strombom"}
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -76,7 +75,7 @@ def usual_rivals(config: Config) -> list[str]:
     trained = {path.stem: load_actor(path).experiment for path in sorted(SHIPPED.glob("*.npz"))}
     networks = [n for n in trained if trained[n]["task"].get("kind", "drive") == config.task.kind]
     networks.sort(key=lambda name: (trained[name]["scenario"] != config.scenario, name != "ddpg"))
-    rule = _RULES.get(config.task.kind, "heuristic")
+    rule = heuristic_for(config) or ""
     return [*filter(fits, [rule]), *itertools.islice(filter(fits, networks), 1)]
 
 

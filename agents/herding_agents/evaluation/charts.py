@@ -52,7 +52,7 @@ def _curve_chart(benchmark: Benchmark, name: str, label: str) -> Chart:
         low, median, high = np.percentile(curves, [10, 50, 90], axis=0)
         series.append(Series(method.name, index, times, median, y_range=(low, high)))
     caption = "The median, in a band from the 10th to the 90th percentile."
-    if better := task_of(benchmark.config).better.get(name):
+    if better := {"distance": "lower", **task_of(benchmark.config).better}.get(name):
         caption += f" {better.capitalize()} is better."
     return chart(label, "Time", series), caption
 

@@ -113,8 +113,8 @@ def headline_metrics(config: Config) -> list[str]:
 
 def find_metric(name: str, config: Config) -> Metric:
     """A registered metric, or else a key of the env's `info`, at the episode's end."""
-    labels, known = task_of(config).labels, list(METRICS)
-    if name not in known and name not in labels:
+    task, known = task_of(config), list(METRICS)
+    if name not in known and name not in task.labels:
         known += _info_keys(config)
         spellings = {own.lower(): own for own in known}
         if name not in known and name.lower() not in spellings:
@@ -125,10 +125,12 @@ def find_metric(name: str, config: Config) -> Metric:
         name = name if name in known else spellings[name.lower()]
     if name in METRICS:
         return METRICS[name]
-    better: Any = task_of(config).better.get(name)
+    better: Any = task.better.get(name)
     if better not in ("higher", "lower", None):
         raise PluginError(f"a task's `better` must be higher or lower, got {better!r} for '{name}'")
-    return dataclasses.replace(_of_info(name), label=labels.get(name, _title(name)), better=better)
+    plain = _of_info(name)
+    label, said = task.labels.get(name, plain.label), task.definitions.get(name, plain.definition)
+    return dataclasses.replace(plain, label=label, better=better, definition=said)
 
 
 def _of_info(key: str) -> Metric:

@@ -58,6 +58,7 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         methods=summary["methods"],
         metrics=benchmark.metrics,
         remarks=[benchmark.remark(method) for method in methods],
+        heuristic=summary["heuristic"],
         failures=summary["failures"],
         plugins=_plugins(summary),
         ranking=[metric.label.lower() for metric in ranking],

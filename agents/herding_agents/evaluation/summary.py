@@ -14,6 +14,7 @@ from herding_agents.evaluation.score_table import remark_on, summary_table
 from herding_agents.evaluation.scoring import Metric
 from herding_agents.evaluation.seeds import SUITE_VERSION
 from herding_agents.evaluation.statistics import bootstrap, estimate
+from herding_agents.policies.registry import heuristic_for
 from herding_agents.tables import TableStyle
 from herding_env import Config
 from herding_env.arrays import Floats
@@ -94,13 +95,14 @@ class Benchmark:
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds, but for its format header."""
-        is_baseline = [own.rollouts[0].policy.name == BASELINE for own in self.methods]
-        baseline = self.methods[is_baseline.index(True)] if any(is_baseline) else None
+        by_policy = {own.rollouts[0].policy.name: own for own in reversed(self.methods)}
+        baseline = by_policy.get(heuristic_for(self.config) or "") or by_policy.get(BASELINE)
         return {
             "suite_version": SUITE_VERSION,
             "scenario": self.config.scenario,
             "episodes": len(self.methods[0].rollouts[0].seeds),
             "methods": [self._sum_up(method, baseline) for method in self.methods],
+            "heuristic": baseline.name if baseline else None,
             "metrics": metric_records(self.metrics.values()),
             "failures": [{"policy": own.name, "cause": str(own.error)} for own in self.failures],
             "plugins": list(self.plugins),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from herding_agents.policies.features import Features
 from herding_agents.policies.flock_features import FlockFeatures
+from herding_agents.policies.registry import heuristic_for
 from herding_agents.policies.shared_features import SharedFeatures
 from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.settings import ALGORITHMS, TrainingConfig
@@ -52,10 +53,7 @@ class Algorithm(TrainingConfig):
 
     def reference_policy(self, config: Config) -> str | None:
         """The name of the policy whose scores are drawn beside the learner's."""
-        rules = {"gather": "farthest-first", "deliver": "strombom", "protect": "guard"}
-        if own := rules.get(config.task.kind):
-            return own
-        return "heuristic" if config.dimensions == 2 else None
+        return heuristic_for(config)
 
     def unused_keys(self) -> dict[str, str]:
         """The dotted keys that this algorithm does not use, each with why."""

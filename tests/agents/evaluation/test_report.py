@@ -220,8 +220,18 @@ def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path
         assert line["y"][-1] == pytest.approx(100 * method.scores["success"].mean(), abs=0.01)
     assert "&lt;b&gt;Clock.</b> The mean time.</li>" in text
     assert "The first dog must reach x = length" in text
+    assert "path.</b> How far it ran.</li>" in text
     assert benchmark.metrics["path"].better == "lower"
     assert "Hold error" not in text
+
+
+def test_each_task_is_compared_with_its_own_heuristic():
+    config = {"scenario": "gather", "task.horizon": 0.2}
+    summary = run_benchmark({"still": "idle", "rule": "farthest-first"}, config, 1).summary
+    still, rule = summary["methods"]
+    assert summary["heuristic"] == "rule"
+    path = rule["metrics"]["path_length"]["value"]
+    assert still["minus_heuristic"]["path_length"]["value"] == -path < 0
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_draw_writes_each_format(saved, tmp_path):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        (["--out", "a.png", "a.mp4"], "must end in .png"),
+        (["--out", "a.png", "a.avi"], "must end in .png"),
         (["--until", "-1"], "cannot be cut at -1"),
         (["--until", "nan"], "cannot be cut at nan"),
         (["--out", "a.gif", "--width", "5"], "width must be"),
