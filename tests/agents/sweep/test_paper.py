@@ -121,6 +121,18 @@ def test_run_folders_are_named_by_what_differs_or_by_the_user(folder, tmp_path, 
         assert cause in capsys.readouterr().err
 
 
+def test_runs_of_other_code_are_not_pooled_and_a_wrapper_has_no_reference(tmp_path):
+    runs = [shutil.copytree(ROOT / "tests/fixtures/v1/run", tmp_path / name) for name in "ab"]
+    for run in runs:
+        record = {"kind": "wrapper", "name": "clip", "source": "mine.py", "digest": run.name * 16}
+        stored = json.loads((run / "run.json").read_text()) | {"plugins": [record]}
+        (run / "run.json").write_text(json.dumps(stored))
+    assert [(own.name, own.reference) for own in learning_curves(runs).methods] == [
+        ("ddpg, wrapper clip version 1", None),
+        ("ddpg, wrapper clip version 2", None),
+    ]
+
+
 def test_a_name_has_only_the_keys_that_it_needs_and_the_axes_first():
     recipes = [
         {"training.algorithm": name, "derived": 2 * rate, "training.rate": rate, "size": size}
