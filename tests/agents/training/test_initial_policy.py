@@ -56,3 +56,21 @@ def test_the_actor_is_the_initial_one_until_the_critic_has_caught_up(name, confi
 def test_a_network_that_does_not_fit_is_refused(config, message):
     with pytest.raises(ConfigError, match=f"cannot start from 'ddpg'.*{message}"):
         started("ddpg", config)
+
+
+@pytest.mark.parametrize("name", ["ddpg", "sac"])
+def test_an_actor_is_held_near_the_initial_one_also_after_resuming(name, monkeypatch):
+    moves = []
+    for weight in (0.0, 10.0):
+        monkeypatch.setattr("herding_agents.training.sb3.learner._ANCHOR_WEIGHT", weight)
+        experiment, first = started(name, {"training.warm_up": 8})
+        first.learn(8)
+        learner = experiment.training.learner(experiment.setup(first_step=8))
+        learner.restore(8, *first.state())
+        learner.learn(120)
+        model = learner.model
+        seen = model.replay_buffer.observations[:60].reshape(120, -1)
+        moves.append(
+            np.abs(model.predict(seen, deterministic=True)[0] - first.network()(seen)).mean()
+        )
+    assert moves[1] < moves[0] / 3

@@ -7,6 +7,7 @@ from torch import nn
 
 from herding_agents.training.algorithms import DDPG, register_algorithm
 from herding_agents.training.sb3 import td3_update
+from herding_agents.training.sb3.anchor import Anchor
 from herding_agents.training.sb3.product import multiply
 from herding_env import ConfigError
 from herding_env.kernels.jit import compiled
@@ -17,7 +18,10 @@ THESIS = {"task.observation": "centre", "training.frame": "world", "dogs.count":
 compiled_product = compiled(multiply)
 
 
-@pytest.mark.parametrize(("algorithm", "config"), [("ddpg", {}), ("td3", {}), ("ddpg", THESIS)])
+@pytest.mark.parametrize(
+    ("algorithm", "config"),
+    [("ddpg", {"training.net_arch": [70, 64]}), ("td3", {}), ("ddpg", THESIS)],
+)
 def test_updates_equal_those_of_stable_baselines3(algorithm, config, tiny, monkeypatch):
     monkeypatch.setattr(td3_update, "SATURATION_PENALTY", 0.0)
     experiment = tiny(config, algorithm=algorithm, warm_up=1000, batch_size=64)
@@ -30,6 +34,8 @@ def test_updates_equal_those_of_stable_baselines3(algorithm, config, tiny, monke
         ).reshape(count, 64)
         model.learn(700)  # The buffer has wrapped round.
         model.replay_buffer.timeouts[::2] = 0  # Half of the ends become terminations.
+        model.anchor = Anchor(model, model.actor_target.mu)
+        model.anchor.weight = 0.5 * (algorithm == "td3")
         before = model.policy.parameters_to_vector()
         for _ in range(2):  # Adam's state must carry over.
             (type(model) if is_compiled else TD3).train(model, gradient_steps=5, batch_size=64)

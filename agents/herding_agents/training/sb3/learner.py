@@ -13,12 +13,15 @@ from herding_agents.policies.networks import Arrays, Network, Perceptron, TorchN
 from herding_agents.training.initial_policy import copy_weights
 from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.sb3.actors import freeze_actor, hide_from_actor, turn_critics_actions
+from herding_agents.training.sb3.anchor import Anchor
 from herding_agents.training.sb3.state import restore_state, state_of
 from herding_agents.training.settings import TrainingConfig
 from herding_agents.training.training_env import TrainingEnv
 
 # A new critic beside a trained actor makes this many times the usual updates, to catch up.
 _CATCH_UP = 12
+# The first weight of its `Anchor`, and the updates in which that halves.
+_ANCHOR_WEIGHT, _ANCHOR_HALF_LIFE = 0.15, 2500
 _LARGEST_WEIGHT = 1e5
 
 
@@ -50,12 +53,16 @@ class ModelLearner(Learner):
             copy_weights(training.init, env.features, setup.config, self._actor)
             if hasattr(model, "actor_target"):
                 model.actor.load_state_dict(model.actor_target.state_dict())
+        if training.init and not training.on_policy:  # PPO limits its own steps.
+            model.anchor = Anchor(model, self._actor)
 
     def learn(self, steps: int) -> Mapping[str, float]:
         training, model = self._training, self.model
         # Stable-Baselines3 would run its schedule afresh in every call to `learn`.
         rate = training.learning_rate * (1 - 0.95 * self.step / training.steps)
         model.lr_schedule = lambda _: rate
+        if anchor := getattr(model, "anchor", None):
+            anchor.weight = _ANCHOR_WEIGHT * 0.5 ** (self.step / training.envs / _ANCHOR_HALF_LIFE)
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._noticing_divergence())
             if training.init and self.step < training.warm_up:

@@ -66,4 +66,6 @@ def _weights(model: Any) -> dict[str, torch.Tensor]:
     weights = {f"weights/{name}": value for name, value in model.policy.state_dict().items()}
     if getattr(model, "log_ent_coef", None) is not None:
         weights["weights/log_ent_coef"] = model.log_ent_coef.detach()
+    if anchor := getattr(model, "anchor", None):
+        weights |= {f"anchor/{name}": value for name, value in anchor.actor.state_dict().items()}
     return weights

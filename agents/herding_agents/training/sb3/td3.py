@@ -15,6 +15,7 @@ from stable_baselines3.td3.policies import TD3Policy
 from torch import nn
 
 from herding_agents.training.sb3 import td3_update
+from herding_agents.training.sb3.anchor import Anchor
 from herding_agents.training.sb3.perceptron import Perceptrons
 from herding_agents.training.sb3.td3_update import Transitions, Update
 from herding_env import ConfigError
@@ -51,6 +52,8 @@ class CompiledTD3(BatchTD3):
 
     So an update samples from all but those steps, on one core as on two.
     """
+
+    anchor: Anchor | None = None
 
     def _setup_model(self) -> None:
         super()._setup_model()
@@ -120,6 +123,8 @@ class CompiledTD3(BatchTD3):
             learning_rate=self._rate,
             target_rate=float(self.tau),
             saturation_penalty=td3_update.SATURATION_PENALTY,
+            anchor_weight=self.anchor.weight if self.anchor else 0.0,
+            anchor=self._anchor_row,
             gamma=float(self.gamma),
             return_steps=self.n_steps,
             policy_delay=self.policy_delay,
@@ -143,12 +148,20 @@ class CompiledTD3(BatchTD3):
         self._rate = float(actor.optimizer.param_groups[0]["lr"])
         self._is_frozen = not next(actor.parameters()).requires_grad
         inputs = getattr(self.env, "actor_inputs", None)
+        anchored = list((self.anchor.actor if self.anchor else actor.mu).parameters())
+        self._anchor_row = np.concatenate(_views(anchored, inputs), axis=None)
         with (
             _as_arrays([actor.mu], [self.actor_target.mu], actor.optimizer, inputs) as actors,
             _as_arrays(critic.q_networks, target.q_networks, critic.optimizer) as critics,
         ):
             yield actors, critics
         self._n_updates = int(critics.steps[0])
+
+
+def _views(tensors: Sequence[torch.Tensor], inputs: int | None) -> list[Floats32]:
+    """A network's parameters, laid out as in `Perceptrons`."""
+    first, *others = (tensor.detach().numpy().T for tensor in tensors)
+    return [first[:inputs], *others]
 
 
 @contextlib.contextmanager
@@ -159,16 +172,11 @@ def _as_arrays(
     inputs: int | None = None,
 ) -> Iterator[Perceptrons]:
     """Copies of networks that take only their first `inputs`."""
-
-    def views(tensors: Sequence[torch.Tensor]) -> list[Floats32]:
-        first, *others = (tensor.detach().numpy().T for tensor in tensors)
-        return [first[:inputs], *others]
-
     own = [list(network.parameters()) for network in networks]
     fields = [own, [list(target.parameters()) for target in targets]]
     for key in ("exp_avg", "exp_avg_sq"):
         fields += [[[adam.state[p].setdefault(key, 0 * p.detach()) for p in row] for row in own]]
-    tables = [[views(tensors) for tensors in field] for field in fields]
+    tables = [[_views(tensors, inputs) for tensors in field] for field in fields]
     widths = [len(tables[0][0][0]), *(len(biases) for biases in own[0][1::2])]
     arrays = [np.array([np.concatenate(row, axis=None) for row in table]) for table in tables]
     steps = np.array([int(adam.state[row[0]].get("step", 0)) for row in own])

@@ -42,11 +42,14 @@ class Samples(NamedTuple):
 
 
 class Update(NamedTuple):
-    """What an update needs besides arrays."""
+    """The settings of an update."""
 
     learning_rate: float
     target_rate: float
     saturation_penalty: float
+    anchor_weight: float
+    anchor: Floats32
+    """The parameters of an `Anchor`'s actor. Unused if its weight is 0."""
     gamma: float
     return_steps: int
     policy_delay: int
@@ -150,7 +153,7 @@ def _update_critics(
 def _update_actor(
     actor: Perceptrons, critics: Perceptrons, inputs: Floats32, rules: Update
 ) -> float:
-    """Descends the mean of penalty·raw² − Q(observation, tanh(raw))."""
+    """Descends the mean of penalty·raw² − Q(observation, tanh(raw)), with any anchor's term."""
     values = _act(actor, actor.parameters[0], inputs)
     raw, critic = values[-1], critics.parameters[0]
     count, width = raw.shape
@@ -161,6 +164,9 @@ def _update_actor(
     by_input = input_gradient(critics.widths, critic, judged, by_value, width)
     if rules.turns_actions:
         _turn(inputs, width, by_input, True)
+    if rules.anchor_weight:
+        gaps = np.tanh(raw) - np.tanh(forward(actor.widths, rules.anchor, inputs)[-1])
+        by_input += np.float32(2 * rules.anchor_weight / count) * gaps
     by_raw, loss = np.empty_like(raw), 0.0
     for row in range(count):
         loss -= judged[-1][row, 0] / count
