@@ -7,5 +7,5 @@ sweep:
   episodes: 3
   least_team: true
   grid:
-    flock.size: [4, 25, 100, 225, 400]
+    flock.size: [4, 25, 100, 400]
     dogs.count: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 22, 24]

@@ -77,11 +77,16 @@ class Gather(Task):
     The measure `gathering_time` is the clock, which stops there.
     """
 
-    rewards: ClassVar[Mapping[str, float]] = {"strays": 1, "stray_distance": 1, "unfinished": 0.2}
+    # Mostly the time taken. A cost that is mostly for strays teaches dogs to put off the far ones.
+    rewards: ClassVar[Mapping[str, float]] = {"strays": 0.3, "stray_distance": 0.5, "unfinished": 1}
     metrics = ("success", "gathering_time", "share_gathered", "path_length")
     labels: ClassVar[Mapping[str, str]] = {
         "share_gathered": "Share gathered",
         "path_length": "Path length per dog",
+    }
+    definitions: ClassVar[Mapping[str, str]] = {
+        "share_gathered": "The share of the sheep that are in the goal at the episode's end.",
+        "path_length": "How far a dog ran, as the mean over the dogs.",
     }
     better: ClassVar[Mapping[str, str]] = {"share_gathered": "higher", "path_length": "lower"}
     ends_on_success = True

@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 Arrays = dict[str, NDArray[Any]]
 
 _BLAS = ThreadpoolController().select(user_api="blas")
-_ACTIVATIONS: dict[str, Callable[[Floats32], Floats32]] = {
+ACTIVATIONS: dict[str, Callable[[Floats32], Floats32]] = {
     "relu": lambda values: np.maximum(values, 0),
     "tanh": np.tanh,
     "clip": lambda values: np.clip(values, -1, 1),
+    "linear": lambda values: values,
 }
 
 
@@ -73,14 +74,15 @@ class Perceptron:
     def __call__(self, values: Floats32) -> Floats32:
         with _BLAS.limit(limits=1):  # Else rounding, and so a benchmark, would depend on the cores.
             for (weights, biases), activation in zip(self.layers, self.activations, strict=True):
-                values = _ACTIVATIONS[activation](values @ weights + biases)
+                values = ACTIVATIONS[activation](values @ weights + biases)
         return values
 
     def to_torch(self) -> "torch.nn.Module":
         import torch
         from torch import nn
 
-        kinds, module = {"relu": nn.ReLU, "tanh": nn.Tanh, "clip": nn.Hardtanh}, nn.Sequential()
+        kinds = {"relu": nn.ReLU, "tanh": nn.Tanh, "clip": nn.Hardtanh, "linear": nn.Identity}
+        module = nn.Sequential()
         for (weights, biases), activation in zip(self.layers, self.activations, strict=True):
             linear = nn.utils.skip_init(nn.Linear, *weights.shape)
             linear.load_state_dict(

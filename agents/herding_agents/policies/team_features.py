@@ -18,33 +18,39 @@ from herding_env.tasks.local_view import STRAYS
 from herding_env.tasks.observations import Observer
 
 INPUTS = (
-    "dog along",
-    "dog across",
-    "side",
-    "nearness",
+    "cosine",  # Of the dog's bearing from the sheep. It is 1 straight behind the sheep.
+    "sine",
+    "in front",
+    "push",  # The share of the dog's full push that the sheep feels.
+    "push along",
+    "push across",
+    "dog behind",
     "distance",
-    "sheep's radius",
-    "sheep outside",
-    "dog outside",
-    "dog's bearing",
+    "radius beyond the dog's",
+    "radius",
+    "depth in the goal",
+    "outside the goal",
+    "rival's distance",  # From the sheep to the nearest other dog.
     "rival's lag",
-    "rival's nearness",
-    "neighbour along",
+    "neighbour along",  # The nearest other dog, which fades with its distance.
     "neighbour across",
     "is farthest",
     "is no sheep",
+    "idle radius",
 )
 _NEAREST = 2
 # A dog chooses among the nearest sheep, the strays, the farthest of its own, and no sheep at all.
 # That last choice is treated as a sheep that stands where the dog does.
 CHOICES = _NEAREST + STRAYS + 2
 
-# The network's outputs lie in ±1. This is the softmax's logit for a score of 1.
-_SHARPNESS = 30.0
+# The softmax's logit for a score of 1.
+_SHARPNESS = 20.0
 # Lengths below are in fifths of `scale.length`.
 _LENGTHS_PER_SCALE = 5
-# A place lies within the first of its sheep. A dog runs at full speed until within the second.
-_REACH, _BRAKING = 3.0, 0.5
+# An output of 1 is a place this far from its sheep.
+_REACH = 2.0
+# A dog runs at full speed until it is this near to its place. In `gather` that is one step.
+_BRAKING = 0.4
 _FAR, _TINY = 1000.0, 1e-9
 
 
@@ -67,8 +73,8 @@ class TeamFeatures(Features):
 
     @property
     def outputs(self) -> int:
-        """The score, and the place: behind the sheep, to the dog's side, and anticlockwise."""
-        return 4
+        """The score, and the place: how far behind the sheep, and how far to the dog's side."""
+        return 3
 
     def input_names(self, config: Config) -> list[str]:
         return list(INPUTS)
@@ -85,7 +91,8 @@ class TeamFeatures(Features):
         # Every array below is (choices, dogs of all envs), or has just the second of those axes.
         columns = observer.layout.columns
         views = observations.reshape(-1, observer.layout.size).T
-        goal = config.task.target_radius / config.scale.length * _LENGTHS_PER_SCALE
+        unit = config.scale.length / _LENGTHS_PER_SCALE
+        goal, push_range = config.task.target_radius / unit, config.dogs.repulsion_range / unit
 
         def listed(suffix: str) -> Integers:
             lists = columns[f"sheep{suffix}"][:_NEAREST], columns[f"strays{suffix}"]
@@ -104,44 +111,53 @@ class TeamFeatures(Features):
         radius, dog_radius = _length(sheep_x, sheep_y), _length(dog_x, dog_y)
         axis_x, axis_y = sheep_x / radius, sheep_y / radius
         along, across = -(x * axis_x + y * axis_y), x * axis_y - y * axis_x
-        side = across / (abs(across) + _TINY)
+        side = (across + _TINY) / (abs(across) + _TINY)
         mate_x_or_far = mate_x + _FAR * (1 - views[columns["dogs_mask"]])
         gap_x, gap_y = x - mate_x_or_far[:, None], y - mate_y[:, None]
         rival = (xp.amin(gap_x * gap_x + gap_y * gap_y, 0) + _TINY) ** 0.5
         fading = 4 / (4 + mate_x[0] * mate_x[0] + mate_y[0] * mate_y[0])
         near_x, near_y = fading * mate_x[0], fading * mate_y[0]
-        nearness, blank, outside = 1 / (distance + 1), 0 * distance, radius - goal
-        flags = [
+        cosine, sine, outside = along / distance, abs(across) / distance, radius - goal
+        push, blank = (1 - distance / push_range).clip(0, None), 0 * distance
+        is_farthest, is_no_sheep = (
             xp.concatenate([blank[:at], zeros + 1, blank[at + 1 :]], 0)
             for at in (CHOICES - 2, CHOICES - 1)
-        ]
+        )
+        # The choice turns on small differences of distance and radius, so they are not squashed.
         inputs = [
-            along * nearness,
-            2 * abs(across) * nearness - 0.5,
-            side / 2,
-            2 * nearness - 1,
-            distance.clip(None, 40) / 15 - 0.5,
+            cosine,
+            sine,
+            (0.5 - cosine).clip(0, 1),
+            push,
+            push * cosine,
+            push * sine,
+            along.clip(-3, 3) / 3,
+            distance / 5,
+            (radius - dog_radius) / 5,
             outside.clip(-10, 30) / 15 - 0.25,
+            outside.clip(None, 0) / -2.5,
             _squash(outside),
-            blank + _squash((dog_radius - goal - 1) / 2),
-            (radius + along) / dog_radius / 2 - 0.5,
+            rival.clip(None, 6) / 4 - 1,
             _squash((rival - distance) / 2),
-            2 / (rival + 2),
             near_x * axis_x + near_y * axis_y,
             (near_y * axis_x - near_x * axis_y) * side,
-            *flags,
+            is_farthest,
+            is_no_sheep,
+            is_no_sheep * outside / 5,
         ]
 
         def to_actions(outputs: Array) -> Array:
-            score, behind, aside, turn = outputs.reshape(-1, CHOICES, self.outputs).swapaxes(0, 2)
-            behind, aside = _REACH * behind, _REACH * (aside * side + turn)
+            score, behind, aside = outputs.reshape(-1, CHOICES, self.outputs).swapaxes(0, 2)
+            behind, aside = _REACH * behind, _REACH * aside * side
             way_x, way_y = (
                 x + behind * axis_x - aside * axis_y,
                 y + behind * axis_y + aside * axis_x,
             )
             # Cut back to the square along its own direction, which a clip of each axis would turn.
             longest = xp.maximum(abs(way_x), abs(way_y)).clip(_BRAKING, None)
-            weights = xp.exp(_SHARPNESS * score) * is_seen
+            costs = _FAR * (1 - is_seen) - score
+            # The floor keeps the weights clear of subnormal numbers, which are slow.
+            weights = xp.exp((_SHARPNESS * (xp.amin(costs, 0) - costs)).clip(-40, None))
             shares = weights / (weights.sum(0) * longest)
             actions = xp.stack([(shares * way_x).sum(0), (shares * way_y).sum(0)], 1)
             return actions.reshape(-1, 2 * config.dogs.count)

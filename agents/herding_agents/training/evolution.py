@@ -16,7 +16,7 @@ from pydantic import Field
 
 from herding_agents.evaluation.seeds import MAX_SEED
 from herding_agents.policies.features import Features
-from herding_agents.policies.networks import Arrays, Perceptron
+from herding_agents.policies.networks import ACTIVATIONS, Arrays, Perceptron
 from herding_agents.policies.team_features import TeamFeatures
 from herding_agents.training.algorithms import Algorithm, register_algorithm
 from herding_agents.training.initial_policy import load_initial
@@ -48,9 +48,9 @@ class EvolutionStrategy(Algorithm):
     """Or n_envs. The episodes of one generation, which come in pairs for each variant."""
     network: Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)] = (16,)
     """Or net_arch. The widths of the hidden layers."""
-    learning_rate: Positive = 0.03
+    learning_rate: Positive = 0.05
     """Adam's step at the start. It falls linearly to a twentieth."""
-    exploration: Positive = 0.05
+    exploration: Positive = 0.07
     """The standard deviation of the random shift of each weight."""
     evaluation_interval: Count = 5_000_000
     """Env steps between evaluations, each of which saves a checkpoint. The first few are closer."""
@@ -86,7 +86,8 @@ class _Evolution(Learner):
             self._shapes = list(
                 itertools.pairwise([inputs, *settings.network, self.features.outputs])
             )
-            self._activations = ["clip"] * len(settings.network) + ["tanh"]
+            last = "linear" if isinstance(self.features, TeamFeatures) else "tanh"
+            self._activations = ["relu"] * len(settings.network) + [last]
             self._weights = self._first_weights(setup.config)
             self._closing = opened.pop_all()
         self._moments, self._generation = np.zeros((2, len(self._weights))), 0
@@ -134,23 +135,23 @@ class _Evolution(Learner):
         return float(np.mean(means))
 
     def _play(self, env: AnyVectorEnv, weights: Floats, seeds: Any) -> Floats:
-        """Each env's return over `episode_time`. It plays on after a success, to learn to hold."""
+        """Each env's return until its episode terminates, or for `episode_time`."""
         batch, layers = batch_of(env), self._layers(weights)
         steps = max(round(self._settings.episode_time / batch.config.engine.control_period), 1)
         observations, returns = env.reset(seed=seeds)[0], np.zeros(env.num_envs)
-        has_failed = has_ended = np.zeros(env.num_envs, bool)
+        is_running = np.ones(env.num_envs, bool)
         for _ in range(steps):
             inputs, to_actions = self.features.encode(observations, batch.observer, batch.config)
             values = np.asarray(inputs, np.float32).reshape(env.num_envs, -1, inputs.shape[1])
-            for depth, (matrices, biases) in enumerate(layers):
-                values = (values.clip(-1, 1, out=values) if depth else values) @ matrices
-                values += biases
-            actions = to_actions(np.tanh(values).reshape(len(inputs), -1))
-            observations, rewards, terminated, _, info = env.step(actions)
-            returns += rewards * ~has_failed
-            has_failed = has_failed | (terminated & ~has_ended & ~info["is_success"])
-            has_ended = terminated
-        self.step += steps * env.num_envs
+            for (matrices, biases), activation in zip(layers, self._activations, strict=True):
+                values = ACTIVATIONS[activation](values @ matrices + biases)
+            actions = to_actions(values.reshape(len(inputs), -1))
+            observations, rewards, terminated, _, _ = env.step(actions)
+            returns += rewards * is_running
+            is_running &= ~terminated
+            self.step += env.num_envs
+            if not is_running.any():
+                break
         return returns
 
     def _layers(self, weights: Floats) -> list[tuple[Floats32, Floats32]]:
@@ -180,11 +181,10 @@ class _Evolution(Learner):
                 )
             return np.concatenate([np.vstack(layer).ravel() for layer in layers], dtype=float)
         random = np.random.default_rng([self._settings.seed, 0])
-        # It starts as a linear map of its inputs to no action, which is the easiest to improve.
-        blocks = [random.normal(0, rows**-0.5, (rows + 1, width)) for rows, width in self._shapes]
-        for block in blocks:
-            block[:, : len(block) - 1] = np.eye(*block.shape)[:, : len(block) - 1]
-        blocks[-1][:] = 0
+        blocks = [
+            random.normal(0, (3 / rows) ** 0.5, (rows + 1, width)) for rows, width in self._shapes
+        ]
+        blocks[-1][:] = 0  # So that the first generation's shifts alone decide what it does.
         return np.concatenate(blocks, axis=None)
 
     def _open(self, config: Config, setup: Setup, opened: contextlib.ExitStack) -> AnyVectorEnv:

@@ -63,3 +63,27 @@ def test_a_dogs_function_that_gives_no_action_is_named():
 
     with pytest.raises(PolicyError, match="action of lost"):
         run_benchmark([for_each_dog(lost)], "gather", 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dogs", "sheep", "horizon"), [(2, 5, 30), (10, 100, 60), (40, 4, 10)])
+def test_the_shipped_team_gathers_with_few_dogs_and_with_many(dogs, sheep, horizon):
+    config = {
+        "scenario": "gather",
+        "dogs.count": dogs,
+        "flock.size": sheep,
+        "task.horizon": horizon,
+    }
+    assert all(row["success"] for row in run_benchmark(["gather-team"], config, 3).rows())
+
+
+def test_the_shipped_team_turns_with_the_field():
+    random = np.random.default_rng(0)
+    start = {"sheep": random.uniform(-15, 15, (12, 2)), "dogs": random.uniform(-15, 15, (3, 2))}
+    quarter = np.array([[0, 1], [-1, 0]])
+    turned = {name: places @ quarter for name, places in start.items()}
+    actions, turned_actions = (
+        first_action("gather-team", "gather", {"dogs.count": 3}, **own) for own in (start, turned)
+    )
+    assert abs(actions).max() > 0.9
+    np.testing.assert_allclose(turned_actions, actions @ quarter, atol=1e-4)

@@ -26,7 +26,7 @@ def test_the_episode_ends_when_the_last_sheep_is_pushed_in():
     # The gap of 2 to the edge of the push shrinks by 0.85 a step: the sheep moves 0.3, then 0.255.
     _, reward, terminated, _, info = env.step([0, 0, 0.75, 1])
     assert (terminated, info["is_success"], info["share_gathered"]) == (False, False, 0.75)
-    assert reward == pytest.approx(-0.05 * (1 / 4 + 0.2 / 4 / 5 + 0.2))
+    assert reward == pytest.approx(-0.05 * (0.3 / 4 + 0.5 * 0.2 / 4 / 5 + 1))
     _, reward, terminated, truncated, info = env.step([0, 0, 0.75, 1])
     assert (terminated, truncated, info["is_success"], reward) == (True, False, True, 0)
     assert info["share_gathered"] == 1

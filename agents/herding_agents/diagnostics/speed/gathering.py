@@ -40,8 +40,8 @@ class NumpyGathering:
         self.sheep, self.dogs = sheep, dogs
         gaps = (np.linalg.norm(sheep, axis=2) - config.task.target_radius).clip(0)
         is_gathered = ~gaps.any(axis=1)
-        cost = (gaps > 0).mean(axis=1) + gaps.mean(axis=1) / config.scale.length
-        return self._views(*velocities), -timestep * (cost + 0.2 * ~is_gathered), is_gathered
+        cost = 0.3 * (gaps > 0).mean(axis=1) + 0.5 * gaps.mean(axis=1) / config.scale.length
+        return self._views(*velocities), -timestep * (cost + ~is_gathered), is_gathered
 
     def close(self) -> None:
         pass
