@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageColor
 
-from herding_env.drawing import recordings
+from herding_env.drawing import recordings, single_sheep
 from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.gif import write_gif
 from herding_env.drawing.mp4 import write_mp4
@@ -47,7 +47,7 @@ def save_gif(
     count, frames = _frames(trajectories, width, seconds, 1000 / _FRAME_MILLISECONDS, follow)
     durations = [_FRAME_MILLISECONDS] * (count - 1) + [_PAUSE_MILLISECONDS]
     with replacing(path) as file:
-        write_gif(file, zip(frames, durations, strict=True), _colours(len(trajectories)))
+        write_gif(file, zip(frames, durations, strict=True), _colours(trajectories))
 
 
 def save_mp4(
@@ -133,9 +133,12 @@ def _tile(panels: list[Image.Image]) -> Image.Image:
     return sheet
 
 
-def _colours(policies: int) -> bytes:
+def _colours(runs: Sequence[Trajectory]) -> bytes:
     """Each ink in a few strengths. One short table for all frames keeps the file small."""
-    inks = [LIGHT.sheep, LIGHT.target, *LIGHT.policies[:policies]]
+    fetching = any(single_sheep.shows_fetching(run.config) for run in runs)
+    hues = max(len(runs), single_sheep.DOG_COLOURS * fetching)
+    inks = [LIGHT.sheep, LIGHT.target, *LIGHT.policies[:hues]]
+    inks += [LIGHT.odd] * any(run.config.variation.ranges() for run in runs)
     ground = np.array(ImageColor.getrgb(LIGHT.ground))
     shades = [np.linspace(ground, ImageColor.getrgb(ink), 7)[1:] for ink in inks]
     flat = [LIGHT.ground, LIGHT.pen, LIGHT.rock, LIGHT.wall, LIGHT.muted, LIGHT.rule]

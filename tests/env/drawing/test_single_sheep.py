@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from envs import make, ring
+from herding_env.drawing.animation import save_gif
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.replay import save_replay
 from herding_env.drawing.single_sheep import fetchers
@@ -37,10 +38,18 @@ def screenshot(scenario, sheep, dogs, path):
         return Image.open(io.BytesIO(page.locator("canvas").screenshot()))
 
 
-@pytest.fixture(params=["frame", pytest.param("replay", marks=pytest.mark.slow)])
+def gif(scenario, sheep, dogs, path):
+    save_gif([staged(scenario, [sheep] * 2, [dogs] * 2)], path, width=700, seconds=0.1)
+    with Image.open(path) as picture:
+        return picture.convert("RGB").crop((0, 40, *picture.size))  # Below the coloured title.
+
+
+@pytest.fixture(params=["frame", "gif", pytest.param("replay", marks=pytest.mark.slow)])
 def draw(request, tmp_path):
     if request.param == "frame":
         return frame
+    if request.param == "gif":
+        return lambda *scene: gif(*scene, tmp_path / "animation.gif")
     return lambda *scene: screenshot(*scene, tmp_path / "replay.html")
 
 
