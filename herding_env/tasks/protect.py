@@ -39,9 +39,11 @@ def intruders(step: Step) -> ArrayLike:
 
 
 @register_reward
-def threat(step: Step) -> ArrayLike:
-    """−(the flock's mean of exp(−gap/`scale.length`)), for the gap to that radius. Inside, −1."""
-    return -np.exp(-_gaps(step).clip(0) / step.config.scale.length).mean(axis=1)  # type: ignore[no-any-return]
+def pursuit(step: Step) -> ArrayLike:
+    """−(the dogs' mean distance from the flock's centre, height included)/`scale.length`."""
+    gaps = step.state.dog_positions - step.state.sheep_positions.mean(axis=1, keepdims=True)
+    lengths: Floats = np.linalg.norm(gaps, axis=2) / step.config.scale.length
+    return -lengths.sum(axis=1) / max(step.config.dogs.count, 1)  # type: ignore[no-any-return]
 
 
 def airspace_parts(config: Config) -> list[Part]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from herding_agents.policies import (  # noqa: F401
+    airspace_features,
     falcons,
     farthest_first,
     heuristics,

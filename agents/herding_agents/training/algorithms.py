@@ -5,6 +5,7 @@ Torch is slow to load, so it is imported only where a learner is built.
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from herding_agents.policies.airspace_features import AirspaceFeatures
 from herding_agents.policies.features import Features
 from herding_agents.policies.flock_features import FlockFeatures
 from herding_agents.policies.registry import heuristic_for
@@ -47,6 +48,8 @@ class Algorithm(TrainingConfig):
         """What the network is given. `size` is that of an observation which a wrapper changed."""
         if size is None and FlockFeatures.can_read(config):
             return FlockFeatures.in_frame(config, self.frame)
+        if size is None and self.frame == "dog" and AirspaceFeatures.can_read(config):
+            return AirspaceFeatures.of(config)
         if size is None and Observer(config).is_per_dog:
             return SharedFeatures.of(config)
         return Features.of(config, size)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, Self
 
+from herding_agents.policies.airspace_features import AirspaceFeatures
 from herding_agents.policies.base import PolicyError
 from herding_agents.policies.features import FEATURES, Features
 from herding_agents.policies.flock_features import FlockFeatures
@@ -32,7 +33,7 @@ class Experiment:
         settings = dict(training)
         if not isinstance(training, Algorithm):  # Its own algorithm may have other defaults.
             settings = {key: settings[key] for key in training.model_fields_set}
-        if not FlockFeatures.can_read(env):
+        if not (FlockFeatures.can_read(env) or AirspaceFeatures.can_read(env)):
             settings["frame"] = "world"
         sees_enough = env.task.observation in ("summary", "full")
         is_limited = not sees_enough or env.sensing.sight or env.sensing.noise
@@ -132,7 +133,7 @@ def _merged(layers: list[Layer]) -> dict[str, Any]:
 def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]) -> None:
     unused, defaults = asked.unused_keys(), dict(asked.parse({}))
     if asked.frame != experiment.training.frame:
-        reason = "task.observation is not centre, summary or full, or flock.model is not planar"
+        reason = "task.observation has no such frame for this flock.model"
         unused["training.frame"], defaults["frame"] = reason, "world"
     varied = set.intersection(*(set(read_layer(change).values) for change in asked.variants))
     # The base dog's force is the one that the policy asks of every variant's.

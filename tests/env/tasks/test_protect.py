@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.transform import Rotation
 
 from envs import make
@@ -57,7 +58,8 @@ def test_each_falcon_sees_the_flock_and_the_bird_nearest_to_the_axis():
 def test_the_guard_and_the_trained_falcon_halve_the_idle_score():
     config = load_config("falcon", {"flock.size": 20, "task.horizon": 60})
     idle, *others = (
-        evaluate(policy, [config], 16)[0]["time_inside"] for policy in ("idle", "guard")
+        evaluate(policy, [config], 16)[0]["time_inside"]
+        for policy in ("idle", "guard", "ddpg-falcon")
     )
     assert max(others) < idle / 2
 
@@ -120,3 +122,23 @@ def test_the_checks_of_flight_pass_and_catch_a_fault(fault, caught_by):
     missed = " ".join(c.name for c in run_group("flight", Rig("compiled", fault)) if not c.passed)
     assert bool(missed) == bool(fault)
     assert all(words in missed for words in caught_by)
+
+
+def test_a_network_acts_alike_when_the_world_is_turned_or_mirrored_about_the_airfield():
+    turn = Rotation.from_rotvec([0, 0, 2]).as_matrix()
+    with make("falcon", {"dogs.count": 2}) as env:
+        policy, actions = load_policy("ddpg-falcon", env), []
+        env.reset(seed=0)
+        state = env.state
+        for change in (np.eye(3), turn, turn * [1, -1, 1]):
+            start = {
+                "sheep": (state.sheep_positions - state.target) @ change + state.target,
+                "dogs": (state.dog_positions - state.target) @ change + state.target,
+                "sheep_velocities": state.sheep_velocities @ change,
+                "dog_velocities": state.dog_velocities @ change,
+            }
+            observation, _ = env.reset(seed=0, options=start)
+            actions.append(policy.predict(observation)[0].reshape(2, 3) @ change.T)
+        exported = policy.to_torch()(torch.tensor(observation)).detach().numpy()
+    np.testing.assert_allclose(actions, [actions[0]] * 3, atol=1e-4)
+    np.testing.assert_allclose(exported.reshape(2, 3) @ change.T, actions[0], atol=1e-4)
