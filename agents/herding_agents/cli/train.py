@@ -60,7 +60,8 @@ def run(options: Options) -> None:
     else:
         config = shlex.quote(str(out / "config.yaml"))
         print(f"The run has reached step {result.step:,}. To compare its best policy:")
-        print(f"  herding benchmark{imports} --config {config} --policies heuristic {folder}")
+        rule = experiment.training.reference_policy(experiment.env) or "idle"
+        print(f"  herding benchmark{imports} --config {config} --policies {rule} {folder}")
 
 
 def _new(options: Options) -> Experiment:
