@@ -52,9 +52,9 @@ def _draw(axes: Axes, series: Mapping[str, Any]) -> None:
     elif series["mark"] == "speck":
         axes.scatter(x, y, 8, colour, alpha=0.28, linewidths=0)
     else:
-        if "xRange" in series:
-            axes.hlines(y, *series["xRange"], colors=colour)
-        if "yRange" in series:
-            axes.vlines(x, *series["yRange"], colors=colour)
+        if ends := series.get("xRange"):
+            axes.hlines(y, ends[0], ends[1], colors=colour)
+        if ends := series.get("yRange"):
+            axes.vlines(x, ends[0], ends[1], colors=colour)
         face = colour if style["linestyle"] == "-" else LIGHT.paper
         axes.plot(x, y, "o", color=colour, markerfacecolor=face)
