@@ -1,0 +1,12 @@
+title: The classic shepherd
+place: 42
+about: |
+  `strombom` is [Strömbom's shepherd](gathering.md#the-classic-shepherd). With 20 neighbours
+  among 100 sheep, the flock splits. Success asks only that its centre reach the target, so read it beside
+  the farthest sheep. `ddpg-strombom` was trained on the first case, and `ddpg-strombom-local` on the second.
+benchmarks:
+  - {scenario: strombom, policies: &all [strombom, ddpg-strombom, ddpg-strombom-local]}
+  - scenario: strombom
+    policies: *all
+    episodes: 20
+    settings: {flock.size: 100, flock.neighbours: 20}
