@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from herding_env.arrays import MAX_COORDINATE
 from herding_env.config.yaml_files import GROUPED
 from herding_env.errors import ConfigError, suggest
 
@@ -60,6 +61,9 @@ Fraction = Annotated[float, Field(ge=0, le=1), AS_NUMBER]
 Whole = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(_whole)]
 Count = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole)]
 Point = tuple[Real, Real]
+# Map coordinates, such as those of UTM, reach ten million.
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE), AS_NUMBER]
+Place = tuple[Coordinate, Coordinate]
 # A single number is the range that holds only itself.
 Range = Annotated[Point, BeforeValidator(_both_ends), AfterValidator(_in_order)]
 Distances = Annotated[

@@ -70,7 +70,12 @@ def read_layer(given: LayerLike, source: str = "") -> Layer:
     else:
         raise ConfigError(f"config must be a dict, a YAML path or a Config, got {given!r:.60}")
     with naming([given]):
-        layer = Layer(nest(_plain(content, itertools.count())), source, path)
+        settings = nest(_plain(content, itertools.count()))
+    if path and isinstance(start := settings.get("start"), dict):
+        for key in ("sheep", "dogs"):  # A file that a config file names is relative to it.
+            if isinstance(start.get(key), str):
+                start[key] = str(path.parent / os.path.expanduser(start[key]))  # noqa: PTH111
+    layer = Layer(settings, source, path)
     if layer.is_written_out or (isinstance(given, Section) and "scenario" in layer.settings):
         return dataclasses.replace(layer, role="stored")
     return layer

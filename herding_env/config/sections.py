@@ -1,16 +1,18 @@
 """The sections `start`, `sensing`, `scale`, `randomise` and `engine` of a config."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from herding_env.config.csv_files import read_positions
 from herding_env.config.fields import (
     Count,
     Distances,
     NonNegative,
-    Point,
+    Place,
     Positive,
     Range,
     Real,
@@ -25,11 +27,11 @@ MAX_DELAY = 100
 class StartConfig(Section):
     """Where an episode begins. A range is drawn from uniformly; one number fixes it."""
 
-    target: Point = (0.0, 0.0)
+    target: Place = (0.0, 0.0)
     """The target."""
     flock_distance: Distances = (100.0, 250.0)
     """From the target to the centre of the sheep's disc, in any direction."""
-    flock_centre: Point | None = None
+    flock_centre: Place | None = None
     """The centre of the disc, in place of a random one."""
     radius: Positive | None = None
     """The disc's radius. Unset: 45, more past 200 sheep, or the whole of a torus."""
@@ -43,10 +45,17 @@ class StartConfig(Section):
     """Degrees anticlockwise round the flock, where 0 is behind it as seen from the target."""
     dog_gap: Real = math.degrees(0.6)
     """Degrees between neighbouring dogs."""
-    sheep: tuple[Point, ...] | None = None
-    """Every sheep's position, in place of the disc."""
-    dogs: tuple[Point, ...] | None = None
-    """Every dog's position."""
+    sheep: tuple[Place, ...] | None = None
+    """Every sheep's position, in place of the disc: a list, or a CSV file with columns x and y."""
+    dogs: tuple[Place, ...] | None = None
+    """Every dog's position, likewise. With a column `kind`, sheep or dog, one file serves both."""
+
+    @field_validator("sheep", "dogs", mode="before")
+    @classmethod
+    def _read_file(cls, given: Any, field: ValidationInfo) -> Any:
+        if isinstance(given, str | os.PathLike):
+            return read_positions(given, "sheep" if field.field_name == "sheep" else "dog")
+        return given
 
 
 class Sensing(Section):

@@ -28,23 +28,30 @@ _COMMA = "'{}' looks like a decimal comma; write a point, or a space after the c
 _TAG = "tag:yaml.org,2002:"
 
 
-def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The mapping, perhaps empty, in a file of UTF-8, UTF-16 or Windows-1252 text."""
+def read_text(path: str | os.PathLike[str], max_bytes: int, kind: str) -> str:
+    """A file of UTF-8, UTF-16 or Windows-1252 text. `kind`, such as YAML, is for messages."""
     try:
         with Path(path).expanduser().open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            raw = file.read(max_bytes + 1)
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RuntimeError) as error:  # A null byte, or an unknown ~user.
         raise ConfigError(f"cannot read {path!r}: {error}") from None
-    if len(raw) > MAX_BYTES:
-        raise ConfigError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    if len(raw) > max_bytes:
+        raise ConfigError(f"{path} is larger than the limit of {max_bytes:,} bytes")
     # A list of numbers is not prose: it must be neither turned down nor taken for Chinese.
     encodings = _WIDE if b"\0" in raw else _NARROW
-    text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=math.inf).best()
+    readings = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=math.inf)
+    # Its ranking would take a minus sign in valid UTF-8 for three letters of Windows-1252.
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None:
-        raise ConfigError(f"{path} is not YAML text in UTF-8, UTF-16 or Windows-1252")
-    content = parse_yaml(str(text), str(path))
+        raise ConfigError(f"{path} is not {kind} text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)
+
+
+def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The mapping, perhaps empty, in a file."""
+    content = parse_yaml(read_text(path, MAX_BYTES, "YAML"), str(path))
     if not isinstance(content, dict | None):
         raise ConfigError(f"{path} must hold 'key: value' lines, got {content!r:.60}")
     return content or {}
