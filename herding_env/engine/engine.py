@@ -125,6 +125,21 @@ class Engine:
             which = f" (envs {envs!s:.80})" if len(self.records) > 1 else ""
             raise type(failures[0])(f"{failures[0]}{which}", envs)
 
+    def lead_dogs(self, destinations: Floats) -> None:
+        """Runs one timestep in which the dogs go straight to `destinations`, whatever they feel.
+
+        Those are (count, dogs, dimensions). The sheep see each dog with the velocity of that move.
+        """
+        if not self._all_running:
+            self.check_running()
+        moves = destinations - self.positions[:, self.config.flock.size :]
+        if torus := self.config.terrain.torus:
+            moves -= torus * np.rint(moves / torus)
+        self._arrays.actions[:] = 0
+        for rows, instance in self._parts:
+            instance.set_dogs_moving(moves[rows] / self.config.engine.timestep)
+        self.advance(self._arrays.actions, 1)
+
     def traits(self) -> dict[str, Floats]:
         """What `variation` drew, by name, as (envs, sheep that differ)."""
         drawn = dict(zip(TRAITS, traits_of(self.config, self._arrays).swapaxes(0, 1), strict=True))

@@ -77,6 +77,12 @@ class Instance:
             raise self._abandon(_OFF_THE_CLOCK)
         self._stop_diverged()
 
+    def set_dogs_moving(self, velocities: Floats) -> None:
+        """A timestep's move is made with the stored velocity and force, so these decide it."""
+        dogs = slice(None), slice(self._config.flock.size, None), self._axes
+        self._atoms.v[dogs] = velocities
+        self._atoms.f[dogs] = 0 if self._config.flock.has_inertia else velocities
+
     def accelerations(self) -> Floats:
         return np.asarray(self._atoms.f[..., self._axes] / self._atoms.mass[..., None])
 
