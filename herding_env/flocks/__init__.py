@@ -8,6 +8,7 @@ from herding_env.flocks.cohesion import Cohesion
 from herding_env.flocks.cucker_smale import CuckerSmale
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.driver_evader import DriverEvader
+from herding_env.flocks.flight_zone import FlightZone
 from herding_env.flocks.netlogo import NetLogo
 from herding_env.flocks.starlings import Starlings
 from herding_env.flocks.strombom import Strombom
@@ -26,6 +27,7 @@ __all__ = [
     "CuckerSmale",
     "Dogs",
     "DriverEvader",
+    "FlightZone",
     "FlockModel",
     "Herd",
     "NetLogo",
