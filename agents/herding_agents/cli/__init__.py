@@ -24,6 +24,7 @@ COMMANDS = {
     "train": "train a policy, or resume a run",
     "benchmark": "compare policies on identical starts",
     "tune": "optimise a heuristic's settings",
+    "fit": "fit a flock model to tracks of real animals",
     "draw": "make a poster, a video or a replay from saved trajectories",
     "table": "print a benchmark's or a sweep's scores as Markdown or LaTeX",
     "curves": "draw learning curves over seeds, from runs or sweeps",

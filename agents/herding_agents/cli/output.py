@@ -16,7 +16,11 @@ _FILES = {
     "plan": (f"{_PLANS}|{_EPISODES}", {"a training run": r"run\.json"}),
     "benchmark": (
         r"(results|unfinished)\.csv|summary\.json|(paths|chart-.+)\.(png|pdf|svg)|report\.html",
-        {"a sweep": r"sweep\.json"},
+        {"a sweep": r"sweep\.json", "a fit": r"replay-1\.html"},
+    ),
+    "fit": (
+        r"scenario\.yaml|report\.html|replay-\d+\.html",
+        {"a benchmark": r"summary\.json", "a sweep": r"sweep\.json"},
     ),
 }
 

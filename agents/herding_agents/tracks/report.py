@@ -1,0 +1,126 @@
+"""The tables and the pages that show a fit."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from herding_agents.tracks.fitting import Fit
+from herding_agents.tracks.replays import replay_drive
+from herding_agents.tracks.scoring import MODEL
+from herding_agents.tracks.statistics import TITLES
+from herding_env.drawing import scene
+from herding_env.drawing.page import TEMPLATES, Series, chart, save_page
+from herding_env.drawing.replay import describe_animals, replay_data
+
+MAX_REPLAYS = 50
+
+_TEMPLATE = Path(__file__).parent / "templates" / "fit.html"
+_BINS = 25
+
+
+class Table(NamedTuple):
+    """As `print_table` takes it."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+def values_table(fit: Fit) -> Table:
+    """Each fitted value, and how well it is determined."""
+    rows = [
+        [
+            key,
+            f"{own.value:.3g}",
+            f"±{100 * own.spread:.0f} %" if own.spread < 1 else "over 100 %",
+            *(f"{round(100 * share):+} %" for share in (own.bias, own.shift)),
+            "determined" if own.is_determined else "not determined",
+        ]
+        for key, own in fit.estimates.items()
+    ]
+    columns = ["Key", "Value", "Spread", "Bias", "Shift", "Within 15 %"]
+    return Table("The values, fitted to all the drives", columns, rows)
+
+
+def forecast_table(fit: Fit) -> Table:
+    """The mean error of the flock's centre at the horizon: in all, and for each trial."""
+    scores, horizon = fit.scores, fit.timing.length * fit.timing.dt
+    trials = list(dict.fromkeys(drive.trial for drive in fit.tracks.drives))
+    parts = {"All": np.ones(len(scores.trials), bool)}
+    parts |= {f"Trial {trial}": scores.trials == trial for trial in trials[:MAX_REPLAYS]}
+    errors = scores.errors.values()
+    rows = [
+        [name, f"{part.sum():,}", *(f"{own[part, -1].mean():.2f}" for own in errors)]
+        for name, part in parts.items()
+    ]
+    title = f"The error of the flock's centre after {horizon:g} s, on drives left out of the fit"
+    return Table(title, ["Left out", "Forecasts", *map(str.capitalize, scores.errors)], rows)
+
+
+def statistics_table(fit: Fit) -> Table:
+    """The means of the tracked and the simulated flocks."""
+    rows = [
+        [name, *(f"{own[key].mean():.2f}" for key in TITLES)]
+        for name, own in [("Tracked", fit.scores.real), ("Simulated", fit.scores.simulated)]
+    ]
+    title = "The flocks at the end of those forecasts, with the noise on"
+    return Table(title, ["Mean", *TITLES.values()], rows)
+
+
+def save_report(fit: Fit, folder: Path) -> None:
+    """Writes report.html into `folder`, and a replay-N.html for each of up to 50 drives."""
+    drives, shown, links = fit.tracks.drives, None, {}
+    longest = max(drives[:MAX_REPLAYS], key=lambda drive: len(drive.sheep))
+    for number, drive in enumerate(drives[:MAX_REPLAYS], start=1):
+        pair = replay_drive(fit.left_out[drive.trial], drive, fit.timing)
+        labels = [
+            {"name": "tracked", "policy": 1, "caption": f"drive {drive.name}"},
+            {"name": "simulated", "policy": 0, "caption": "fitted without this drive"},
+        ]
+        replay, links[drive.name] = replay_data(pair, labels), f"replay-{number}.html"
+        save_page(
+            TEMPLATES / "replay.html",
+            folder / links[drive.name],
+            replay=replay,
+            title=f"Drive {drive.name}",
+            subtitle=f"{describe_animals(pair[0].config)}. The target is where the drive ended",
+        )
+        shown = replay if drive is longest else shown
+    errors = {name: own[:, -1].mean() for name, own in fit.scores.errors.items()}
+    save_page(
+        _TEMPLATE,
+        folder / "report.html",
+        title=f"A fit to {Path(fit.tracks.source).name}",
+        subtitle=f"{describe_animals(fit.config)}, from {len(drives)} drives",
+        forecasts=forecast_table(fit),
+        better=[name for name, error in errors.items() if error < errors[MODEL]],
+        error_chart=_error_chart(fit),
+        statistics=statistics_table(fit),
+        distributions=[_distribution_chart(fit, key) for key in TITLES],
+        fitted=values_table(fit),
+        replay=shown,
+        links=links,
+    )
+
+
+def _error_chart(fit: Fit) -> dict[str, Any]:
+    frames = scene.evenly(fit.timing.length + 1, 101)
+    # Colour 1 is that of the tracked flock, in the other charts.
+    series = [
+        Series(name, index + (index > 0), frames * fit.timing.dt, own[:, frames].mean(axis=0))
+        for index, (name, own) in enumerate(fit.scores.errors.items())
+    ]
+    return chart("Mean error of the flock's centre", "Seconds ahead", series)
+
+
+def _distribution_chart(fit: Fit, key: str) -> dict[str, Any]:
+    real, simulated = fit.scores.real[key], fit.scores.simulated[key]
+    top = 1.0 if key == "polarisation" else np.quantile(np.append(real, simulated), 0.995) or 1.0
+    edges = np.linspace(0, top * (1 + 1e-9), _BINS + 1)
+    middles = (edges[1:] + edges[:-1]) / 2
+    series = [
+        Series(name, colour, middles, 100 * np.histogram(own, edges)[0] / len(own))
+        for name, colour, own in [("tracked", 1, real), ("simulated", 0, simulated)]
+    ]
+    return chart(TITLES[key], TITLES[key], series, " %")

@@ -1,0 +1,44 @@
+"""A tracker's error: estimating it, adding it to simulations, and smoothing it from dogs."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.signal import butter, filtfilt
+
+from herding_agents.tracks.table import Drive
+from herding_agents.tracks.windows import Timing
+from herding_env.arrays import Floats, as_complex
+
+# The error that may be left in a dog's velocity, as a share of its mean speed.
+_SHAKE = 0.1
+
+
+def tracking_error(drives: Sequence[Drive]) -> float:
+    """The standard deviation of the error in a coordinate, if it is new at each frame.
+
+    A third difference of positions is nearly free of motion, and has 20 times that variance.
+    """
+    jerks = np.concatenate([np.diff(drive.sheep, 3, axis=0).ravel() for drive in drives])
+    # By the median, which a few wild positions leave alone. That of |a standard normal| is 0.6745.
+    return float(np.median(abs(jerks)) / 0.6745 / 20**0.5) if len(jerks) else 0.0
+
+
+def as_tracked(positions: Floats, error: float, seed: int = 0) -> Floats:
+    """Simulated positions with a tracker's `error`, which `seed` fixes."""
+    return positions + np.random.default_rng(seed).normal(0, error, positions.shape)
+
+
+def with_steady_dogs(drive: Drive, timing: Timing) -> Drive:
+    """`drive` with its dogs' tracks smoothed, as far as its tracking error calls for.
+
+    An error of 0.1 m at 10 frames a second is one of 1.4 m/s, which sheep would take for lunges.
+    """
+    error, dogs = tracking_error([drive]), as_complex(drive.dogs)
+    step = abs(dogs[timing.lag :] - dogs[: -timing.lag]).mean() / timing.lag
+    # Below a share w of the highest frequency, noise gives a step the variance π²·w³·error²/3.
+    share = (3 * (_SHAKE * step / (np.pi * max(error, 1e-12))) ** 2) ** (1 / 3)
+    if share >= 1:
+        return drive
+    steady = filtfilt(*butter(2, max(share, 0.02)), drive.dogs, axis=0, padlen=len(dogs) - 1)
+    return dataclasses.replace(drive, dogs=steady)

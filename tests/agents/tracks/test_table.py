@@ -1,0 +1,136 @@
+import random
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from herding_agents.tracks import read_tracks
+from herding_env import InputError
+
+HEADER = "drive,time,id,kind,x,y"
+ANIMALS = [(1, "sheep"), (2, "sheep"), (10, "sheep"), (1, "dog")]
+TIMES = np.arange(41) / 10
+
+
+def place(drive, time, animal):
+    """Straight lines, which interpolation gives exactly."""
+    return drive + animal + 0.5 * time, -animal * time - 1
+
+
+def lines(times=TIMES, drives=(2, 10), where=place):
+    return [
+        "{},{:.12g},{},{},{:.12g},{:.12g}".format(drive, time, *who, *where(drive, time, animal))
+        for drive in drives
+        for time in times
+        for animal, who in enumerate(ANIMALS)
+    ]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(rows, header=HEADER, change=str):
+        (tmp_path / "tracks.csv").write_text(change("\n".join([header, *rows])), "utf-8")
+        return read_tracks(tmp_path / "tracks.csv")
+
+    return read
+
+
+def assert_holds(drive, number, times, shift=0.0):
+    expected = [[place(number, time, animal) for animal in range(4)] for time in times]
+    np.testing.assert_allclose(np.hstack([drive.sheep, drive.dogs]) - shift, expected, atol=1e-5)
+
+
+def without(rows, *starts):
+    return [row for row in rows if not row.startswith(starts)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "change"),
+    [
+        (lines(), str),
+        (lines(), lambda text: text.replace(",", ";").replace(".", ",")),
+        (lines(), lambda text: text.replace(",", "\t").upper()),
+        (lines(), lambda text: "Drives, June\n\n" + text.replace("\n", "\n\n,,,,,\n")),
+        (random.Random(0).sample(lines(), len(lines())), str),
+        (lines() + lines()[::3], str),
+        ([*lines(drives=[2]), HEADER, *lines(drives=[10])], str),
+        (without(lines(), *(f"2,1.{tenth},2," for tenth in range(1, 10))), str),
+        ([*without(lines(), "2,1,2,", "2,2,2,"), "2,1,2,sheep,,", "2,2,2,sheep,NA,NaN"], str),
+    ],
+    ids=["clean", "comma", "case", "title", "order", "repeats", "joined", "gap", "blank"],
+)
+def test_untidy_tables_give_the_same_drives(read, rows, change):
+    tracks = read(rows, change=change)
+    assert (tracks.dt, [drive.name for drive in tracks.drives]) == (0.1, ["2", "10"])
+    for drive in tracks.drives:
+        assert_holds(drive, int(drive.name), TIMES)
+
+
+def test_uneven_times_are_made_even(read):
+    times = np.append(0, TIMES[1:] + np.random.default_rng(0).uniform(-0.02, 0.02, 40))
+    tracks = read(lines(times))
+    assert tracks.dt == pytest.approx(0.1, abs=0.002)
+    frames = len(tracks.drives[0].sheep)
+    assert frames in (40, 41)
+    assert_holds(tracks.drives[0], 2, (tracks.dt * np.arange(frames)).clip(0, times[-1]))
+
+
+def test_map_coordinates_and_clock_times_lose_nothing(read):
+    start, corner = 1.7e9, np.array([5e5, 5.4e6])
+
+    def where(drive, time, animal):
+        return corner + place(drive, round(time - start, 3), animal)
+
+    assert_holds(read(lines(start + TIMES, where=where)).drives[1], 10, TIMES, corner)
+
+
+def test_a_long_gap_cuts_the_drive_with_a_warning(read):
+    with pytest.warns(UserWarning, match="drive 2 is cut.*sheep 10, from time 0.9 to 2"):
+        tracks = read(without(lines(), *(f"2,{time:g},10," for time in TIMES[10:20])))
+    first, second, _ = tracks.drives
+    assert (first.name, second.name, first.trial) == ("2 (part 1)", "2 (part 2)", second.trial)
+    assert_holds(first, 2, TIMES[:10])
+    assert_holds(second, 2, TIMES[20:])
+
+
+def test_drives_that_are_numbered_afresh_in_each_trial_stay_apart(read):
+    rows = [f"{trial},{row}" for trial in "ab" for row in lines(drives=[1])]
+    drives = read(rows, f"trial,{HEADER}").drives
+    assert [(drive.trial, drive.name) for drive in drives] == [("a", "a/1"), ("b", "b/1")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([*lines(), "2,0,1,dog,9,9"], "line 330: dog 1 is somewhere else at .* on line 5"),
+        ([*lines(), "2,0,3,handler,9,9"], "line 330: unknown kind 'handler'"),
+        ([*lines(), "2,12:00:01,1,dog,9,9"], "line 330: time must be a number"),
+        ([*lines(), "2,,1,dog,9,9"], "line 330: time is missing"),
+        ([*lines(), ",9,1,dog,9,9"], "line 330: drive is missing"),
+        ([*lines(), "2,0,7,sheep,,"], "sheep 7 has no position in drive 2"),
+        ([row for row in lines() if "dog" not in row], "drive 2 has no dog"),
+        (lines([0]), "two different times"),
+        (lines(where=lambda *at: 1e-5 * np.array(place(*at)) + (4.8, 43.6)), "look like degrees"),
+    ],
+)
+def test_a_faulty_table_is_refused_with_the_cause(read, rows, cause):
+    with pytest.raises(InputError, match=f"tracks.csv.*{cause}"):
+        read(rows)
+
+
+def test_the_converter_parts_a_trials_drives_and_drops_the_handler(tmp_path, monkeypatch):
+    two, ten = np.random.default_rng(0).uniform(0, 50, (2, 16, 2, 9))
+    arrays = {"pos_ev_10": ten, "pos_ev_2": two, "vel_ev_2": 0 * two}
+    savemat(tmp_path / "drives.mat", {**arrays, "dt": 0.1, "len_drvs": [3 - 1e-13, 4, 8]})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["convert", "drives.mat", "tracks.csv"])
+    script = Path(__file__).parents[3] / "scripts" / "convert_sheep_drives.py"
+    runpy.run_path(str(script), run_name="__main__")
+    drives = read_tracks("tracks.csv").drives
+    assert [drive.trial for drive in drives] == ["2", "2", "10"]
+    for drive, frames in zip(drives, [two[..., :4], two[..., 4:], ten], strict=True):
+        found = np.hstack([drive.sheep, drive.dogs]).transpose(1, 2, 0)
+        np.testing.assert_allclose(found, frames[:15])
