@@ -5,6 +5,7 @@ import gymnasium
 from herding_env.config import Config
 from herding_env.config.flock import FlockModel, register_model
 from herding_env.config.scenarios import load_config, resolve_config, scenario_names
+from herding_env.drawing.notebook import replay_frame
 from herding_env.envs.single import HerdingEnv
 from herding_env.envs.team import HerdingTeamEnv
 from herding_env.envs.vector import HerdingVectorEnv
@@ -71,6 +72,7 @@ __all__ = [
 ]
 
 __getattr__ = moved_attribute(__name__)
+Trajectory._repr_html_ = replay_frame
 
 # The env checks its own input and call order, so Gymnasium's two wrappers would only cost time.
 gymnasium.register(

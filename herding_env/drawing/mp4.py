@@ -1,4 +1,4 @@
-"""Writes an MP4 frame by frame, with the ffmpeg that the package imageio-ffmpeg brings."""
+"""Writes an MP4 frame by frame, with the program ffmpeg."""
 
 import contextlib
 import itertools
@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image
+
+from herding_env.errors import InputError
 
 _RAW = "-loglevel error -f rawvideo -pixel_format rgb24"
 # H.264 with halved colour is what slides and browsers play. It needs sides of even length.
@@ -22,11 +23,13 @@ _ENCODING = (
 
 def write_mp4(file: IO[bytes], frames: Iterable[Image.Image], fps: float) -> None:
     """Writes RGB `frames`, all of one size, to an open binary `file`."""
+    if not shutil.which("ffmpeg"):
+        raise InputError("an MP4 needs the program ffmpeg on your PATH; install it, or write a GIF")
     first = next(rest := iter(frames))
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder) / "video.mp4"
         source = f"{_RAW} -video_size {first.width}x{first.height} -framerate {fps} -i -"
-        command = [get_ffmpeg_exe(), *source.split(), *_ENCODING.split(), str(video)]
+        command = ["ffmpeg", *source.split(), *_ENCODING.split(), str(video)]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
             assert ffmpeg.stdin
             with contextlib.suppress(BrokenPipeError), ffmpeg.stdin:  # Its status says so below.

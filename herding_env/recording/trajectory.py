@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-import html
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from herding_env.state import State
 from herding_env.tasks.step import Step
 from herding_env.tasks.tracker import TaskTracker
 
-TRAJECTORY_VERSION = 1
+TRAJECTORY_VERSION = 2
 _REPORTED = "reported_"
 
 
@@ -36,18 +36,14 @@ class Trajectory:
     reported: dict[str, Floats] = dataclasses.field(default_factory=dict)
     """What the flock model reported of its own memory, such as the birds' `bank`: (T,) each."""
 
+    # For notebooks. `herding_env` sets it, since drawing is a layer above this one.
+    _repr_html_: ClassVar[Callable[["Trajectory"], str]]
+
     def __repr__(self) -> str:
         return (
             f"<Trajectory of {self.policy!r} on {self.config.scenario!r}, seed {self.seed}, "
             f"{len(self.actions):,} steps>"
         )
-
-    def _repr_html_(self) -> str:
-        """A notebook shows the replay, in a frame that keeps its styles and keys to itself."""
-        from herding_env.drawing.replay import replay_page
-
-        page = html.escape(replay_page([self]))
-        return f'<iframe srcdoc="{page}" style="width: 100%; height: 660px; border: 0"></iframe>'
 
     @property
     def measures(self) -> Records:

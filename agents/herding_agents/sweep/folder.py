@@ -25,7 +25,7 @@ from herding_env.recording.storage import (
     write_text,
 )
 
-SWEEP_VERSION = 1
+SWEEP_VERSION = 2
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """`herding draw` to an MP4, decoded again."""
 
+import os
+import shutil
+
 import numpy as np
 import pytest
 from imageio_ffmpeg import read_frames
@@ -9,7 +12,10 @@ from herding_agents.cli import main
 from herding_env.drawing.animation import save_mp4
 from pictures import episode
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (shutil.which("ffmpeg") or os.environ.get("CI")), reason="needs ffmpeg"),
+]
 
 
 def test_an_mp4_shows_what_the_gif_does_and_plays_in_slides(tmp_path):
@@ -33,3 +39,10 @@ def test_a_failed_encoder_leaves_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="ffmpeg failed"):
         save_mp4([episode()], tmp_path / "a.mp4", seconds=0.2)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_missing_ffmpeg_is_named(tmp_path, monkeypatch, capsys):
+    episode().save(tmp_path / "run.npz")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert main(["draw", str(tmp_path / "run.npz"), "--out", str(tmp_path / "a.mp4")]) == 2
+    assert "needs the program ffmpeg" in capsys.readouterr().err
