@@ -13,6 +13,7 @@ from herding_agents.planning.plan import PLAN_VERSION, Plan
 from herding_agents.policies.learned import POLICY_VERSION
 from herding_agents.sweep import load_sweep, run_sweep
 from herding_agents.sweep.folder import SWEEP_VERSION
+from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import CHECKPOINT_VERSION
 from herding_agents.training.config import load_experiment
 from herding_agents.training.run_folder import RUN_VERSION, RunFolder
@@ -39,7 +40,8 @@ def test_a_run_opens_with_its_config_and_resumes(stored):
     assert RunFolder.open(stored / "run").experiment() == load_experiment(
         None, stored / "config.yaml"
     )
-    assert [row["step"] for row in resume(stored / "run", 120).history] == [80, 120]
+    earlier = [int(row["step"]) for row in read_csv(stored / "run/evaluations.csv")]
+    assert [row["step"] for row in resume(stored / "run", 120).history] == [*earlier, 120]
 
 
 def test_a_policy_still_gives_its_stored_trajectory(stored):
@@ -66,9 +68,10 @@ def test_a_plan_replays(stored):
 
 
 def test_a_sweep_finds_its_finished_jobs(stored):
-    before = (stored / "sweep/results.csv").read_text()
+    before = read_csv(stored / "sweep/results.csv")
     assert run_sweep(load_sweep(stored / "sweep.yaml"), stored / "sweep").reused == 2
-    assert (stored / "sweep/results.csv").read_text() == before
+    renewed = [row | {"format_version": str(SWEEP_VERSION)} for row in before]
+    assert read_csv(stored / "sweep/results.csv") == renewed
 
 
 @pytest.mark.parametrize(
