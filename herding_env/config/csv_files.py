@@ -24,6 +24,7 @@ KINDS = ("sheep", "dog")
 _SEPARATORS = ",;\t| "
 _TITLE_LINES = 50
 _UNIT = re.compile(r"\s*[(\[][ms][)\]]$")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -32,6 +33,7 @@ class Table:
     """The cells of some columns, in lower case, and each row's line in the file."""
 
     source: str
+    separator: str
     lines: list[int]
     columns: dict[str, list[str]]
 
@@ -43,6 +45,8 @@ class Table:
         """The columns `names` as (rows, columns). A cell that is empty, or says NA, is NaN."""
         cells = [cell for name in names for cell in self.columns[name]]
         has_points = any("." in cell for cell in cells)
+        if self.separator == ",":  # There "1,250" is as likely a whole number, and is refused.
+            has_points |= all(_THOUSANDS.fullmatch(cell) for cell in cells if "," in cell)
         values = np.empty(len(cells))
         for index, cell in enumerate(cells):
             try:
@@ -84,7 +88,7 @@ def read_table(
         places = {name: names.index(name) for name in (*required, *optional) if name in names}
         if twice := [name for name in places if names.count(name) > 1]:
             raise ConfigError(f"{path}, line {header_line}: there are two columns '{twice[0]}'")
-        table = Table(str(path), [], {name: [] for name in places})
+        table = Table(str(path), separator, [], {name: [] for name in places})
         needed = max(places.values()) + 1
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         for row in reader:

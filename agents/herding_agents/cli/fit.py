@@ -9,6 +9,7 @@ from herding_agents.cli.options import EnvOptions
 from herding_agents.cli.output import output_folder
 from herding_agents.terminal import print_table, progress_bar
 from herding_agents.tracks import fit, read_tracks, report
+from herding_env.drawing.page import figure_formats
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -25,11 +26,14 @@ class Options(EnvOptions):
     """How many seconds ahead a forecast reaches."""
     folds: int = 6
     """The most groups of drives, each of which is left out in turn. A trial is never split."""
+    figures: tuple[str, ...] = ()
+    """Also write each chart of the report as a file, in these formats: pdf, svg, png."""
     out: Path = Path("out/fit")
     """The folder to write to."""
 
 
 def run(options: Options) -> None:
+    figure_formats(options.figures)
     tracks = read_tracks(options.tracks)
     with output_folder(options.out, "fit") as clear:
         with progress_bar("Fitting", 1) as advance:
@@ -48,5 +52,5 @@ def run(options: Options) -> None:
         for table in (report.values_table, report.forecast_table, report.statistics_table):
             print_table(*table(found))
         print(f"Wrote {options.out / 'scenario.yaml'}")
-        report.save_report(found, options.out)
+        report.save_report(found, options.out, options.figures)
         print(f"Wrote {options.out / 'report.html'}")

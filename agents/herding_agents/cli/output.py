@@ -19,7 +19,7 @@ _FILES = {
         {"a sweep": r"sweep\.json", "a fit": r"replay-1\.html"},
     ),
     "fit": (
-        r"scenario\.yaml|report\.html|replay-\d+\.html",
+        r"scenario\.yaml|report\.html|replay-\d+\.html|chart-.+\.(png|pdf|svg)",
         {"a benchmark": r"summary\.json", "a sweep": r"sweep\.json"},
     ),
 }

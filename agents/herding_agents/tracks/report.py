@@ -1,5 +1,7 @@
 """The tables and the pages that show a fit."""
 
+import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,13 +12,16 @@ from herding_agents.tracks.replays import replay_drive
 from herding_agents.tracks.scoring import MODEL
 from herding_agents.tracks.statistics import TITLES
 from herding_env.drawing import scene
-from herding_env.drawing.page import TEMPLATES, Series, chart, save_page
+from herding_env.drawing.charts import chart_figure
+from herding_env.drawing.figures import save_figure
+from herding_env.drawing.page import TEMPLATES, Series, chart, figure_formats, save_page
 from herding_env.drawing.replay import describe_animals, replay_data
 
 MAX_REPLAYS = 50
 
 _TEMPLATE = Path(__file__).parent / "templates" / "fit.html"
 _BINS = 25
+_UNITS = {"polarisation": "From 0 to 1", "speed": "Metres a second"}
 
 
 class Table(NamedTuple):
@@ -68,8 +73,16 @@ def statistics_table(fit: Fit) -> Table:
     return Table(title, ["Mean", *TITLES.values()], rows)
 
 
-def save_report(fit: Fit, folder: Path) -> None:
-    """Writes report.html into `folder`, and a replay-N.html for each of up to 50 drives."""
+def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
+    """Writes report.html, and a replay-N.html for each of up to 50 drives.
+
+    Args:
+        fit: From the function `fit`.
+        folder: Where to write.
+        figures: Formats in which to write each chart as a file too: pdf, svg or png.
+    """
+    formats = figure_formats(figures)
+    folder.mkdir(parents=True, exist_ok=True)
     drives, shown, links = fit.tracks.drives, None, {}
     longest = max(drives[:MAX_REPLAYS], key=lambda drive: len(drive.sheep))
     for number, drive in enumerate(drives[:MAX_REPLAYS], start=1):
@@ -87,6 +100,9 @@ def save_report(fit: Fit, folder: Path) -> None:
             subtitle=f"{describe_animals(pair[0].config)}. The target is where the drive ended",
         )
         shown = replay if drive is longest else shown
+    charts = {"forecast": _error_chart(fit)} | {key: _distribution(fit, key) for key in TITLES}
+    for (name, spec), suffix in itertools.product(charts.items(), formats):
+        save_figure(chart_figure(spec), folder / f"chart-{name}.{suffix}")
     errors = {name: own[:, -1].mean() for name, own in fit.scores.errors.items()}
     save_page(
         _TEMPLATE,
@@ -95,9 +111,9 @@ def save_report(fit: Fit, folder: Path) -> None:
         subtitle=f"{describe_animals(fit.config)}, from {len(drives)} drives",
         forecasts=forecast_table(fit),
         better=[name for name, error in errors.items() if error < errors[MODEL]],
-        error_chart=_error_chart(fit),
+        error_chart=charts["forecast"],
         statistics=statistics_table(fit),
-        distributions=[_distribution_chart(fit, key) for key in TITLES],
+        distributions=[charts[key] for key in TITLES],
         fitted=values_table(fit),
         replay=shown,
         links=links,
@@ -111,10 +127,10 @@ def _error_chart(fit: Fit) -> dict[str, Any]:
         Series(name, index + (index > 0), frames * fit.timing.dt, own[:, frames].mean(axis=0))
         for index, (name, own) in enumerate(fit.scores.errors.items())
     ]
-    return chart("Mean error of the flock's centre", "Seconds ahead", series)
+    return chart("Mean error of the flock's centre", "Seconds ahead", series, " m")
 
 
-def _distribution_chart(fit: Fit, key: str) -> dict[str, Any]:
+def _distribution(fit: Fit, key: str) -> dict[str, Any]:
     real, simulated = fit.scores.real[key], fit.scores.simulated[key]
     top = 1.0 if key == "polarisation" else np.quantile(np.append(real, simulated), 0.995) or 1.0
     edges = np.linspace(0, top * (1 + 1e-9), _BINS + 1)
@@ -123,4 +139,4 @@ def _distribution_chart(fit: Fit, key: str) -> dict[str, Any]:
         Series(name, colour, middles, 100 * np.histogram(own, edges)[0] / len(own))
         for name, colour, own in [("tracked", 1, real), ("simulated", 0, simulated)]
     ]
-    return chart(TITLES[key], TITLES[key], series, " %")
+    return chart(TITLES[key], _UNITS.get(key, "Metres"), series, " %")

@@ -84,4 +84,4 @@ def measure_drives(drives: Sequence[Drive], timing: Timing) -> Statistics:
         frames = np.arange(lag, len(dogs))
         return measure(drive.sheep, drive.dogs, frames, timing) | {"dog_speed": dog_speeds}
 
-    return pool(map(of_drive, drives))
+    return pool(of_drive(drive) for drive in drives if len(drive.dogs) > timing.lag)

@@ -88,7 +88,7 @@ def _group_rows(table: Table) -> dict[tuple[str, str], Animals]:
     numbers, columns = table.numbers("time", "x", "y"), table.columns
     table.check_coordinates(numbers[:, 1:])
     for row in np.flatnonzero(~np.isfinite(numbers[:, 0]))[:1]:
-        raise table.error(row, "time is missing")
+        raise table.error(row, "time is missing, or not finite")
     for name, cells in columns.items():
         if name in ("trial", "drive", "id") and "" in cells:
             raise table.error(cells.index(""), f"{name} is missing")

@@ -148,7 +148,8 @@ def test_the_command_writes_a_scenario_that_runs_and_pages_that_open(tracks, tmp
     ]
     table, out = write_tracks(tmp_path / "mine.csv", Tracks(on_a_map, 0.1)), tmp_path / "fit"
     flags = ["--parameters", "flock.friction", "--task.horizon", "2", "--out", str(out)]
-    assert cli.main(["fit", str(table), *flags]) == 0
+    assert cli.main(["fit", str(table), *flags, "--figures", "svg"]) == 0
+    assert len(list(out.glob("chart-*.svg"))) == 5
     config = load_config(out / "scenario.yaml")
     assert re.search(rf"flock.friction +{config.flock.friction:g} ", capsys.readouterr().out)
     assert (config.flock.size, config.task.horizon) == (6, 2)
@@ -160,6 +161,7 @@ def test_the_command_writes_a_scenario_that_runs_and_pages_that_open(tracks, tmp
     with chromium() as browser:
         with visit(browser, out / "report.html", width=400) as page:
             assert fits_its_window(page)
+            assert page.locator("#values tbody th").inner_text() == "flock.friction"
             link = page.get_by_role("link", name="<i>3").get_attribute("href")
         with visit(browser, out / link) as page:
             assert page.locator(".field canvas").count() == 2

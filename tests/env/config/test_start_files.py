@@ -48,6 +48,7 @@ def test_one_file_beside_the_config_gives_both_and_is_not_needed_later(tmp_path)
         ("x,y\n1,2\n3\n", "line 3: 1 cells under 2 headings"),
         ("x,y\n1,5,2\n3,4\n", "line 2: 3 cells.*decimal comma"),
         ("x;y\n1,500;2\n3.5;4\n", "line 2: x must be a number, got '1,500'; use one decimal sign"),
+        ('x,y\n"1,250",2\n3,4\n', "line 2: x must be a number, got '1,250'"),
         ("x,y\n1,2\n3,inf\n", "line 3: coordinates must be within"),
         ("kind,x,y\nshep,1,2\n", "line 2: unknown kind 'shep'; did you mean 'sheep'"),
         ("x,y\n1,2\n", "1 positions for 2 sheep; change flock.size"),
