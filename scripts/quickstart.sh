@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains DDPG for about three minutes, and benchmarks it against the heuristic.
+# Trains DDPG for about a minute, and benchmarks it against the heuristic.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 use_venv .venv

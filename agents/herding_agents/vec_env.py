@@ -20,17 +20,23 @@ Infos = list[dict[str, Any]]
 
 def _by_env(info: dict[str, Any], count: int) -> Infos:
     """A vector env's `info` as a dict for each env."""
-    keys = [key for key in info if key[0] != "_"]
-    columns = [
-        _by_env(info[key], count) if isinstance(info[key], dict) else info[key].tolist()
-        for key in keys
-    ]
-    infos = [dict(zip(keys, row)) for row in zip(*columns, strict=True)]  # noqa: B905
-    for key in keys:
-        if not (mask := info.get(f"_{key}", np.True_)).all():
+    columns = {
+        key: _by_env(values, count) if isinstance(values, dict) else values.tolist()
+        for key, values in info.items()
+        if key[0] != "_"
+    }
+    # A copy of a dict costs far less than a new one, and many values are the same in every env.
+    first = {key: values[0] for key, values in columns.items()}
+    infos = [first.copy() for _ in range(count)]
+    for key, values in columns.items():
+        is_number = isinstance(values[0], int | float)
+        if not (is_number and values[0] == values[-1] and values.count(values[0]) == count):
+            for own, value in zip(infos, values, strict=True):
+                own[key] = value
+        if (mask := info.get(f"_{key}")) is not None and np.count_nonzero(mask) < count:
             for env in np.flatnonzero(~mask):
                 del infos[env][key]
-    return infos or [{} for _ in range(count)]
+    return infos
 
 
 class HerdingVecEnv(BatchEnv, VecEnv):

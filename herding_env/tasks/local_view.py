@@ -77,14 +77,26 @@ def _find_farthest(flock: Grid, dogs: Floats, radii: Floats, sight: float, lists
 
 
 @borrowing_kernel
+def _copy_strays(radii: Floats, goal: float, listed: Integers) -> bool:
+    """Whether the nearest sheep have enough strays among them, which saves a second search."""
+    count = 0
+    for place in range(SHEEP):
+        if count < STRAYS and listed[place] >= 0 and radii[listed[place]] > goal**2:
+            listed[SHEEP + count] = listed[place]
+            count += 1
+    return count == STRAYS
+
+
+@borrowing_kernel
 def _find_neighbours(
-    flock: Grid, strays: Grid, team: Grid, x: Floats, sight: float, lists: Integers
+    flock: Grid, strays: Grid, team: Grid, x: Floats, radii: Floats, rules: _Rules, lists: Integers
 ) -> None:
     for dog in range(len(lists)):
-        own, listed = len(x) - len(lists) + dog, lists[dog]
+        own, listed, sight = len(x) - len(lists) + dog, lists[dog], rules.sight
         point, mates = point_of(x, own), listed[_FARTHEST + 1 :]
         find_nearest(flock, point, sight, listed[:SHEEP])
-        find_nearest(strays, point, sight, listed[SHEEP:_FARTHEST])
+        if not _copy_strays(radii, rules.goal, listed):
+            find_nearest(strays, point, sight, listed[SHEEP:_FARTHEST])
         find_nearest(team, point, sight, mates)
         is_past_itself = False
         for place in range(DOGS):
@@ -143,7 +155,8 @@ def _write(
         flock = sort_into_grid(x, shown[:shown_count], rules.torus)
         strays = sort_into_grid(x, outside[:outside_count], rules.torus)
         _find_farthest(flock, x[size:], radii, rules.sight, lists)
-        _find_neighbours(flock, strays, sort_into_grid(x, dogs, rules.torus), x, rules.sight, lists)
+        team = sort_into_grid(x, dogs, rules.torus)
+        _find_neighbours(flock, strays, team, x, radii, rules, lists)
         _write_views(x, velocities[env], targets[env], lists, rules, views[env])
 
 

@@ -107,7 +107,7 @@ class Observer:
         assert self._function
         count = len(step.actions)
         values = checked_values(self._source, self._function(step), (count, *self._shape))
-        return values.astype(np.float32).clip(-LIMIT, LIMIT).reshape(count, self.size)
+        return values.astype(np.float32, copy=False).clip(-LIMIT, LIMIT).reshape(count, self.size)
 
     def decode(self, observations: ArrayLike) -> dict[str, Floats]:
         """Each part by its name, in model units. Those of a view per dog have an axis of dogs."""

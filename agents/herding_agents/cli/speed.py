@@ -17,8 +17,8 @@ class Options:
     """Measure the envs and the trainer through the public API. Run nothing else meanwhile."""
 
     parts: tuple[str, ...] = ()
-    """Which tables to make, if not all: engines features resets cores sheep boids start frames
-    memory training checkouts."""
+    """Which tables to make, if not all: engines features resets cores sheep boids gathering
+    starlings start frames memory training checkouts."""
     rounds: int = 7
     """Each time is the median of this many samples, except that of training."""
     seconds: float = 0.3

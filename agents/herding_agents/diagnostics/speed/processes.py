@@ -95,7 +95,7 @@ def checkouts(effort: Effort) -> Table:
             own, other = (samples[1:] for samples in take_turns(samplers, effort.rounds + 1))
             rows.append([name, microseconds(own), microseconds(other), ratio(own, other)])
     columns = ["Case", "µs a step", "µs a step there", "× the cost there"]
-    return Table(f"The default env, beside {effort.against}", columns, rows)
+    return Table(f"The default env, beside the checkout '{effort.against.name}'", columns, rows)
 
 
 def training(effort: Effort) -> Table:
