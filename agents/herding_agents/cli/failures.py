@@ -5,14 +5,12 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
-from pathlib import Path
 
 from herding_agents.interrupts import INTERRUPTED
 from herding_env import HerdingError
 from herding_env.plugins import REGISTRIES
 
-_OURS = {"herding_env", "herding_agents"}
-_OURS_OR_PYTHONS = _OURS | sys.stdlib_module_names
+_OURS_OR_PYTHONS = {"herding_env", "herding_agents", *sys.stdlib_module_names}
 _NOT_A_USERS_FILE = re.compile(r"^[^/]|/(site|dist)-packages/")  # Generated, or installed.
 
 
@@ -51,10 +49,16 @@ def report(error: BaseException) -> int | None:
     return None
 
 
-def format_warning(message: object, _: type[Warning], file: str, *__: object, **___: object) -> str:
-    """One line. Python's own form quotes the source, which tells a command's user nothing."""
-    is_ours = not _OURS.isdisjoint(Path(file).parts)
-    return f"{'herding' if is_ours else file}: warning: {message}\n"
+def format_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    line: str | None = None,
+) -> str:
+    """One line, since Python's own form quotes the source. Only a fault in code needs its place."""
+    place = "herding" if category is UserWarning else f"{filename}:{lineno}"
+    return f"{place}: warning: {message}\n"
 
 
 def _is_ctrl_c(error: BaseException | None) -> bool:

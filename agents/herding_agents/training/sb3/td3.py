@@ -96,7 +96,7 @@ class CompiledTD3(BatchTD3):
     def _steps(self, widths: Integers, parameters: Floats32, count: int) -> Iterator[Any]:
         """The actions and the outcome of each of `count` steps by the actor with `parameters`."""
         assert self.env is not None
-        observations = self._last_obs
+        observations: Any = self._last_obs
         for _ in range(count):
             raw = td3_update.act(widths, parameters, np.asarray(observations))
             actions = self._explore(np.tanh(raw))
@@ -118,7 +118,7 @@ class CompiledTD3(BatchTD3):
         noise = np.zeros((count, self.batch_size, actor.widths[-1]), np.float32)
         if limit := self.target_noise_clip:
             drawn = self._random.normal(0, self.target_policy_noise, noise.shape)
-            noise[:] = drawn.clip(-limit, limit)
+            noise[:] = np.clip(drawn, -limit, limit)
         rules = Update(
             learning_rate=self._rate,
             target_rate=float(self.tau),
