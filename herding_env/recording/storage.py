@@ -21,6 +21,7 @@ from herding_env.errors import FormatError, InputError
 PathLike = str | os.PathLike[str]
 
 MAX_ARCHIVE_BYTES = 8_000_000_000
+LOCK_FILE = ".lock"
 
 
 # A file being written is .NAME.HOST-PID-RANDOM.partial. Earlier releases left out HOST and PID.
@@ -83,7 +84,7 @@ def exclusive(folder: Path, activity: str) -> Iterator[None]:
     """
     import filelock  # Slow to import, and most envs never write.
 
-    path = folder / ".lock"
+    path = folder / LOCK_FILE
     try:
         lock = filelock.FileLock(path, blocking=False).acquire()
     except filelock.Timeout:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from herding_env import InputError
-from herding_env.recording.storage import exclusive
+from herding_env.recording.storage import LOCK_FILE, exclusive
 
 _EPISODES = r"trajectory(-([2-9]|1[0-2]))?\.(npz|dump)|replay\.html"
 _PLANS = r"plan(-\d+)?\.npz|values\.csv"
@@ -41,6 +41,7 @@ def output_folder(folder: Path, command: str) -> Iterator[Callable[[], None]]:
         for path in matching(own):
             path.unlink()
 
+    new_folders = [own for own in (folder, *folder.parents) if not own.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     for what, pattern in foreign.items():
         if matching(pattern):
@@ -49,4 +50,11 @@ def output_folder(folder: Path, command: str) -> Iterator[Callable[[], None]]:
                 f"choose another --out, such as {folder / command}"
             )
     with exclusive(folder, "at work"):
-        yield clear
+        try:
+            yield clear
+        finally:  # A command that was refused leaves no empty folder.
+            if new_folders and list(folder.iterdir()) == [folder / LOCK_FILE]:
+                with contextlib.suppress(OSError):
+                    (folder / LOCK_FILE).unlink()
+                    for own in new_folders:
+                        own.rmdir()

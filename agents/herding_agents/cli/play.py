@@ -49,10 +49,12 @@ def run(options: Options) -> None:
     check_policies(rivals, config)
     steps_per_second = config.episode_steps / _seconds(config, options.seconds)
     stride = math.ceil(steps_per_second / FPS)
-    window = Window(f"herding: {config.scenario}", steps_per_second / stride, "herding play")
-    with contextlib.closing(window):
-        player = PolicyMaker(lambda batch: MouseDog(batch, window, stride))
+    with contextlib.ExitStack() as stack:
         with output_folder(options.out, "simulate") as clear:
+            title = f"herding: {config.scenario}"
+            window = Window(title, steps_per_second / stride, "herding play")
+            stack.callback(window.close)
+            player = PolicyMaker(lambda batch: MouseDog(batch, window, stride))
             runs = [simulate(player, config, options.seed)]
             try:
                 window.say("The others are playing…")

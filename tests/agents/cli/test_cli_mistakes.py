@@ -18,7 +18,14 @@ from herding_env import Trajectory
 from herding_env.flocks import MODELS
 
 OPTIONS = {name: importlib.import_module(f"herding_agents.cli.{name}").Options for name in COMMANDS}
-POSITIONAL = {"sweep": ["study.yaml"], "draw": ["absent.npz"]}
+STORED = Path(__file__).parents[2] / "fixtures/v2"
+POSITIONAL = {
+    "sweep": ["study.yaml"],
+    "draw": ["absent.npz"],
+    "fit": ["tracks.csv"],
+    "table": [str(STORED / "results")],
+    "curves": [str(STORED / "run")],
+}
 WITH_A_CONFIG = [name for name, options in OPTIONS.items() if issubclass(options, EnvOptions)]
 SHORT = ["--task.horizon", "2"]
 
@@ -29,6 +36,13 @@ def folder(tmp_path, monkeypatch):
     Path("study.yaml").write_text("sweep: {episodes: 1, metrics: effort}")
     Path("tabs.yaml").write_text("flock:\n\tsize: 3")
     Path("notes.txt").write_text("keep me")
+    rows = [
+        f"{drive},{time},{kind}{place},{kind},{200 + time + place**2},{drive + place % 2}"
+        for drive in range(2)
+        for time in range(30)
+        for place, kind in enumerate(["dog", "sheep", "sheep", "sheep"])
+    ]
+    Path("tracks.csv").write_text("\n".join(["drive,time,id,kind,x,y", *rows]))
 
 
 @pytest.fixture
@@ -81,10 +95,10 @@ def test_mistakes_in_the_config_write_nothing(command, refusal, tmp_path):
         ("--start.target [1,", "--start.target, line"),
         ("--task.target_speed 2", "task.waypoints is empty"),
         ("--scenario absent.yaml", "absent.yaml: No such file"),
-        ("--engine.timestep 0.5", "too large for dogs.friction"),
+        ("--scenario random --engine.timestep 0.5", "too large for dogs.friction"),
     ]:
         assert message in refusal(command, *arguments.split())
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 @pytest.mark.parametrize(
@@ -110,12 +124,16 @@ def test_a_policy_that_is_none(command, flag, refusal):
 @pytest.mark.parametrize(("command", "flag"), fields(lambda field: field.name == "out"))
 @pytest.mark.slow
 def test_a_file_where_a_folder_belongs(command, flag, refusal):
-    if command == "onnx":  # It writes one file.
-        assert "ends in .onnx" in refusal(command, flag, "notes.txt")
-        assert "notes.txt" in refusal(command, flag, "notes.txt/policy.onnx")
+    if file := {"onnx": "policy.onnx", "table": "table.tex", "curves": "curves.csv"}.get(command):
+        assert "notes.txt" in refusal(command, flag, f"notes.txt/{file}")
         return
     assert "notes.txt is a file" in refusal(command, flag, "notes.txt")
     assert "Not a directory" in refusal(command, flag, "notes.txt/run")
+
+
+@pytest.mark.parametrize(("command", "suffix"), [("onnx", ".onnx"), ("curves", ".pdf")])
+def test_a_file_of_another_kind_is_not_overwritten(command, suffix, refusal):
+    assert suffix in refusal(command, "--out", "notes.txt")
 
 
 def test_files_that_are_not_what_a_command_needs(refusal):

@@ -94,7 +94,7 @@ def test_tensorboard_has_every_curve_the_reference_and_a_picture(tiny_run):
 
 def test_a_run_describes_itself_and_keeps_its_best_policy(tiny, tiny_run):
     description = json.loads((tiny_run.path / "run.json").read_text())
-    assert description["format_version"] == 1
+    assert description["format_version"] == 2
     assert description["launches"][0]["versions"]["torch"] == torch.__version__
     assert load_experiment(None, tiny_run.path / "config.yaml") == tiny()
     costs = [float(row["cost"]) for row in read_csv(tiny_run.evaluations)]
