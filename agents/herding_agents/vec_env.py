@@ -18,20 +18,25 @@ from herding_env.envs.member import MemberEnv
 Infos = list[dict[str, Any]]
 
 
+def _is_uniform(values: Any) -> bool:
+    """Whether this is one number repeated, bit for bit."""
+    if isinstance(values, dict) or values.ndim != 1 or values.dtype.kind not in "biuf":
+        return False
+    bits: bytes = values.tobytes()
+    return bits == bits[: values.itemsize] * len(values)
+
+
 def _by_env(info: dict[str, Any], count: int) -> Infos:
     """A vector env's `info` as a dict for each env."""
-    columns = {
-        key: _by_env(values, count) if isinstance(values, dict) else values.tolist()
-        for key, values in info.items()
-        if key[0] != "_"
-    }
+    columns = {key: values for key, values in info.items() if key[0] != "_"}
     # A copy of a dict costs far less than a new one, and many values are the same in every env.
-    first = {key: values[0] for key, values in columns.items()}
-    infos = [first.copy() for _ in range(count)]
+    shared = {key: values.item(0) for key, values in columns.items() if _is_uniform(values)}
+    template = dict.fromkeys(columns) | shared
+    infos = [template.copy() for _ in range(count)]
     for key, values in columns.items():
-        is_number = isinstance(values[0], int | float)
-        if not (is_number and values[0] == values[-1] and values.count(values[0]) == count):
-            for own, value in zip(infos, values, strict=True):
+        if key not in shared:
+            column = _by_env(values, count) if isinstance(values, dict) else values.tolist()
+            for own, value in zip(infos, column, strict=True):
                 own[key] = value
         if (mask := info.get(f"_{key}")) is not None and np.count_nonzero(mask) < count:
             for env in np.flatnonzero(~mask):
