@@ -45,7 +45,8 @@ way. Each shipped network is one training run, so the tables do not rank the alg
 
 `python scripts/results.py` measures everything here again, and `python scripts/results.py NAME`
 only the study in `configs/results/NAME.yaml`. Times are those of
-[one machine](performance.md#the-machine).
+[one machine](performance.md#the-machine). Another processor rounds differently, which can change
+single episodes of a chaotic case.
 
 ## From solved to open
 

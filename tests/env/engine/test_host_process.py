@@ -82,6 +82,7 @@ def test_stable_baselines_forks_after_torch_has_run():
 
 LAUNCHED = """
 before = dict(os.environ)
+before.pop("LD_LIBRARY_PATH", None)  # LAMMPS's own wheel adds to it on import.
 play(gymnasium.make(ID))
 assert not (changed := before.items() - os.environ.items()), changed
 assert psutil.Process().net_connections() == []
