@@ -151,7 +151,8 @@ def ranking(standings: list[Standing]) -> str:
         top = max((one.success for one in own), default=-1.0)
         winners = list(dict.fromkeys(one.policy for one in own if one.success == top))
         more = f" and {len(winners) - 2} more" * (len(winners) > 2)
-        return top, [format_score("success", top) if own else "", ", ".join(winners[:2]) + more]
+        names = ",".join(winners[:2]).replace(",", ", ")  # A policy's settings may wrap too.
+        return top, [format_score("success", top) if own else "", names + more]
 
     ranked = []
     for case in dict.fromkeys(own.case for own in standings):
