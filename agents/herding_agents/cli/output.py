@@ -41,7 +41,7 @@ def output_folder(folder: Path, command: str) -> Iterator[Callable[[], None]]:
         for path in matching(own):
             path.unlink()
 
-    new_folders = [own for own in (folder, *folder.parents) if not own.exists()]
+    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     for what, pattern in foreign.items():
         if matching(pattern):
@@ -56,5 +56,5 @@ def output_folder(folder: Path, command: str) -> Iterator[Callable[[], None]]:
             if new_folders and list(folder.iterdir()) == [folder / LOCK_FILE]:
                 with contextlib.suppress(OSError):
                     (folder / LOCK_FILE).unlink()
-                    for own in new_folders:
-                        own.rmdir()
+                    for made in new_folders:
+                        made.rmdir()
