@@ -2,7 +2,8 @@ title: Driving a flock
 place: 10
 about: |
   `ddpg`, `td3`, `sac` and `ppo` were trained on `random` alone. `ddpg-centre` and `ddpg-thesis` see only
-  the dog and the flock's centre.
+  the dog and the flock's centre. `ddpg-general` was chosen on validation starts, but its row is not a
+  first look: a smaller network had been scored on these starts before it.
 metrics: [success, delivery_time, hold_error, effort]
 benchmarks:
   - scenario: random
