@@ -131,9 +131,9 @@ def test_a_file_where_a_folder_belongs(command, flag, refusal):
     assert "Not a directory" in refusal(command, flag, "notes.txt/run")
 
 
-@pytest.mark.parametrize(("command", "suffix"), [("onnx", ".onnx"), ("curves", ".pdf")])
-def test_a_file_of_another_kind_is_not_overwritten(command, suffix, refusal):
-    assert suffix in refusal(command, "--out", "notes.txt")
+def test_a_file_of_another_kind_is_not_overwritten(refusal):
+    assert "ends in .onnx" in refusal("onnx", "--out", "notes.txt")
+    assert "must end in .pdf" in refusal("curves", "--out", "notes.txt")
 
 
 def test_files_that_are_not_what_a_command_needs(refusal):

@@ -82,8 +82,9 @@ def test_stable_baselines_forks_after_torch_has_run():
 
 LAUNCHED = """
 before = dict(os.environ)
-before.pop("LD_LIBRARY_PATH", None)  # LAMMPS's own wheel adds to it on import.
 play(gymnasium.make(ID))
+# LAMMPS's own wheel appends to this one on import.
+assert os.environ.get("LD_LIBRARY_PATH", "").startswith(before.pop("LD_LIBRARY_PATH", ""))
 assert not (changed := before.items() - os.environ.items()), changed
 assert psutil.Process().net_connections() == []
 print(*(part.path for part in psutil.Process().memory_maps() if "/dev/shm/" in part.path))
