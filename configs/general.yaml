@@ -5,7 +5,7 @@ reward:  # Speed counts for more than by default.
   effort: 0.03
 training:
   total_timesteps: 5_000_000
-  net_arch: [192, 192, 192]  # With the default size, the other cases cost speed on `random`.
+  net_arch: [192, 192, 192]
   episode_time: 100
   learning_rate: 7e-4
   exploration: 0.3
