@@ -19,7 +19,6 @@ from herding_env.errors import (
     PluginError,
     SimulationError,
 )
-from herding_env.moved import moved_attribute
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
 from herding_env.state import State
@@ -71,7 +70,6 @@ __all__ = [
     "scenario_names",
 ]
 
-__getattr__ = moved_attribute(__name__)
 Trajectory._repr_html_ = replay_frame
 
 # The env checks its own input and call order, so Gymnasium's two wrappers would only cost time.

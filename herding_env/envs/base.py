@@ -63,11 +63,6 @@ class BatchEnv:
         self.batch = Batch(load_config(scenario, config), count, lammps_commands)
 
     @property
-    def task(self) -> Batch:
-        """`batch`, under the name that it was first released with. The task is `config.task`."""
-        return self.batch
-
-    @property
     def config(self) -> Config:
         """The scenario with every change applied."""
         return self.batch.config
