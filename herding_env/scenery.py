@@ -42,4 +42,12 @@ class Marks(NamedTuple):
     style: Style = "goal"
 
 
-Scenery = Disc | Line | Marks
+class Ties(NamedTuple):
+    """Which dog is working which sheep. Each dog gets a colour, and a line to its sheep."""
+
+    dogs: ArrayLike
+    """(envs, sheep): the index of each sheep's dog, or −1 for none."""
+    label: str = ""
+
+
+Scenery = Disc | Line | Marks | Ties
