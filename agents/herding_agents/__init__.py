@@ -11,7 +11,6 @@ from herding_agents.policies.each_dog import for_each_dog
 from herding_agents.policies.loading import load_policy, policy_names
 from herding_agents.policies.registry import register_policy
 from herding_agents.training.algorithms import register_algorithm
-from herding_env.moved import moved_attribute
 
 __all__ = [
     "Benchmark",
@@ -28,5 +27,3 @@ __all__ = [
     "run_benchmark",
     "simulate",
 ]
-
-__getattr__ = moved_attribute(__name__)

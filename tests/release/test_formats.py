@@ -8,19 +8,15 @@ import numpy as np
 import pytest
 
 from herding_agents import run_benchmark, simulate
-from herding_agents.evaluation.results import RESULTS_VERSION, load_results
-from herding_agents.planning.plan import PLAN_VERSION, Plan
-from herding_agents.policies.learned import POLICY_VERSION
+from herding_agents.evaluation.results import load_results
+from herding_agents.planning.plan import Plan
 from herding_agents.sweep import load_sweep, run_sweep
-from herding_agents.sweep.folder import SWEEP_VERSION
 from herding_agents.tables import read_csv
-from herding_agents.training.checkpoint import CHECKPOINT_VERSION
 from herding_agents.training.config import load_experiment
-from herding_agents.training.run_folder import RUN_VERSION, RunFolder
+from herding_agents.training.run_folder import RunFolder
 from herding_agents.training.trainer import resume
 from herding_env import FormatError, Trajectory
-from herding_env.config import CONFIG_VERSION
-from herding_env.recording.trajectory import TRAJECTORY_VERSION
+from herding_env.formats import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -31,9 +27,8 @@ def stored(request, tmp_path):
 
 
 def test_every_version_has_its_fixtures():
-    versions = [CONFIG_VERSION, TRAJECTORY_VERSION, RUN_VERSION, POLICY_VERSION]
-    versions += [CHECKPOINT_VERSION, RESULTS_VERSION, PLAN_VERSION, SWEEP_VERSION]
-    assert all((FIXTURES / f"v{version}").is_dir() for version in versions)
+    versions = {f"v{version}" for version in range(1, FORMAT_VERSION + 1)}
+    assert {path.name for path in FIXTURES.iterdir()} == versions
 
 
 def test_a_run_opens_with_its_config_and_resumes(stored):
@@ -70,7 +65,7 @@ def test_a_plan_replays(stored):
 def test_a_sweep_finds_its_finished_jobs(stored):
     before = read_csv(stored / "sweep/results.csv")
     assert run_sweep(load_sweep(stored / "sweep.yaml"), stored / "sweep").reused == 2
-    renewed = [row | {"format_version": str(SWEEP_VERSION)} for row in before]
+    renewed = [row | {"format_version": str(FORMAT_VERSION)} for row in before]
     assert read_csv(stored / "sweep/results.csv") == renewed
 
 
