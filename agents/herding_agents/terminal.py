@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from rich import box, progress
 from rich.console import Console
@@ -33,6 +34,11 @@ def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable
     ) as bar:
         task = bar.add_task(label, total=total, completed=done)  # type: ignore[arg-type]
         yield lambda amount: bar.advance(task, amount)
+
+
+def print_written(paths: Iterable[Path]) -> None:
+    for path in paths:
+        print(f"Wrote {path}")
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

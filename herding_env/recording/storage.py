@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import time
 import uuid
 import zipfile
@@ -35,21 +36,35 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
     Of several writers at once, the last to finish wins, and the file is never a mixture.
     """
-    destination = Path(path)
-    writer = f"{_host()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
-    partial = destination.with_name(f".{destination.name[:40]}.{writer}.partial")
-    _remove_abandoned_files(destination.absolute().parent)
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(destination)
+        with temporary_beside(Path(path)) as partial:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(destination)) from error
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+
+
+@contextlib.contextmanager
+def temporary_beside(path: Path) -> Iterator[Path]:
+    """A free name for a file or a folder, which is removed at the end or, after a kill, later."""
+    _remove_abandoned_files(path.absolute().parent)
+    writer = f"{_host()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    partial = path.with_name(f".{path.name[:40]}.{writer}.partial")
+    try:
+        yield partial
     finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+        _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _host() -> str:
@@ -63,10 +78,11 @@ def _remove_abandoned_files(folder: Path) -> None:
 
     for partial in folder.glob(".*.partial"):
         if writer := _PARTIAL.fullmatch(partial.name):
-            is_dead = writer["host"] == _host() and not psutil.pid_exists(int(writer["pid"]))
             with contextlib.suppress(OSError):
-                if is_dead or time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
-                    partial.unlink()
+                is_old = time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS
+                is_local = writer["host"] == _host()
+                if not psutil.pid_exists(int(writer["pid"])) if is_local else is_old:
+                    _remove(partial)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -108,7 +124,7 @@ def check_format(header: Any, kind: str, newest: int, path: PathLike) -> None:
     if version > newest:
         raise FormatError(
             f"{path} is a {kind} of format version {version}, newer than the {newest} that this "
-            "herding reads; upgrade herding"
+            "herding reads; upgrade herding-gym"
         )
 
 

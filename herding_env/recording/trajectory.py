@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from herding_env.arrays import Floats, Records, real_array
 from herding_env.config import Config
+from herding_env.formats import FORMAT_VERSION
 from herding_env.plugins import require
 from herding_env.recording.order_parameters import measure_order
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
@@ -17,7 +18,6 @@ from herding_env.state import State
 from herding_env.tasks.step import Step
 from herding_env.tasks.tracker import TaskTracker
 
-TRAJECTORY_VERSION = 2
 _REPORTED = "reported_"
 
 
@@ -79,11 +79,11 @@ class Trajectory:
         header |= {"parameters": self.parameters, "plugins": self.config.plugins()}
         arrays = {**vars(self.states), "actions": self.actions, **self.order}
         arrays |= {_REPORTED + name: values for name, values in self.reported.items()}
-        save_archive(path, "trajectory", TRAJECTORY_VERSION, header, arrays)
+        save_archive(path, "trajectory", FORMAT_VERSION, header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        header, arrays = load_archive(path, "trajectory", TRAJECTORY_VERSION)
+        header, arrays = load_archive(path, "trajectory", FORMAT_VERSION)
         with reading(path):
             require(header.get("plugins", []), "it")
             config = Config.parse(header["config"])

@@ -1,13 +1,16 @@
 """The `herding` command. Each subcommand is a module here, with an `Options` class and `run`."""
 
+import contextlib
 import importlib
 import importlib.metadata
 import io
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 
 import tyro
 
@@ -40,20 +43,32 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for a mistake in the input, 1 for another failure."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For names that it cannot encode.
-    warnings.formatwarning = failures.format_warning
-    try:
-        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
-        return status
-    except (Exception, KeyboardInterrupt) as error:
-        if (failed := failures.report(error)) is None:
-            raise
-        return failed
+    stop = interrupts.Stop()
+    with _plain_messages():
+        try:
+            status = _dispatch(sys.argv[1:] if arguments is None else arguments, stop)
+            sys.stdout.flush()
+        except (Exception, KeyboardInterrupt) as error:
+            if (failed := failures.report(error, stop.number or signal.SIGINT)) is None:
+                raise
+            return failed
+    # A command that saves its work and returns was still cut short, which a scheduler must know.
+    return 128 + stop.number if stop.number == signal.SIGTERM else status
 
 
-def _dispatch(arguments: Sequence[str]) -> int:
+@contextlib.contextmanager
+def _plain_messages() -> Iterator[None]:
+    """Warnings take one line, and a name that the terminal cannot encode is escaped."""
+    with contextlib.ExitStack() as undo:
+        undo.callback(setattr, warnings, "formatwarning", warnings.formatwarning)
+        warnings.formatwarning = failures.format_warning
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            undo.callback(sys.stdout.reconfigure, errors=sys.stdout.errors)
+            sys.stdout.reconfigure(errors="backslashreplace")
+        yield
+
+
+def _dispatch(arguments: Sequence[str], stop: interrupts.Stop) -> int:
     sources, arguments = split_imports(arguments)
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "help"):
@@ -62,18 +77,18 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print(IMPORT_HELP)
         return 0
     if name == "--version":
-        print("herding", importlib.metadata.version("herding"))
+        print("herding-gym", importlib.metadata.version("herding-gym"))
         return 0
-    return _run(name, rest, sources)
-
-
-def _run(name: str, arguments: list[str], sources: list[str]) -> int:
     if name not in COMMANDS:
         raise InputError(f"unknown command '{name}'; {suggest(name, COMMANDS)}")
     command = importlib.import_module(f"{__name__}.{name}")
     load_entry_points()
     import_plugins(*sources)
-    interrupts.end_start_up()
+    with interrupts.stoppable(stop):
+        return _run(command, name, rest)
+
+
+def _run(command: ModuleType, name: str, arguments: list[str]) -> int:
     takes_settings = issubclass(command.Options, EnvOptions)
     settings, arguments = split_settings(arguments) if takes_settings else ({}, arguments)
     if "training" in settings and "training" not in command.Options.extra_sections():

@@ -4,13 +4,13 @@ import dataclasses
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.cli.output import output_folder
 from herding_agents.evaluation.comparison import run_benchmark
 from herding_agents.evaluation.formatting import format_interval, format_score, heading
 from herding_agents.evaluation.results import save_results
 from herding_agents.evaluation.summary import Benchmark
-from herding_agents.terminal import print_table, progress_bar
+from herding_agents.terminal import print_table, print_written, progress_bar
 from herding_env.drawing.page import figure_formats
+from herding_env.recording.output import output_folder
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -31,9 +31,11 @@ class Options(EnvOptions):
 
 def run(options: Options) -> None:
     config, failure = options.load(), None
-    figure_formats(options.figures)
+    formats = figure_formats(options.figures)
+    names = ["results.csv", "summary.json", "unfinished.csv", "report.html", "paths.png"]
+    names += [f"{name}.{suffix}" for name in ("paths", "chart-*") for suffix in formats]
     steps = len(options.policies) * options.episodes * config.episode_steps
-    with output_folder(options.out, "benchmark") as clear:
+    with output_folder(options.out, "benchmark", names) as output:
         try:
             with progress_bar("Benchmarking", steps) as advance:
                 benchmark = run_benchmark(
@@ -43,30 +45,16 @@ def run(options: Options) -> None:
             if not hasattr(error, "benchmark"):
                 raise
             benchmark, failure = error.benchmark, error
-        if benchmark.methods or any(own.finished for own in benchmark.failures):
-            clear()
-            _write(benchmark, options)
-    if failure:
-        raise failure
+        save_results(benchmark, output.draft)
+        output.keep_unfinished = True
+        if benchmark.methods:
+            _print_scores(benchmark, options.metrics)
+            from herding_agents.evaluation.report import save_report  # Matplotlib loads slowly.
 
-
-def _write(benchmark: Benchmark, options: Options) -> None:
-    save_results(benchmark, options.out)
-    if benchmark.methods:
-        _print_scores(benchmark, options.metrics)
-    _print_written(options.out, "results.csv", "summary.json", "unfinished.csv")
-    if benchmark.methods:
-        from herding_agents.evaluation.report import save_report  # Matplotlib is slow to import.
-
-        save_report(benchmark, options.out, options.figures)
-        drawn = sorted([*options.out.glob("chart-*.*"), *options.out.glob("paths.*")])
-        _print_written(options.out, *(path.name for path in drawn), "report.html")
-
-
-def _print_written(folder: Path, *names: str) -> None:
-    for name in names:
-        if (folder / name).exists():
-            print(f"Wrote {folder / name}")
+            save_report(benchmark, output.draft, formats)
+        if failure:
+            raise failure
+    print_written(output.written)
 
 
 def _print_scores(benchmark: Benchmark, asked_for: tuple[str, ...]) -> None:

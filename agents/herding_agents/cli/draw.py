@@ -5,7 +5,9 @@ from pathlib import Path
 
 import tyro
 
+from herding_agents.terminal import print_written
 from herding_env import InputError, Trajectory
+from herding_env.recording.output import output_files
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".mp4", ".html")
 
@@ -32,25 +34,25 @@ def run(options: Options) -> None:
     for path in options.out:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"cannot draw {path}: its name must end in {', '.join(_SUFFIXES)}")
-    trajectories = [Trajectory.load(file) for file in options.trajectories]
+    with output_files(options.out, "draw") as drafts:
+        trajectories = [Trajectory.load(file) for file in options.trajectories]
+        for draft in drafts:
+            _draw(trajectories, draft, options)
+    print_written(options.out)
+
+
+def _draw(trajectories: list[Trajectory], path: Path, options: Options) -> None:
     # Only now, as matplotlib is slow to import.
     from herding_env.drawing import animation, figures, poster, recordings, replay
 
-    videos = {".gif": animation.save_gif, ".mp4": animation.save_mp4}
     if options.until is not None:
         trajectories = [recordings.cut_at(run, options.until) for run in trajectories]
-    for path in options.out:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() == ".html":
-            replay.save_replay(trajectories, path)
-        elif save_video := videos.get(path.suffix.lower()):
-            save_video(
-                trajectories,
-                path,
-                width=options.width,
-                seconds=options.seconds,
-                follow=options.follow,
-            )
-        else:
-            figures.save_figure(poster.poster(trajectories), path)
-        print(f"Wrote {path}")
+    videos = {".gif": animation.save_gif, ".mp4": animation.save_mp4}
+    if path.suffix.lower() == ".html":
+        replay.save_replay(trajectories, path)
+    elif save_video := videos.get(path.suffix.lower()):
+        save_video(
+            trajectories, path, width=options.width, seconds=options.seconds, follow=options.follow
+        )
+    else:
+        figures.save_figure(poster.poster(trajectories), path)

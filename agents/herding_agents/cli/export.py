@@ -18,7 +18,7 @@ class Options(EnvOptions):
     seed: int = 0
     """Draws the start."""
     out: Path = Path("out/export")
-    """The folder to write to. An earlier deck there goes, with its results."""
+    """The folder to write to."""
 
 
 def run(options: Options) -> None:

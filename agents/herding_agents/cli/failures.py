@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 
-from herding_agents.interrupts import INTERRUPTED
+from herding_agents import interrupts
 from herding_env import HerdingError
 from herding_env.plugins import REGISTRIES
 
@@ -14,16 +14,17 @@ _OURS_OR_PYTHONS = {"herding_env", "herding_agents", *sys.stdlib_module_names}
 _NOT_A_USERS_FILE = re.compile(r"^[^/]|/(site|dist)-packages/")  # Generated, or installed.
 
 
-def report(error: BaseException) -> int | None:
+def report(error: BaseException, signal: int) -> int | None:
     """Prints the cause and returns the exit status, or returns None if `error` should go on up.
 
     Whatever a user's own code raised keeps its traceback. herding's errors carry such an exception
     as their `__cause__`, or as text in `traceback` if it may have crossed from another process.
+    `signal` is the one that a `KeyboardInterrupt` stands for.
     """
     # A compiled library may turn Ctrl-C into another error. A failure to save after it is news.
     is_news = isinstance(error, HerdingError | OSError) and not _is_ctrl_c(error.__cause__)
     if not is_news and any(map(_is_ctrl_c, _chain(error))):
-        return _say("interrupted", INTERRUPTED)
+        return _say(interrupts.message(signal), 128 + signal, error)
     if isinstance(error, HerdingError):
         if text := getattr(error, "traceback", ""):
             print(text.rstrip(), file=sys.stderr)
@@ -65,8 +66,8 @@ def _is_ctrl_c(error: BaseException | None) -> bool:
     return isinstance(error, KeyboardInterrupt)
 
 
-def _say(message: object, status: int) -> int:
-    notes = getattr(message, "__notes__", ())
+def _say(message: object, status: int, error: BaseException | None = None) -> int:
+    notes = getattr(error or message, "__notes__", ())
     print(f"herding: {message}", *notes, sep="\n", file=sys.stderr)
     return status
 

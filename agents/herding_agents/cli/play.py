@@ -4,11 +4,11 @@ import contextlib
 import dataclasses
 import itertools
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.cli.output import output_folder
-from herding_agents.cli.simulate import write_episodes
+from herding_agents.cli.simulate import episode_files, print_scores, write_episodes
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
@@ -17,10 +17,12 @@ from herding_agents.policies.learned import SHIPPED, load_actor
 from herding_agents.policies.loading import check_policies
 from herding_agents.policies.mouse import MouseDog, check_playable
 from herding_agents.policies.registry import PolicyMaker, heuristic_for
+from herding_agents.terminal import print_written
 from herding_env import Config, InputError, Trajectory
 from herding_env.drawing.recordings import check_count, name_of
 from herding_env.drawing.window import Window
 from herding_env.envs.base import FPS
+from herding_env.recording.output import output_folder
 
 # How fast a running dog crosses the screen by default, and the bounds on a game's length.
 _LENGTHS_PER_SECOND = 4
@@ -42,26 +44,27 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
-    config = options.load()
+    config, seed = options.load(), options.seed
     check_playable(config)
     rivals = options.against or usual_rivals(config)
     check_count(["you", *rivals])
     check_policies(rivals, config)
     steps_per_second = config.episode_steps / _seconds(config, options.seconds)
     stride = math.ceil(steps_per_second / FPS)
+
+    def episodes(window: Window) -> Iterator[Trajectory]:
+        yield simulate(PolicyMaker(lambda batch: MouseDog(batch, window, stride)), config, seed)
+        window.say("The others are playing…")
+        yield from (simulate(name, config, seed) for name in rivals)
+
     with contextlib.ExitStack() as stack:
-        with output_folder(options.out, "simulate") as clear:
+        with output_folder(options.out, "simulate", episode_files(1 + len(rivals))) as output:
             title = f"herding: {config.scenario}"
             window = Window(title, steps_per_second / stride, "herding play")
             stack.callback(window.close)
-            player = PolicyMaker(lambda batch: MouseDog(batch, window, stride))
-            runs = [simulate(player, config, options.seed)]
-            try:
-                window.say("The others are playing…")
-                runs += (simulate(name, config, options.seed) for name in rivals)
-            finally:  # A game is kept even if a rival fails.
-                clear()
-                write_episodes(runs, options.out)
+            runs = write_episodes(episodes(window), output)
+        print_scores(runs)
+        print_written(output.written)
         window.wait_for_click(f"{_scoreboard(runs)}\n\nClick to close.", covers=True)
 
 

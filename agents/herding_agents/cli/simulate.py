@@ -1,19 +1,20 @@
 """`herding simulate`"""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.cli.output import output_folder
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
-from herding_agents.terminal import print_table, progress_bar
+from herding_agents.terminal import print_table, print_written, progress_bar
 from herding_env import Trajectory
 from herding_env.drawing.recordings import CURVES, check_count, curve_titles, name_of, title_of
 from herding_env.drawing.replay import save_replay
 from herding_env.recording.dump import write_dump
+from herding_env.recording.output import Output, output_folder
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -34,36 +35,44 @@ def run(options: Options) -> None:
     config = options.load()
     check_count(options.policy)
     check_policies(options.policy, config)
-    trajectories: list[Trajectory] = []
-    with output_folder(options.out, "simulate") as clear:
-        try:
-            with progress_bar("Simulating", config.episode_steps * len(options.policy)) as advance:
-                for name in options.policy:
-                    trajectories.append(simulate(name, config, options.seed, advance))
-        finally:
-            if trajectories:  # Also those before a policy that failed.
-                clear()
-                write_episodes(trajectories, options.out, options.dump)
+    names = episode_files(len(options.policy), options.dump)
+    steps = config.episode_steps * len(options.policy)
+    with (
+        output_folder(options.out, "simulate", names) as output,
+        progress_bar("Simulating", steps) as advance,
+    ):
+        episodes = (simulate(name, config, options.seed, advance) for name in options.policy)
+        trajectories = write_episodes(episodes, output, options.dump)
+    print_scores(trajectories)
+    print_written(output.written)
 
 
-def write_episodes(trajectories: list[Trajectory], folder: Path, dump: bool = False) -> None:
-    """Writes each trajectory and their replay, and prints their scores."""
-    written = []
-    for number, trajectory in enumerate(trajectories, start=1):
-        path = folder / f"trajectory{f'-{number}' if number > 1 else ''}.npz"
-        trajectory.save(path)
-        written.append(path)
+def episode_files(count: int, dump: bool = False) -> list[str]:
+    """The names that `write_episodes` gives."""
+    suffixes = [".npz", ".dump"] if dump else [".npz"]
+    return ["replay.html", *(_stem(n) + suffix for n in range(count) for suffix in suffixes)]
+
+
+def write_episodes(
+    episodes: Iterable[Trajectory], output: Output, dump: bool = False
+) -> list[Trajectory]:
+    """Writes each episode as it ends, so that a later policy's failure spares it, then a replay."""
+    trajectories = []
+    for number, trajectory in enumerate(episodes):
+        trajectory.save(output.draft / f"{_stem(number)}.npz")
         if dump:
-            written.append(path.with_suffix(".dump"))
-            write_dump(trajectory, written[-1])
-    written.append(folder / "replay.html")
-    save_replay(trajectories, written[-1])
-    _print_scores(trajectories)
-    for path in written:
-        print(f"Wrote {path}")
+            write_dump(trajectory, output.draft / f"{_stem(number)}.dump")
+        trajectories.append(trajectory)
+        output.keep_unfinished = True
+    save_replay(trajectories, output.draft / "replay.html")
+    return trajectories
 
 
-def _print_scores(trajectories: list[Trajectory]) -> None:
+def _stem(number: int) -> str:
+    return f"trajectory-{number + 1}" if number else "trajectory"
+
+
+def print_scores(trajectories: list[Trajectory]) -> None:
     """With no dog there is no task to score, so the table says how the flock ended up."""
     if trajectories[0].config.dogs.count:
         metrics, scores = (

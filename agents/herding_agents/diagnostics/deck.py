@@ -14,7 +14,11 @@ from herding_env.flocks.pair_table import LIFT
 from herding_env.recording.dump import bounds_of
 
 DECK, DUMP, SUMMARY, _RECORDED = "in.herding", "herding.dump", "herding.csv", "recorded.lmp"
-INPUTS_LABEL = "It reads: "
+
+
+def deck_names(config: Config) -> list[str]:
+    """Those of the deck and of the files that it reads."""
+    return [DECK, _RECORDED, *_forces(config)[1]]
 
 
 def deck_files(run: Trajectory, rule: PushAndTurn | None) -> dict[str, str]:
@@ -70,7 +74,7 @@ def _title(run: Trajectory, inputs: Iterable[str]) -> str:
     return (
         f"herding: scenario {run.config.scenario!a}, policy {run.policy!a}, seed {run.seed}.\n"
         f"Run it from this folder: lmp -in {DECK}\n"
-        f"{INPUTS_LABEL}{', '.join(inputs)}\n"
+        f"It reads: {', '.join(inputs)}\n"
         f"It should end at distance {last['distance']:.4f} and dispersion {last['dispersion']:.3f}."
     )
 

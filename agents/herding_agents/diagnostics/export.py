@@ -1,9 +1,6 @@
 """One episode as a folder that the stock `lmp` runs, with no Python."""
 
-import re
-from pathlib import Path
-
-from herding_agents.diagnostics.deck import DECK, DUMP, INPUTS_LABEL, SUMMARY, deck_files
+from herding_agents.diagnostics.deck import DECK, DUMP, SUMMARY, deck_files, deck_names
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.base import Policy
 from herding_agents.policies.heuristics import PushAndTurn
@@ -11,12 +8,10 @@ from herding_agents.policies.registry import PolicyLike
 from herding_env import Config, ConfigError, Trajectory, load_config
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.config.sections import Sensing
+from herding_env.recording.output import output_folder
 from herding_env.recording.storage import PathLike, write_text
 
 __all__ = ["DECK", "DUMP", "SUMMARY", "export_deck"]
-
-# What a run of a deck writes, and the input of the decks that did not yet list theirs.
-_BESIDE_A_DECK = (DUMP, SUMMARY, "log.lammps", "cohesion.table")
 
 
 def export_deck(
@@ -28,16 +23,15 @@ def export_deck(
         policy: As `simulate` takes it. Push-and-turn is written as LAMMPS variables, unless
             `sensing` stands between it and the flock. Otherwise the actions are replayed.
         config: Any planar config whose physics has native forces, with any task.
-        folder: Where to write. An earlier deck there goes, with its inputs and its results.
+        folder: Where to write. An earlier deck there is replaced, unless it was edited.
         seed: Draws the start.
     """
-    rollout = roll_out(policy, _with_native_forces(resolve_config(config)), [seed])
-    run = rollout.trajectory(0)
-    files = deck_files(run, _as_variables(rollout.policy))
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    _remove_deck(Path(folder))
-    for name, text in files.items():
-        write_text(Path(folder) / name, text)
+    native = _with_native_forces(resolve_config(config))
+    with output_folder(folder, "export", deck_names(native)) as output:
+        rollout = roll_out(policy, native, [seed])
+        run = rollout.trajectory(0)
+        for name, text in deck_files(run, _as_variables(rollout.policy)).items():
+            write_text(output.draft / name, text)
     return run
 
 
@@ -60,14 +54,3 @@ def _as_variables(policy: Policy) -> PushAndTurn | None:
         return None
     sees_the_truth = config.sensing.model_dump() == Sensing().model_dump()
     return policy if sees_the_truth and not config.flock.limits_each_axis else None
-
-
-def _remove_deck(folder: Path) -> None:
-    """Leaves nothing of an earlier deck that could be taken for the new one's."""
-    deck = folder / DECK
-    if not deck.exists():
-        return
-    listed = re.search(f"^# {INPUTS_LABEL}(.*)", deck.read_text("utf-8", "replace"), re.MULTILINE)
-    names = {*_BESIDE_A_DECK, *(listed[1].split(", ") if listed else [])}
-    for path in [*(own for own in folder.iterdir() if own.name in names), deck]:
-        path.unlink()

@@ -112,7 +112,10 @@ def test_a_used_folder_keeps_nothing_of_the_earlier_deck_and_all_of_the_users(tm
     (tmp_path / "notes.txt").write_text("mine")
     assert (tmp_path / "own file.txt").exists()
     export_deck("idle", load_config("driver-evader", short), tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {"in.herding", "recorded.lmp", "notes.txt"}
+    from_lmp = {"herding.csv", "herding.dump", "log.lammps"}
+    left = {path.name for path in tmp_path.glob("[!.]*")} - from_lmp
+    assert left == {"in.herding", "recorded.lmp", "notes.txt"}
+    assert (tmp_path / "herding.csv").exists()
 
 
 def test_the_dumps_box_is_just_larger_than_the_run(tmp_path):

@@ -75,19 +75,11 @@ def test_simulate_leaves_nothing_of_an_earlier_run_and_a_failure_costs_nothing()
     assert files() == {"trajectory.npz", "replay.html", "notes.txt"}
 
 
-@pytest.mark.parametrize(
-    ("command", "stored", "what"),
-    [
-        ("plan", "run", "a training run"),
-        ("benchmark", "sweep", "a sweep"),
-        ("simulate", "", "a plan"),
-    ],
-)
-def test_a_folder_of_other_results_is_refused(command, stored, what, capsys):
-    shutil.copytree(STORED / stored, "out")
+def test_a_folder_of_another_commands_results_is_refused(capsys):
+    shutil.copytree(STORED / "sweep", "out")
     before = files()
-    assert main([command, *SHORT]) == 2
-    assert f"holds {what}" in capsys.readouterr().err
+    assert main(["benchmark", *SHORT]) == 2
+    assert "holds results.csv" in capsys.readouterr().err
     assert files() == before
 
 
