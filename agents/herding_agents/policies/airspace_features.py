@@ -5,7 +5,7 @@ What a falcon learns on one side of the protected cylinder then holds on every o
 
 import numpy as np
 
-from herding_agents.policies.features import FEATURES, Array, Encoding, Functions
+from herding_agents.policies.features import FEATURES, TIE, Array, Encoding, Functions
 from herding_agents.policies.shared_features import SharedFeatures
 from herding_env import Config
 from herding_env.tasks.observations import Observer
@@ -31,7 +31,7 @@ class AirspaceFeatures(SharedFeatures):
         (east, north, _), (x, y, _) = parts["inward"], parts["intruder"]
         level = (east * east + north * north + 1e-12) ** 0.5
         cosine, sine = east / level, north / level
-        side = 1 - 2 * (cosine * y - sine * x > 0)
+        side = 1 - 2 * (cosine * y - sine * x > TIE)
         inputs = []
         for part in parts.values():
             if len(part) == 3:

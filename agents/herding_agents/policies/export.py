@@ -53,7 +53,7 @@ class _TensorFunctions:
 
     log, exp = staticmethod(torch.log), staticmethod(torch.exp)
     amin, maximum = staticmethod(torch.amin), staticmethod(torch.maximum)
-    stack = staticmethod(torch.stack)
+    stack, arange = staticmethod(torch.stack), staticmethod(torch.arange)
 
     @staticmethod
     def concatenate(parts: list[Tensor], axis: int) -> Tensor:

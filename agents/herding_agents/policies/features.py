@@ -18,6 +18,8 @@ from herding_env.tasks.observations import Observer
 Array: TypeAlias = Any
 # The module `numpy`, or the same few functions for tensors.
 Functions: TypeAlias = Any
+# A smaller difference is a tie. Rounding, which differs from NumPy to torch, must not decide it.
+TIE = 1e-10
 
 
 class Encoding(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from herding_agents.policies.features import FEATURES, Array, Encoding, Features, Functions
+from herding_agents.policies.features import FEATURES, TIE, Array, Encoding, Features, Functions
 from herding_env import Config
 from herding_env.config.fields import Count
 from herding_env.tasks.observations import MODES, DecodedObservation, Observer
@@ -115,11 +115,11 @@ class FlockFeatures(Features):
             # Sorted along x, so that it does not matter which sheep is which.
             offsets: Array = (seen.sheep - seen.centre) * turn / (length / 2)  # type: ignore[operator]
             velocities = seen.sheep_velocities * turn / config.scale.sheep_speed
-            order = xp.argsort(offsets.real, axis=1)
+            order = xp.argsort(offsets.real + TIE * xp.arange(self.sheep), axis=1)
             vectors["sheep"] = xp.take_along_axis(offsets, order, axis=1)
             vectors["sheep velocities"] = xp.take_along_axis(velocities, order, axis=1)
         side = (seen.route * turn).imag if self.frame == "dog" else turn.real
-        return _Parts(numbers, vectors, Axes(x_axes, 1.0 - 2.0 * (side < 0)))
+        return _Parts(numbers, vectors, Axes(x_axes, 1.0 - 2.0 * (side < -TIE * length)))
 
     def _seen_in_world(self, seen: Array, config: Config) -> tuple[dict[str, Array], ...]:
         """The observation's own numbers. For `centre` they are the state of Oroya's thesis."""

@@ -112,7 +112,7 @@ class LearnedPolicy(Policy):
 
     def act(self, observations: Floats32) -> Floats:
         inputs, to_actions = self.actor.features.encode(
-            observations, self.batch.observer, self.config
+            np.asarray(observations, float), self.batch.observer, self.config
         )
         actions: Floats = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
         if self._strength != 1:

@@ -58,6 +58,11 @@ def _length(x: Array, y: Array) -> Array:
     return (x * x + y * y + _TINY) ** 0.5
 
 
+def _total(values: Array) -> Array:
+    """Over the choices, in order. NumPy's `sum` takes another order if there is just one dog."""
+    return sum(values[choice] for choice in range(CHOICES))
+
+
 def _squash(values: Array) -> Array:
     return values / (abs(values) + 1)
 
@@ -158,8 +163,8 @@ class TeamFeatures(Features):
             costs = _FAR * (1 - is_seen) - score
             # The floor keeps the weights clear of subnormal numbers, which are slow.
             weights = xp.exp((_SHARPNESS * (xp.amin(costs, 0) - costs)).clip(-40, None))
-            shares = weights / (weights.sum(0) * longest)
-            actions = xp.stack([(shares * way_x).sum(0), (shares * way_y).sum(0)], 1)
+            shares = weights / (_total(weights) * longest)
+            actions = xp.stack([_total(shares * way_x), _total(shares * way_y)], 1)
             return actions.reshape(-1, 2 * config.dogs.count)
 
         return Encoding(xp.stack(inputs, 0).swapaxes(0, 2).reshape(-1, len(INPUTS)), to_actions)
