@@ -5,42 +5,32 @@ the user's own, `import_plugins`, or a package's entry point in the group `herdi
 """
 
 import functools
-import hashlib
 import importlib
 import importlib.metadata
-import importlib.util
-import inspect
 import linecache
-import marshal
 import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TypedDict, TypeVar
+from typing import TypeVar
 
 from herding_env.errors import ConfigError, PluginError, suggest
+from herding_env.identity import Plugin as Plugin
+from herding_env.identity import definition, is_outdated, updated
+from herding_env.identity import describe as describe
+from herding_env.identity.reads import run_source
+from herding_env.identity.sources import sources_behind
+from herding_env.identity.values import script_globals
 
 ENTRY_POINT_GROUP = "herding.plugins"
 
 Thing = TypeVar("Thing")
 
 _NAME = re.compile(r"\w[\w-]*")
-_OUR_PACKAGES = ("herding_env", "herding_agents")
-_FILE_DIGEST = "__herding_digest__"
-
-
-class Plugin(TypedDict):
-    """The record that a run keeps of something registered from outside herding."""
-
-    kind: str
-    name: str
-    source: str
-    """What to import to get it: a file or a module."""
-    digest: str
-    """Of the file that defines it, as that was when it was registered."""
+_MARK = "__herding_plugin__"
 
 
 class Registry(dict[str, Thing]):
@@ -50,6 +40,7 @@ class Registry(dict[str, Thing]):
         super().__init__()
         self.kind = kind
         self.records: dict[str, Plugin] = {}
+        self._in_scripts: dict[str, Callable[[], Plugin | None]] = {}
         REGISTRIES[kind] = self
 
     def add(self, name: str, thing: Thing, code: object = None) -> None:
@@ -68,6 +59,18 @@ class Registry(dict[str, Thing]):
         self[name] = thing
         self.records.pop(name, None)
         self.records |= {name: record} if record else {}
+        self._in_scripts.pop(name, None)
+        if definition(code or thing).__module__ == "__main__":
+            # What is empty now is the plug-in's cache or log, and no setting of it.
+            held = script_globals(definition(code or thing)).items()
+            empty = [key for key, value in held if isinstance(value, list | dict) and not value]
+            self._in_scripts[name] = lambda: describe(self.kind, name, code or thing, empty)
+
+    def record(self, name: str) -> Plugin | None:
+        """As it stands now: a script may have set its variables anew, and code may read files."""
+        if name in self.records and name in self._in_scripts:
+            return self._in_scripts[name]()
+        return updated(self.records[name]) if name in self.records else None
 
     def find(self, word: object) -> str:
         """The registered name that `word` spells, in any letter case."""
@@ -86,25 +89,9 @@ class Registry(dict[str, Thing]):
 REGISTRIES: dict[str, Registry] = {}  # type: ignore[type-arg]  # Each holds another type.
 
 
-def describe(kind: str, name: str, code: object) -> Plugin | None:
-    """The record of a user's function or class, or None for one of herding's own."""
-    code = inspect.unwrap(getattr(code, "func", code))  # type: ignore[arg-type]
-    if not (inspect.isclass(code) or inspect.isfunction(code)):
-        code = type(code)
-    if code.__module__.partition(".")[0] in _OUR_PACKAGES:
-        return None
-    module = sys.modules.get(code.__module__)
-    file = Path(getattr(module, "__file__", None) or "")
-    if module is None or not file.is_file():
-        return Plugin(kind=kind, name=name, source=code.__module__, digest=_code_digest(code))
-    digest = getattr(module, _FILE_DIGEST, None) or _digest(file.read_bytes())
-    source = code.__module__ if module.__package__ else str(file.resolve())
-    return Plugin(kind=kind, name=name, source=source, digest=digest)
-
-
 def records_of(names: Iterable[tuple[str, str]]) -> list[Plugin]:
     """Of these (kind, name) pairs, the records of those that are not herding's own."""
-    found = (REGISTRIES[kind].records.get(name) for kind, name in names)
+    found = (REGISTRIES[kind].record(name) for kind, name in names)
     return [record for record in found if record]
 
 
@@ -124,7 +111,7 @@ def import_plugins(*sources: str | os.PathLike[str]) -> list[ModuleType]:
 
     Args:
         sources: Each a path that ends in `.py`, or the name of a module on Python's path or in the
-            working folder. A file is run again if it has changed since it was last imported.
+            working folder. A file is run again if it, or a file that it reads, has changed.
     """
     return [_import(os.fspath(source)) for source in sources]
 
@@ -147,29 +134,35 @@ def _import(source: str) -> ModuleType:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Runs the very bytes that it digests. Python's own cache can miss a quick edit."""
     name = path.stem
+    if present := sys.modules.get(name):
+        file = getattr(present, "__file__", None)
+        if file and Path(file).resolve() == path:
+            modules = sources_behind([str(path)], as_run=True)
+            if not (hasattr(present, _MARK) and is_outdated(modules)):
+                return present
+            for outdated in modules:
+                sys.modules.pop(outdated.name, None)
+        elif not hasattr(present, _MARK):
+            raise PluginError(f"cannot import {path}: a module '{name}' exists; rename the file")
     try:
         content = path.read_bytes()
-        code = compile(content, str(path), "exec", dont_inherit=True)
+        compile(content, str(path), "exec", dont_inherit=True)
     except (OSError, SyntaxError, ValueError) as error:
         raise PluginError(f"cannot import {path}: {getattr(error, 'strerror', error)}") from None
-    if present := sys.modules.get(name):
-        digest, file = getattr(present, _FILE_DIGEST, None), getattr(present, "__file__", None)
-        if file and Path(file).resolve() == path and digest in (None, _digest(content)):
-            return present
-        if digest is None:
-            raise PluginError(f"cannot import {path}: a module '{name}' exists; rename the file")
-    module = ModuleType(name)
-    vars(module).update({"__file__": str(path), _FILE_DIGEST: _digest(content)})
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update({"__file__": str(path), _MARK: True})
     _add_to_path(path.parent)  # So that it can import its neighbours.
     linecache.checkcache(str(path))
-    sys.modules[name] = module
+    # Python's cache of bytecode misses an edit within a second, which a script can make.
+    uncached, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        exec(code, vars(module))
+        run_source(module, str(path), content)
     except BaseException:
         del sys.modules[name]
         raise
+    finally:
+        sys.dont_write_bytecode = uncached
     return module
 
 
@@ -177,21 +170,3 @@ def _add_to_path(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
     importlib.invalidate_caches()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _code_digest(code: object) -> str:
-    """For code with no file, as in a notebook: of its bytecode and the plain values beside it."""
-    members = vars(code) if inspect.isclass(code) else {"": code}
-    parts = [repr(getattr(code, "model_fields", None)).encode()]
-    for name, member in members.items():
-        function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
-        if inspect.isfunction(function):
-            body = function.__code__.replace(co_filename="", co_firstlineno=1)
-            parts.append(marshal.dumps(body, 2))
-        elif isinstance(member, int | float | str | tuple) and not name.startswith("_"):
-            parts.append(f"{name}={member!r}".encode())
-    return _digest(b"".join(parts))
