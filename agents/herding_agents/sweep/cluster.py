@@ -53,7 +53,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'herding[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'herding-gym[dask]'") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:

@@ -29,7 +29,7 @@ _training = threading.Lock()
 
 @functools.cache
 def herding_version() -> str:
-    return metadata.version("herding")
+    return metadata.version("herding-gym")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -46,6 +46,7 @@ _FIRST_KEYS = {
     "policy switching": "corridor slack lead engage",
     "policy pathfinder": "threshold drive_distance collect_distance retreat fade gain",
 }
+_ONCE_IN_EVERY_TASK = {"pen_radius": None, "waypoints": [], "target_speed": 0.5}
 
 
 def job_key(*work: Any, later: list[Any]) -> str:
@@ -64,6 +65,10 @@ def counted_config(config: Config, training: Section | None = None) -> dict[str,
             counted[name] = section
     # Each of these is the default of the class that it chooses.
     counted["flock"] = {**counted.get("flock", {}), "model": config.flock.model}
+    counted["task"] = _ONCE_IN_EVERY_TASK | counted["task"]
+    counted["reward"] = dict.fromkeys(_FIRST_KEYS["reward"].split(), 0.0) | counted.get(
+        "reward", {}
+    )
     counted["task"] |= {"kind": config.task.kind} if config.task.kind != "drive" else {}
     return counted
 
@@ -86,12 +91,17 @@ def corrections(policy: Policy) -> list[str]:
 
 
 def _counted(table: str, section: Section) -> dict[str, Any]:
-    first, dumped = _FIRST_KEYS.get(table, "").split(), section.model_dump(mode="json")
+    first, dumped = (
+        _FIRST_KEYS.get(table, "").split(),
+        section.model_dump(mode="json", by_alias=True),
+    )
+    stored = {key: field.alias or key for key, field in type(section).model_fields.items()}
     return {
-        key: dumped[key]
+        name: dumped[name]
         for key, value in section
         # A reward term that a task does not name has no weight, whatever its field's default.
-        if key in first or value != (0 if table == "reward" else _default(type(section), key))
+        if (name := stored.get(key, key)) in first
+        or value != (0 if table == "reward" else _default(type(section), key))
     }
 
 

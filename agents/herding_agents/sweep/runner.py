@@ -13,8 +13,8 @@ from herding_agents.sweep.pool import run_in_pool
 from herding_agents.sweep.results import SweepResults
 from herding_agents.tables import write_csv
 from herding_env import InputError
+from herding_env.cores import core_count
 from herding_env.drawing.page import figure_formats
-from herding_env.engine.engine import core_count
 from herding_env.recording.storage import PathLike
 
 MAX_WORKERS = 256
