@@ -26,3 +26,17 @@ jobs:
             pyproject.toml
             constraints.txt
       - run: .ci/run
+
+  other-versions:
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [scripts/test-lowest.sh, scripts/test-ecosystem.sh]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: ${{ matrix.script }}

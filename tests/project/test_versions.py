@@ -10,6 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -83,3 +84,25 @@ def test_the_set_up_stops_at_once_where_there_are_no_wheels(tmp_path, pretence, 
     assert result.returncode == 1
     assert advice in result.stderr
     assert not (tmp_path / "venv").exists()
+
+
+def test_the_distribution_and_its_advice_name_no_strangers_package():
+    assert PROJECT["name"] == "herding-gym"
+    texts = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "pyproject.toml"]
+    texts += [*ROOT.glob("herding_env/**/*.py"), *ROOT.glob("agents/**/*.py")]
+    texts = [path for path in texts if path.name != "CHANGELOG.md"]
+    assert [path.name for path in texts if "herding[" in path.read_text("utf-8")] == []
+
+
+def test_the_workflow_runs_every_test_script():
+    jobs = YAML(typ="safe").load(ROOT / ".github/workflows/test.yml")["jobs"].values()
+    commands = [step.get("run") for job in jobs for step in job["steps"]]
+    if "${{ matrix.script }}" in commands:
+        commands += [
+            script
+            for job in jobs
+            if "strategy" in job
+            for script in job["strategy"]["matrix"]["script"]
+        ]
+    scripts = {f"scripts/{path.name}" for path in ROOT.glob("scripts/test-*.sh")}
+    assert {".ci/run", *scripts} <= set(commands)
