@@ -1,5 +1,6 @@
 """The package's exceptions. Each message names the cause, so the CLI prints it as it is."""
 
+import dataclasses
 import difflib
 from collections.abc import Iterable
 
@@ -10,8 +11,33 @@ class HerdingError(Exception):
     """The base of every exception that this project raises on purpose."""
 
 
+@dataclasses.dataclass(frozen=True)
+class Problem:
+    """What is wrong with the setting of a dotted `key`, or with no one setting if that is empty."""
+
+    key: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.cause}" if self.key else self.cause
+
+
 class ConfigError(HerdingError, ValueError):
-    """A setting is unknown, unreadable or impossible."""
+    """A setting is unknown, unreadable or impossible.
+
+    Each of its `problems` has a `key` and a `cause`. `source` names the files that they are in.
+    """
+
+    def __init__(self, *problems: Problem | str, source: object = None) -> None:
+        super().__init__(*problems)
+        self.problems = [
+            item if isinstance(item, Problem) else Problem("", str(item)) for item in problems
+        ]
+        self.source = str(source or "")
+
+    def __str__(self) -> str:
+        text = "\n".join(map(str, self.problems))
+        return f"{self.source}: {text}" if self.source else text
 
 
 class InputError(HerdingError, ValueError):

@@ -1,17 +1,5 @@
-"""Typed, frozen settings: field types, the sections, scenarios, and YAML."""
+"""Typed, frozen settings. `schema` defines them, `files` reads them, and the rest resolves them."""
 
-from herding_env.config.config import CONFIG_VERSION, MAX_EPISODE_STEPS, Config
-from herding_env.config.sections import MAX_CHUNK_STEPS, EngineConfig, Randomise, StartConfig
-from herding_env.config.task import MAX_WAYPOINTS, TaskConfig
+from herding_env.config.config import CONFIG_VERSION, Config
 
-__all__ = [
-    "CONFIG_VERSION",
-    "MAX_CHUNK_STEPS",
-    "MAX_EPISODE_STEPS",
-    "MAX_WAYPOINTS",
-    "Config",
-    "EngineConfig",
-    "Randomise",
-    "StartConfig",
-    "TaskConfig",
-]
+__all__ = ["CONFIG_VERSION", "Config"]

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from herding_env.config.fields import nest, overlay
-from herding_env.config.layers import SELECTORS, Layer, flatten, without
+from herding_env.config.layers import SELECTORS, Layer, flatten, upgraded, without
 from herding_env.config.scenario_files import Scenario, is_file, scenario_of
+from herding_env.config.schema.fields import nest, overlay
+from herding_env.config.schema.terrain import SCALED
 from herding_env.errors import ConfigError
 
 # Each key that gives positions, and the keys that it overrules.
@@ -31,12 +32,16 @@ WriteOut = Callable[[dict[str, Any]], dict[str, Any]]
 
 def stack(scenario: Scenario, layers: Sequence[Layer], write_out: WriteOut) -> list[Layer]:
     """The scenario's layers and then `layers`, with each stored one cut down to its changes."""
+    given = [dataclasses.replace(layer, settings=upgraded(layer.settings)) for layer in layers]
     stacked: list[Layer] = []
     for layer in scenario.layers:
-        stacked.append(_changes(layer, stacked, write_out) if layer.role == "stored" else layer)
-    for place, layer in enumerate(layers):
         if layer.role == "stored":
-            layer = _under(scenario, layer, stacked, layers[place + 1 :], write_out)
+            layer = dataclasses.replace(layer, settings=upgraded(layer.settings))
+            layer = _changes(layer, stacked, write_out)
+        stacked.append(layer)
+    for place, layer in enumerate(given):
+        if layer.role == "stored":
+            layer = _under(scenario, layer, stacked, given[place + 1 :], write_out)
         stacked.append(layer)
     return stacked
 
@@ -51,7 +56,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
         cleared = nest(dict.fromkeys(_positions_in_the_way(present, origins, layer)))
         settings = overlay(overlay(without(settings, outdated), cleared), layer.settings)
         origins |= dict.fromkeys(layer.values, layer)
-    return settings
+    return without(settings, {"stored"})
 
 
 def scenario_values(
@@ -72,6 +77,11 @@ def _changes(stored: Layer, below: Sequence[Layer], write_out: WriteOut) -> Laye
     shipped = scenario_of(stored).layers[0]
     usual = scenario_values(shipped, stored.values, write_out)
     usual |= {key: shipped.values.get(key, default) for key, (default, _) in SELECTORS.items()}
+    if stored.is_written_out:  # These defaults depend on its other settings.
+        scaled = [f"terrain.{key}" for key in SCALED]
+        values = flatten(write_out(stored.without(*scaled).settings))
+        usual |= {key: values[key] for key in scaled if key in values}
+        usual.pop("stored", None)
     candidates = (stored if stored.is_written_out else shipped).values.keys() & usual.keys()
     given_below = {key for layer in below if layer.role == "given" for key in layer.values}
     inherited = [
@@ -108,8 +118,8 @@ def _under(
         )
     else:
         changes = dataclasses.replace(_changes(stored, below, write_out), role="given")
-    own = merge(below[: len(scenario.layers)])
-    values, keys = flatten(write_out(own)), flatten(own).keys() - {"scenario", "version"}
+    asked = merge(below[: len(scenario.layers)])
+    values, keys = flatten(write_out(asked)), flatten(asked).keys() - {"scenario", "version"}
     keys -= {key for layer in later for key in layer.values}
     for key in sorted(keys & changes.values.keys() & values.keys()):
         if stored.is_written_out and not is_same(changes.values[key], values[key]):
@@ -123,10 +133,10 @@ def _under(
 
 def _warn_if_relabelled(stored: Layer, scenario: Scenario, write_out: WriteOut) -> None:
     """Changing `scenario:` in a written-out file changes only its name."""
-    own = scenario.layers[0].values
-    if stored.path and own and own.keys() <= stored.values.keys():
-        defaults, values = flatten(write_out({})), flatten(write_out(nest(own)))
-        keys = [key for key in own if not is_same(values.get(key), defaults.get(key))]
+    shipped = scenario.layers[0].values
+    if stored.path and shipped.keys() <= stored.values.keys():
+        defaults, values = flatten(write_out({})), flatten(write_out(nest(shipped)))
+        keys = [key for key in shipped if not is_same(values.get(key), defaults.get(key))]
         if keys and all(is_same(stored.values[key], defaults.get(key)) for key in keys):
             warnings.warn(
                 f"{stored.source} names the scenario '{scenario.label}', but undoes all of its "

@@ -9,20 +9,20 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from herding_env.config.fields import Section, nest
-from herding_env.config.flock import MODELS, FlockModel
+from herding_env.config.files.yaml_files import MAX_DEPTH, MAX_VALUES, read_yaml
+from herding_env.config.schema.fields import Section, nest
+from herding_env.config.schema.flock import MODELS, FlockModel
 from herding_env.config.task import TASKS, TaskConfig
-from herding_env.config.yaml_files import MAX_DEPTH, MAX_VALUES, read_yaml
 from herding_env.errors import ConfigError
 from herding_env.plugins import Registry
 
 # The keys that choose their section's class, each with its default and its choices.
 SELECTORS: dict[str, tuple[str, Registry[Any]]] = {
     "flock.model": ("cohesion", MODELS),
-    "task.kind": ("drive", TASKS),
+    "task.kind": (TaskConfig.model_fields["kind"].default, TASKS),
 }
-# A config that herding writes out has 47 keys or more. One that a person writes has a few.
-_WRITTEN_OUT_KEYS = 35
+# Versions 1 and 2 had no key `stored`. Each config that they stored has its version, and all these.
+_EARLY_KEYS = {"scenario", "flock", "dogs", "task", "reward", "start", "terrain", "engine"}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -46,8 +46,7 @@ class Layer:
     @property
     def is_written_out(self) -> bool:
         """Whether it spells out the values that nobody chose, as a run's config.yaml does."""
-        chosen = [key for key in self.values if not key.startswith(("training.", "sweep."))]
-        return isinstance(self.values.get("scenario"), str) and len(chosen) >= _WRITTEN_OUT_KEYS
+        return upgraded(self.settings).get("stored") is True and "scenario" in self.settings
 
     def without(self, *keys: str) -> Self:
         """The layer less some sections or dotted keys."""
@@ -81,25 +80,29 @@ def read_layer(given: LayerLike, source: str = "") -> Layer:
     return layer
 
 
-def settings_of(layer: LayerLike) -> dict[str, Any]:
-    """A layer as nested dicts. A key such as `flock.size` stands for its section and key."""
-    return read_layer(layer).settings
+def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A config that an earlier release stored, with the same meaning. Any other stays as it is."""
+    is_early = settings.get("version") in (1, 2) and settings.keys() >= _EARLY_KEYS
+    if not is_early or not isinstance(settings["terrain"], Mapping):
+        return dict(settings)
+    # Their fences were 1 thick at any scale.
+    return {"stored": True, **settings, "terrain": {"fence_radius": 0.5, **settings["terrain"]}}
 
 
 def file_names(layers: Iterable[LayerLike]) -> str:
     """The files among `layers`, for a message."""
-    files = (own.path and own.source if isinstance(own, Layer) else own for own in layers)
+    files = (item.path and item.source if isinstance(item, Layer) else item for item in layers)
     return ", ".join(str(file) for file in files if isinstance(file, str | os.PathLike))
 
 
 @contextlib.contextmanager
 def naming(layers: Iterable[LayerLike]) -> Iterator[None]:
-    """Puts the names of the files among `layers` before the message of a `ConfigError`."""
+    """Makes the files among `layers` the source of a `ConfigError` that has none."""
     try:
         yield
     except ConfigError as error:
-        source = file_names(layers)
-        raise ConfigError(f"{source}: {error}" if source else str(error)) from None
+        error.source = error.source or file_names(layers)
+        raise
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -4,14 +4,16 @@ import dataclasses
 import functools
 import os
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from herding_env.config.fields import choose
+from herding_env.config.files.yaml_files import parse_yaml
 from herding_env.config.layers import Layer, naming, read_layer
+from herding_env.config.schema.fields import choose
 from herding_env.errors import ConfigError
 
-_FOLDER = Path(__file__).parents[1] / "data" / "scenarios"
+_FOLDER = resources.files("herding_env") / "data" / "scenarios"
 
 
 class Scenario(NamedTuple):
@@ -23,7 +25,7 @@ class Scenario(NamedTuple):
 
 def scenario_names() -> list[str]:
     """The names of the scenarios that herding ships."""
-    return list(_shipped_names())
+    return sorted(file.name[:-5] for file in _FOLDER.iterdir() if file.name.endswith(".yaml"))
 
 
 def is_file(scenario: object) -> bool:
@@ -55,18 +57,13 @@ def scenario_of(layer: Layer) -> Scenario:
 
 
 @functools.cache
-def _shipped_names() -> tuple[str, ...]:
-    return tuple(sorted(path.stem for path in _FOLDER.glob("*.yaml")))
-
-
-@functools.cache
 def _read_shipped(name: str) -> Layer:
-    settings = read_layer(_FOLDER / f"{name}.yaml").settings
-    return Layer(settings, f"the scenario '{name}'", role="shipped")
+    settings = parse_yaml((_FOLDER / f"{name}.yaml").read_text("utf-8"), name)
+    return Layer(read_layer(settings).settings, f"the scenario '{name}'", role="shipped")
 
 
 def _shipped(word: object) -> Scenario:
-    name = choose("scenario", word, _shipped_names())
+    name = choose("scenario", word, scenario_names())
     return Scenario(name, [_read_shipped(name)])
 
 

@@ -6,20 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from herding_env.config.config import Config
-from herding_env.config.layers import Layer, file_names, naming, read_layer, settings_of
+from herding_env.config.layers import Layer, read_layer
 from herding_env.config.scenario_files import is_file, scenario_names
 from herding_env.errors import ConfigError
 
-__all__ = [
-    "ConfigLike",
-    "ScenarioLike",
-    "file_names",
-    "load_config",
-    "naming",
-    "resolve_config",
-    "scenario_names",
-    "settings_of",
-]
+__all__ = ["ConfigLike", "ScenarioLike", "load_config", "resolve_config", "scenario_names"]
 
 ScenarioLike = str | os.PathLike[str] | None
 ConfigLike = Config | Layer | Mapping[str, Any] | str | os.PathLike[str] | None

@@ -1,59 +1,56 @@
 """Keys that can have no effect, and the refusal of those that somebody asked for."""
 
+import dataclasses
 import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import Section
-from herding_env.config.flock import FlockModel
 from herding_env.config.layering import POSITIONS, is_same
 from herding_env.config.layers import Layer, flatten
-from herding_env.config.sections import Randomise, StartConfig
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import Section
+from herding_env.config.schema.flock import FlockModel
+from herding_env.config.schema.reasons import Reason
+from herding_env.config.schema.sections import Randomise, StartConfig
+from herding_env.config.schema.terrain import Terrain
 from herding_env.config.task import TaskConfig
-from herding_env.config.terrain import Terrain
-from herding_env.errors import ConfigError
+from herding_env.errors import ConfigError, Problem
 
-_DOTTED_KEY = re.compile(r"\w+(?:\.\w+)+")
-_NEED_A_DOG = (
-    "dogs",
-    "start.dog_distance",
-    "start.dog_bearing",
-    "start.dog_gap",
-    "sensing.delay",
-    "reward.effort",
-    "reward.dog_away",
-    "scale.dog_speed",
-)
+
+@dataclasses.dataclass(frozen=True)
+class NoEffect(Problem):
+    """A key that the layer `source` gives in vain, because of what the layers `causes` give."""
+
+    source: str
+    causes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        because = f"{self.cause}{_from(*self.causes)}"
+        return f"{self.key}{_from(self.source)} has no effect, because {because}"
 
 
 def unused_in_start(start: StartConfig, terrain: Terrain) -> dict[str, str]:
     unused: dict[str, str] = {}
     if terrain.torus and start.radius is None:
-        why = "the sheep fill terrain.torus while start.radius is unset"
+        why = Reason("the sheep fill {} while {} is unset", "terrain.torus", "start.radius")
         unused |= {f"start.{key}": why for key in ("flock_centre", "flock_distance", "spacing")}
     for key, overruled in reversed(POSITIONS.items()):
         if getattr(start, key.removeprefix("start.")) is not None:
-            unused |= dict.fromkeys(overruled, f"{key} overrules it")
+            unused |= dict.fromkeys(overruled, Reason("{} overrules it", key))
     return unused
 
 
 def unused_in_dogs(dogs: Dogs) -> dict[str, str]:
-    keys = {0: _NEED_A_DOG, 1: ("dogs.rest_distance", "start.dog_gap")}.get(dogs.count, ())
-    return dict.fromkeys(keys, f"dogs.count is {dogs.count}")
+    return dogs.unused_keys()
 
 
 def unused_in_task(task: TaskConfig, terrain: Terrain) -> dict[str, str]:
-    unused = {}
+    unused = terrain.unused_keys()
     if not task.waypoints:
         unused["task.target_speed"] = "task.waypoints is empty"
     if terrain.pen and task.kind == "drive":
         unused["task.target_radius"] = "terrain.pen decides when the flock is penned"
-    if not terrain.has_walls:
-        unused["terrain.clearance"] = (
-            "there is no terrain.field, terrain.obstacles, terrain.fences or terrain.pen"
-        )
     return unused
 
 
@@ -71,14 +68,14 @@ def unused_in_ranges(
             if why := reason(key, unused):
                 found[f"randomise.{key}"] = why
             elif not low <= getattr(section, field) <= high:
-                found[key] = f"randomise.{key} overrules it"
+                found[key] = Reason("{} overrules it", f"randomise.{key}")
     return found
 
 
 def reason(key: str, unused: Mapping[str, str]) -> str | None:
     """Why the dotted `key` has no effect, if it or its section is among the `unused`."""
     why = unused.get(key) or unused.get(key.partition(".")[0])
-    return why if why and (key in unused or key not in _DOTTED_KEY.findall(why)) else None
+    return why if why and (key in unused or key not in _deciders(why)) else None
 
 
 def refuse_unused(
@@ -94,8 +91,7 @@ def refuse_unused(
     must always open, so a stored file is only warned of.
 
     Args:
-        unused: Dotted keys, or whole sections, each with a clause that can follow "because" and
-            that names the deciding key: {"training.buffer_size": "training.algorithm is ppo"}.
+        unused: Dotted keys, or whole sections, each with its `Reason`.
         layers: All that were given, in order.
         values: The resolved sections by name, such as {"training": section}.
         defaults: The same, as they would be if nothing had been given.
@@ -106,21 +102,26 @@ def refuse_unused(
         layer, why = layers[place], reason(key, unused)
         if not why or layer.role == "shipped" or is_same(values.get(key), defaults.get(key)):
             continue
-        deciders = {own: places[own] for own in _DOTTED_KEY.findall(why) if own in places}
+        deciders = {decider: places[decider] for decider in _deciders(why) if decider in places}
         if any(
-            at > place or (at == place and _is_off(values.get(own))) for own, at in deciders.items()
+            at > place or (at == place and _is_off(values.get(decider)))
+            for decider, at in deciders.items()
         ):
             continue
-        sources = dict.fromkeys(layers[at].source for at in deciders.values() if at < place)
-        message = f"{key}{_from(layer.source)} has no effect, because {why}{_from(*sources)}"
+        causes = dict.fromkeys(layers[at].source for at in deciders.values() if at < place)
+        problem = NoEffect(key, str(why), layer.source, tuple(causes))
         if layer.role != "stored":
-            raise ConfigError(message)
+            raise ConfigError(problem)
         if layer.path:
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(str(problem), stacklevel=2)
+
+
+def _deciders(why: str) -> Sequence[str]:
+    return why.deciders if isinstance(why, Reason) else re.findall(r"\w+(?:\.\w+)+", why)
 
 
 def _dotted(sections: Mapping[str, Any]) -> dict[str, Any]:
-    dumps = {name: own.model_dump() for name, own in sections.items() if isinstance(own, Section)}
+    dumps = {key: item.model_dump() for key, item in sections.items() if isinstance(item, Section)}
     return flatten({**sections, **dumps})
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from herding_env import Config, ConfigError, scenario_names
-from herding_env.config.fields import Section
-from herding_env.config.flock import MODELS
+from herding_env.config.schema.fields import Section
+from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
 from herding_env.plugins import REGISTRIES
 

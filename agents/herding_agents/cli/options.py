@@ -9,9 +9,9 @@ from typing import Any
 import tyro
 
 from herding_env import Config, InputError, load_config
-from herding_env.config.fields import Section, nest
+from herding_env.config.files.yaml_files import parse_yaml
 from herding_env.config.layers import Layer, read_layer
-from herding_env.config.yaml_files import parse_yaml
+from herding_env.config.schema.fields import Section, nest
 
 _KEY_FLAG = re.compile(r"--(?P<key>[\w-]+(\.[\w-]+)+)(=(?P<value>.*))?", re.DOTALL)
 

@@ -19,7 +19,7 @@ from herding_env import (
     load_config,
     scenario_names,
 )
-from herding_env.config.flock import MODELS
+from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
 
 pytestmark = pytest.mark.slow

@@ -4,10 +4,9 @@ import pytest
 import yaml
 
 from herding_env import Config, ConfigError, load_config, scenario_names
-from herding_env.config import TaskConfig
 from herding_env.config.layers import read_layer
 from herding_env.config.scenarios import resolve_config
-from herding_env.config.task import TASKS
+from herding_env.config.task import TASKS, TaskConfig
 from herding_env.flocks import Boids, Cohesion
 
 RANGE = {"randomise.dogs": {"repulsion_strength": [3.5, 6.5], "friction": [4, 6]}}

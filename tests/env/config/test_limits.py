@@ -17,9 +17,9 @@ from herding_env import (
     HerdingVectorEnv,
     Trajectory,
     load_config,
-    storage,
 )
-from herding_env.yaml_files import parse_yaml
+from herding_env.config.files.yaml_files import parse_yaml
+from herding_env.recording import storage
 
 NATIVE = {"engine.forces": "native"}
 

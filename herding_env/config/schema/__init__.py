@@ -1,0 +1,1 @@
+"""The sections of a config: typed, frozen settings and their checks."""
