@@ -10,8 +10,8 @@ from herding_agents.planning.settings import PlanSettings
 from herding_agents.sweep.config import SweepConfig
 from herding_agents.training.algorithms import ALGORITHMS
 from herding_env import Config, scenario_names
-from herding_env.config.fields import Section
-from herding_env.config.flock import MODELS
+from herding_env.config.schema.fields import Section
+from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
 
 ROOT = Path(__file__).parents[1]
