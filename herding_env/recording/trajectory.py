@@ -58,7 +58,12 @@ class Trajectory:
     @property
     def steps(self) -> Step:
         """The T − 1 steps as one `Step`, whose first axis is time in place of the env."""
-        return TaskTracker.over_time(self.config, self.states, self.actions).step[1:]
+        return self.frames[1:]
+
+    @functools.cached_property
+    def frames(self) -> Step:
+        """All T states as one `Step`, whose first axis is time."""
+        return TaskTracker.over_time(self.config, self.states, self.actions).step
 
     @functools.cached_property
     def _curves(self) -> tuple[Records, dict[str, NDArray[Any]]]:
