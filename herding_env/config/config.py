@@ -14,23 +14,23 @@ from pydantic import (
 )
 
 from herding_env.config import layering, unused
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import Count, Section, choose
-from herding_env.config.flock import MODELS, FlockModel
-from herding_env.config.layers import Layer, file_names, flatten, read_layer
+from herding_env.config.layers import Layer, file_names, flatten, read_layer, upgraded
 from herding_env.config.rewards import RewardWeights
 from herding_env.config.scenario_files import find_scenario
-from herding_env.config.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import Count, Section, choose
+from herding_env.config.schema.flock import MODELS, FlockModel
+from herding_env.config.schema.reasons import decided_by
+from herding_env.config.schema.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
+from herding_env.config.schema.terrain import Terrain
+from herding_env.config.schema.variation import Variation
 from herding_env.config.task import TASKS, TaskConfig
-from herding_env.config.terrain import Terrain
-from herding_env.config.variation import Variation
+from herding_env.formats import FORMAT_VERSION
 from herding_env.plugins import Plugin, Registry, records_of
 
-CONFIG_VERSION = 2
+CONFIG_VERSION = FORMAT_VERSION
 MAX_EPISODE_STEPS = 10_000_000
 
-# Settings that have all of these are complete: every release has stored them.
-_SECTIONS = {"flock", "dogs", "task", "reward", "start", "terrain", "randomise", "engine"}
 _UNCHECKED = "unchecked"
 
 
@@ -53,6 +53,8 @@ class Config(Section):
 
     version: Count = CONFIG_VERSION
     """The version of this format."""
+    stored: bool = True
+    """Marks a config that is written out in full. Leave it out of a file that you write by hand."""
     scenario: str = "random"
     """The scenario that the other settings are laid over: its name, or its file's."""
     flock: SerializeAsAny[FlockModel] = Field(default_factory=lambda: MODELS["cohesion"].parse({}))
@@ -92,6 +94,12 @@ class Config(Section):
         """The length of the last axis of every position, velocity and action."""
         return self.flock.dimensions
 
+    @property
+    def group_gap(self) -> float:
+        """The flock model's. For a model that has none of its own, it follows `scale`."""
+        is_default = type(self.flock).group_gap is FlockModel.group_gap
+        return self.flock.group_gap() * (self.scale.length / 100 if is_default else 1)
+
     def plugins(self) -> list[Plugin]:
         """The record of each thing that this config names and herding does not ship."""
         names = [("flock model", self.flock.model), ("task", self.task.kind)]
@@ -100,10 +108,15 @@ class Config(Section):
 
     def unused_keys(self) -> dict[str, str]:
         """The dotted keys, or whole sections, that have no effect in this config, each with why."""
-        keys = unused.unused_in_start(self.start, self.terrain) | unused.unused_in_dogs(self.dogs)
+        keys = (
+            unused.unused_in_start(self.start, self.terrain)
+            | self.dogs.unused_keys()
+            | self.terrain.unused_keys()
+        )
         keys |= unused.unused_in_task(self.task, self.terrain)
         keys |= self.variation.unused_keys(self.flock, self.dogs.count)
-        keys |= self.flock.unused_keys(self) | self.task.unused_keys()
+        keys |= decided_by("flock.model", self.flock.unused_keys(self))
+        keys |= decided_by("task.kind", self.task.unused_keys())
         return keys | unused.unused_in_ranges(self.randomise, self.flock, self.dogs, keys)
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
@@ -116,8 +129,9 @@ class Config(Section):
         layers = [layer.without("training") for layer in layers]
         found = find_scenario(scenario, layers)
         stacked = layering.stack(found, layers, cls._write_out)
-        settings = {**dict.fromkeys(_SECTIONS), **layering.merge(stacked), "scenario": found.label}
+        settings = {**layering.merge(stacked), "scenario": found.label, "stored": True}
         config = cls.parse(settings, source=file_names(stacked))
+        config.model_fields_set.remove("stored")  # As a layer, it holds only what was chosen.
         if strict:
             usual = layering.scenario_values(stacked[0], flatten(settings), cls._write_out)
             unused.refuse_unused(config.unused_keys(), stacked, dict(config), usual)
@@ -127,7 +141,7 @@ class Config(Section):
     def _write_out(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """`settings` with every default, whether or not they would run."""
         try:
-            complete = {**dict.fromkeys(_SECTIONS), **settings}
+            complete = {**settings, "stored": True}
             return cls.model_validate(complete, context=_UNCHECKED).model_dump()
         except ValidationError:  # Resolving goes on, and reports it with its file.
             return settings
@@ -135,16 +149,19 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _lay_over_the_scenario(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and "scenario" in given and not given.keys() >= _SECTIONS:
-            return dict(cls.from_layers(None, [read_layer(given)]))
-        return given
+        if not isinstance(given, Mapping) or "scenario" not in given:
+            return given
+        if (settings := upgraded(given)).get("stored") is True:
+            return settings
+        resolved = cls.from_layers(None, [read_layer(settings)])
+        return {name: section for name, section in resolved if name != "stored"}
 
     @field_validator("version")
     @classmethod
     def _upgrade_version(cls, version: int) -> int:
         if version > CONFIG_VERSION:
             raise ValueError(f"{version} is newer than this herding reads; upgrade herding")
-        return CONFIG_VERSION  # Version 2 only added keys, whose defaults change nothing.
+        return CONFIG_VERSION
 
     @field_validator("flock", mode="before")
     @classmethod
@@ -169,6 +186,11 @@ class Config(Section):
         weights = RewardWeights.model_validate({**none, **known.data["task"].rewards, **given})
         weights.model_fields_set.intersection_update(given)
         return weights
+
+    @field_validator("terrain")
+    @classmethod
+    def _follow_the_scale(cls, terrain: Terrain, known: ValidationInfo) -> Terrain:
+        return terrain.at_scale(known.data["scale"].length) if "scale" in known.data else terrain
 
     @model_validator(mode="after")
     def _check(self, known: ValidationInfo) -> Self:
@@ -225,11 +247,7 @@ class Config(Section):
 
     def _check_friction(self) -> None:
         for key, friction in [("dogs", self.dogs.friction), ("flock", self.flock.friction)]:
-            if friction * self.engine.timestep > 1 + 1e-9:
-                raise ValueError(
-                    f"engine.timestep {self.engine.timestep:g} is too large for {key}.friction "
-                    f"{friction:g}; use at most {1 / friction:.3g}"
-                )
+            self.engine.check_rate(f"{key}.friction", friction)
 
     def _check_ranges(self) -> None:
         """Both ends of every range must make a valid config."""
