@@ -10,18 +10,19 @@ import importlib.metadata
 import linecache
 import os
 import re
+import shlex
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 from herding_env.errors import ConfigError, PluginError, suggest
 from herding_env.identity import Plugin as Plugin
-from herding_env.identity import definition, is_outdated, updated
+from herding_env.identity import definition, file_parts, is_outdated, updated
 from herding_env.identity import describe as describe
-from herding_env.identity.reads import run_source
+from herding_env.identity.reads import file_digest, run_source
 from herding_env.identity.sources import sources_behind
 from herding_env.identity.values import script_globals
 
@@ -95,14 +96,18 @@ def records_of(names: Iterable[tuple[str, str]]) -> list[Plugin]:
     return [record for record in found if record]
 
 
-def require(records: Iterable[Mapping[str, str]], user: object) -> None:
+def require(records: Iterable[Plugin], user: str | Path) -> None:
     """Says what to import, unless all `records` are registered. `user` is the file with them."""
     for record in records:
         load_entry_points()
         if record["name"] not in REGISTRIES.get(record["kind"], {}):
+            source, run = record["source"], Path(user) if Path(user).is_dir() else Path(user).parent
+            copy, files = run / "code" / Path(source).name, file_parts(record).items()
+            if copy.is_file() and any(file_digest(path) != part for path, part in files):
+                source = str(copy)
             raise ConfigError(
                 f"{user} uses the {record['kind']} '{record['name']}', which is not registered; "
-                f"add --import {record['source']}, or in Python import that first"
+                f"add --import {shlex.quote(source)}, or in Python import that first"
             )
 
 

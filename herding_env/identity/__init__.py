@@ -26,6 +26,7 @@ from herding_env.identity.reads import (
 from herding_env.identity.sources import Source, mentions, sources_behind
 
 WRAPPER = "wrapper"
+INITIAL_POLICY = "initial policy"
 
 # Libraries open these from compiled code, unseen, so a module's strings stand in for its reads.
 _READ_UNSEEN = re.compile(r"[^\0]+\.(h5|hdf5|nc|onnx|parquet|pt|pth|safetensors|so|sqlite)")
@@ -95,7 +96,7 @@ def definition(thing: Any) -> Any:
 def with_modules(record: Plugin, modules: Iterable[Source]) -> Plugin:
     """With these modules among its parts, and the files that they may have read unseen."""
     files = {}
-    for module in modules:
+    for module in (module for module in modules if module.content):
         files[module.path] = digest(module.content)
         pattern = _ANY_FILE if module.path in UNWATCHED else _READ_UNSEEN
         for name in filter(pattern.fullmatch, mentions(module.content)[1]):
@@ -115,7 +116,7 @@ def updated(record: Plugin) -> Plugin:
 
 def file_parts(record: Plugin) -> dict[str, str]:
     """The digest of each of its modules and data files, by the whole path."""
-    folder, parts = _folder(record["source"]), record.get("parts", {})
+    folder, parts = folder_of(record["source"]), record.get("parts", {})
     return {str(folder / name): part for name, part in parts.items() if not name.startswith("(")}
 
 
@@ -124,7 +125,7 @@ def changes(stored: Plugin, now: Plugin) -> list[str]:
     parts = now.get("parts", {})
     if "parts" not in stored:  # Its digest is of one part.
         return [] if stored["digest"] in (now["digest"], *parts.values()) else [now["source"]]
-    folder = _folder(now["source"])
+    folder = folder_of(now["source"])
     found = {name: parts.get(name) or file_digest(folder / name) for name in stored["parts"]}
     return [name for name, part in stored["parts"].items() if found[name] != part]
 
@@ -159,18 +160,23 @@ def recipe(
         records: The run's.
         stopped_at: The step at which it stands, if that is short of the planned ones.
     """
-    training = {key: value for key, value in experiment["training"].items() if key != "seed"}
+    plugins = versions(records)
+    # An initial network counts by its content, wherever it lay.
+    apart = ["seed", "init"] if any(key.startswith(INITIAL_POLICY) for key in plugins) else ["seed"]
+    training = {key: value for key, value in experiment["training"].items() if key not in apart}
     unfinished = {} if stopped_at is None else {"stopped_at": stopped_at}
-    return {**experiment, "training": training, "plugins": versions(records), **unfinished}
+    return {**experiment, "training": training, "plugins": plugins, **unfinished}
 
 
 def user_files(records: Iterable[Plugin]) -> dict[str, bytes]:
     """The modules, as they were run, and data files of these plug-ins, by their part's name."""
     files = {}
     for record in map(updated, records):
+        folder = f"{folder_of(record['source'])}/"
         for path in file_parts(record):
-            content = Path(path).read_bytes() if Path(path).is_file() else b""
-            files[path.removeprefix(f"{_folder(record['source'])}/")] = SOURCES.get(path, content)
+            if path in SOURCES or Path(path).is_file():
+                content = SOURCES[path] if path in SOURCES else Path(path).read_bytes()
+                files[path.removeprefix(folder)] = content
     return files
 
 
@@ -186,14 +192,14 @@ def _label(record: Plugin) -> str:
 
 
 def _with_files(record: Plugin, files: Mapping[str, str]) -> Plugin:
-    folder = f"{_folder(record['source'])}/"
+    folder = f"{folder_of(record['source'])}/"
     parts = record["parts"] | {path.removeprefix(folder): part for path, part in files.items()}
     named = sorted(f"{Path(name).name} {part}" for name, part in parts.items())
     whole = next(iter(parts.values())) if len(parts) == 1 else digest(" ".join(named).encode())
     return {**record, "digest": whole, "parts": parts}
 
 
-def _folder(source: str) -> Path:
+def folder_of(source: str) -> Path:
     """The folder that `source` is imported from."""
     if source.endswith(".py"):
         return Path(source).parent

@@ -85,7 +85,7 @@ def _note_source(file: str) -> bool:
     if not path or not Path(path).is_file():
         return False
     SOURCES[path], READS[path] = Path(path).read_bytes(), {}
-    return True
+    return bool(SOURCES[path])
 
 
 def _note_read(file: str, frame: FrameType) -> None:

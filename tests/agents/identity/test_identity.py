@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from herding_env import identity, import_plugins
-from herding_env.plugins import records_of
+from herding_env import ConfigError, identity, import_plugins
+from herding_env.plugins import records_of, require
 
 FILES = {
     "mine.py": """
@@ -109,7 +109,7 @@ def test_a_record_is_of_the_code_that_runs_and_not_of_a_later_edit(project):
     (project / "my_helper.py").write_text("GAIN = 2")
     assert identity.updated(before) == before
     files = identity.user_files([before])
-    assert files == {"my_tools/__init__.py": b""} | {k: v.encode() for k, v in FILES.items()}
+    assert files == {k: v.encode() for k, v in FILES.items()}
 
 
 @pytest.mark.filterwarnings("ignore:.*replaces that of")
@@ -157,3 +157,13 @@ def test_seeds_share_a_recipe_unless_one_was_stopped():
     one, two = ({"scenario": "random", "training": {"seed": seed, "steps": 9}} for seed in (1, 2))
     assert identity.recipe(one, []) == identity.recipe(two, []) != identity.recipe(two, [], 3)
     assert identity.describe_file("network", Path(__file__))["name"] == "test_identity.py"
+
+
+def test_a_missing_plug_in_is_asked_for_from_the_runs_copy_once_the_original_differs(project):
+    stored = [record(project)[1] | {"name": "absent"}]
+    run = shutil.copytree(project, project.parent / "run/code").parent
+    with pytest.raises(ConfigError, match=f"--import {project}/mine.py"):
+        require(stored, run)
+    (project / "my_helper.py").write_text("GAIN = 2")
+    with pytest.raises(ConfigError, match=f"--import {run}/code/mine.py"):
+        require(stored, run / "best.npz")
