@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from herding_env.config.layers import SELECTORS, Layer, flatten, upgraded, without
+from herding_env.config.layers import Layer, flatten, selectors, upgraded, without
 from herding_env.config.scenario_files import Scenario, is_file, scenario_of
 from herding_env.config.schema.fields import nest, overlay
 from herding_env.config.schema.terrain import SCALED
@@ -63,7 +63,7 @@ def scenario_values(
     shipped: Layer, chosen: Mapping[str, Any], write_out: WriteOut
 ) -> dict[str, Any]:
     """Each dotted key's value in a shipped scenario, with the model and the task of `chosen`."""
-    classes = Layer(nest({key: chosen[key] for key in SELECTORS if key in chosen}))
+    classes = Layer(nest({key: chosen[key] for key in selectors() if key in chosen}))
     return flatten(write_out(merge([shipped, classes])))
 
 
@@ -76,7 +76,7 @@ def _changes(stored: Layer, below: Sequence[Layer], write_out: WriteOut) -> Laye
     """A stored config less what it merely took from its scenario and from the defaults."""
     shipped = scenario_of(stored).layers[0]
     usual = scenario_values(shipped, stored.values, write_out)
-    usual |= {key: shipped.values.get(key, default) for key, (default, _) in SELECTORS.items()}
+    usual |= {key: shipped.values.get(key, default) for key, (default, _) in selectors().items()}
     if stored.is_written_out:  # These defaults depend on its other settings.
         scaled = [f"terrain.{key}" for key in SCALED]
         values = flatten(write_out(stored.without(*scaled).settings))
@@ -149,7 +149,7 @@ def _of_another_class(
     present: Mapping[str, Any], origins: Mapping[str, Layer], layer: Layer
 ) -> Iterator[str]:
     """The scenario's keys that lose their meaning as `layer` changes the model or the task."""
-    for selector, (default, registry) in SELECTORS.items():
+    for selector, (default, registry) in selectors().items():
         try:
             old = registry.find(present.get(selector, default))
             new = registry.find(layer.values.get(selector, old))

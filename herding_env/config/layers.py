@@ -16,11 +16,7 @@ from herding_env.config.task import TASKS, TaskConfig
 from herding_env.errors import ConfigError
 from herding_env.plugins import Registry
 
-# The keys that choose their section's class, each with its default and its choices.
-SELECTORS: dict[str, tuple[str, Registry[Any]]] = {
-    "flock.model": ("cohesion", MODELS),
-    "task.kind": (TaskConfig.model_fields["kind"].default, TASKS),
-}
+SELECTORS = {"flock.model": ("cohesion", MODELS), "task.kind": ("drive", TASKS)}
 # Versions 1 and 2 had no key `stored`. Each config that they stored has its version, and all these.
 _EARLY_KEYS = {"scenario", "flock", "dogs", "task", "reward", "start", "terrain", "engine"}
 
@@ -89,6 +85,12 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"stored": True, **settings, "terrain": {"fence_radius": 0.5, **settings["terrain"]}}
 
 
+def selectors() -> dict[str, tuple[str, Registry[Any]]]:
+    """The keys that choose their section's class, each with its default and its choices."""
+    default_task = getattr(TASKS, "default", "drive")
+    return {"flock.model": ("cohesion", MODELS), "task.kind": (default_task, TASKS)}
+
+
 def file_names(layers: Iterable[LayerLike]) -> str:
     """The files among `layers`, for a message."""
     files = (item.path and item.source if isinstance(item, Layer) else item for item in layers)
@@ -131,7 +133,12 @@ def _plain(value: Any, counter: Iterator[int], depth: int = 0) -> Any:
     if next(counter) > MAX_VALUES:
         raise ConfigError(f"the config is over the limit of {MAX_VALUES:,} values")
     if isinstance(value, Section):
-        given = {key: _plain(item, counter) for key, item in value if key in value.model_fields_set}
+        keys = {name: field.alias for name, field in type(value).model_fields.items()}
+        given = {
+            keys.get(name) or name: _plain(item, counter)
+            for name, item in value
+            if name in value.model_fields_set
+        }
         return given | _choice_of_class(value)
     if isinstance(value, Mapping):
         return {key: _plain(item, counter, depth + 1) for key, item in value.items()}
@@ -143,7 +150,7 @@ def _choice_of_class(section: Section) -> dict[str, str]:
     if not isinstance(section, FlockModel | TaskConfig):
         return {}
     selector = "flock.model" if isinstance(section, FlockModel) else "task.kind"
-    key, (default, registry) = selector.partition(".")[2], SELECTORS[selector]
+    key, (default, registry) = selector.partition(".")[2], selectors()[selector]
     name = getattr(section, key)
     if registry.get(name) in type(section).__mro__[1:]:
         raise ConfigError(

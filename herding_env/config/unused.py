@@ -121,7 +121,8 @@ def _deciders(why: str) -> Sequence[str]:
 
 
 def _dotted(sections: Mapping[str, Any]) -> dict[str, Any]:
-    dumps = {key: item.model_dump() for key, item in sections.items() if isinstance(item, Section)}
+    typed = {name: item for name, item in sections.items() if isinstance(item, Section)}
+    dumps = {name: section.model_dump(by_alias=True) for name, section in typed.items()}
     return flatten({**sections, **dumps})
 
 

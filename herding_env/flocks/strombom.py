@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import Count, Fraction, NonNegative, Positive
-from herding_env.config.flock import FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive
+from herding_env.config.schema.flock import FlockModel, World, register_model
 from herding_env.kernels.herd import Herd, wariness
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.random import random_direction, uniform
@@ -34,10 +34,10 @@ def _reach_of_nearest(squares: Floats, wanted: float) -> float:
 def _towards_neighbours(positions: Floats, sheep: int, squares: Floats, wanted: float) -> complex:
     # An unset number of neighbours is NaN. The sheep itself is the nearest, and adds nothing.
     reach = _reach_of_nearest(squares, wanted + 1) if wanted + 1 < len(squares) else math.inf
-    own, x, y = vector(positions, sheep), 0.0, 0.0
+    point, x, y = vector(positions, sheep), 0.0, 0.0
     for other in range(len(squares)):
-        x += (squares[other] <= reach) * (positions[other, 0] - own.real)
-        y += (squares[other] <= reach) * (positions[other, 1] - own.imag)
+        x += (squares[other] <= reach) * (positions[other, 0] - point.real)
+        y += (squares[other] <= reach) * (positions[other, 1] - point.imag)
     return unit(complex(x, y))
 
 
@@ -45,15 +45,15 @@ def _towards_neighbours(positions: Floats, sheep: int, squares: Floats, wanted: 
 def strombom_forces(herd: Herd, flock: "Strombom", dogs: Dogs) -> None:
     positions, squares = herd.sheep_positions, np.empty(len(herd.sheep_positions))
     for sheep in range(len(positions)):
-        own, apart, away = vector(positions, sheep), 0j, 0j
+        point, apart, away = vector(positions, sheep), 0j, 0j
         is_crowded = is_chased = False
         for other in range(len(positions)):
-            offset = own - vector(positions, other)
+            offset = point - vector(positions, other)
             squares[other] = dot(offset, offset)
             if squares[other] < flock.separation_distance**2 and other != sheep:
                 apart, is_crowded = apart + unit(offset), True
         for dog in range(len(herd.dog_positions)):
-            offset = own - vector(herd.dog_positions, dog)
+            offset = point - vector(herd.dog_positions, dog)
             if dot(offset, offset) < dogs.repulsion_range**2:
                 away, is_chased = away + unit(offset), True
         wander = random_direction(herd, sheep, _HEADING_STREAM)
@@ -103,6 +103,10 @@ class Strombom(FlockModel):
     """Sheep nearer than this are too near."""
     grazing: Fraction = 0.05
     """The chance that an undisturbed sheep takes a random step in a tick."""
+
+    def together_radius(self) -> float:
+        """f(N) of the paper, beyond which its dog collects the flock."""
+        return float(self.separation_distance * self.size ** (2 / 3))
 
     def check(self, config: World) -> None:
         if config.engine.timestep != 1:

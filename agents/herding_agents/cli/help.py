@@ -28,8 +28,8 @@ def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
         if isinstance(section, Section):
             lines += _describe_section(name, type(section))
         if name == "reward":
-            own = [term for term in terms if term not in type(section).model_fields]
-            lines += [_line(f"reward.{term}", "0", "A registered term.") for term in own]
+            added = [term for term in terms if term not in type(section).model_fields]
+            lines += [_line(f"reward.{term}", "0", "A registered term.") for term in added]
     for name, model in MODELS.items():
         if name != config.flock.model:
             lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
@@ -59,7 +59,11 @@ def keys_of(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> 
     except ConfigError:  # A user's section may have keys that must be given.
         defaults = dict(kind.model_construct())
     return [
-        Key(f"{name}.{key}", _as_yaml(defaults.get(key, "required")), field.description or "")
+        Key(
+            f"{name}.{field.alias or key}",
+            _as_yaml(defaults.get(key, "required")),
+            field.description or "",
+        )
         for key, field in kind.model_fields.items()
         if key not in leave_out
     ]

@@ -16,6 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from herding_env.arrays import MAX_COORDINATE
 from herding_env.config.files.yaml_files import GROUPED
@@ -104,7 +105,7 @@ class Section(BaseModel):
         for key, value in given.items():
             if not cls._has_key(key):
                 raise ValueError(f"unknown setting '{key!s:.60}'; {cls._suggest(key)}")
-            annotation = getattr(cls.model_fields.get(key), "annotation", None)
+            annotation = getattr(cls.fields_by_key().get(key), "annotation", None)
             if get_origin(annotation) is Literal and isinstance(value, str):
                 tidied[key] = choose(key, value, get_args(annotation))
             elif get_origin(annotation) is tuple and value is None:
@@ -112,8 +113,13 @@ class Section(BaseModel):
         return tidied
 
     @classmethod
+    def fields_by_key(cls) -> dict[str, FieldInfo]:
+        """By the keys of config files, which are the fields' aliases where they have any."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @classmethod
     def _has_key(cls, key: object) -> bool:
-        return key in cls.model_fields
+        return key in cls.fields_by_key()
 
     @classmethod
     def _suggest(cls, key: object) -> str:
@@ -124,7 +130,8 @@ class Section(BaseModel):
             for kind in [type(field.get_default(call_default_factory=True))]
             if key in getattr(kind, "model_fields", getattr(field.annotation, "model_fields", {}))
         ]
-        return f"did you mean {' or '.join(homes)}?" if homes else suggest(key, cls.model_fields)
+        near = suggest(key, cls.fields_by_key())
+        return f"did you mean {' or '.join(homes)}?" if homes else near
 
     @classmethod
     def parse(cls, values: Any, *, source: object = None, section: str = "") -> Self:

@@ -99,6 +99,10 @@ class FlockModel(Section):
         """Animals belong to one group if a chain of steps no longer than this joins them."""
         return 60.0
 
+    def together_radius(self) -> float | None:
+        """A flock is together while every sheep is this near its centre. None: the pen's radius."""
+        return None
+
     def scenery(self) -> Iterable[Scenery]:
         """What every picture should show of the model, such as a roost."""
         return ()
