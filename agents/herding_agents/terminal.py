@@ -1,7 +1,7 @@
 """Progress bars and tables."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rich import box, progress
@@ -41,6 +41,11 @@ def print_written(paths: Iterable[Path]) -> None:
         print(f"Wrote {path}")
 
 
+def print_rows(title: str, rows: Sequence[Mapping[str, str]]) -> None:
+    """Each row has its cells by their headings."""
+    print_table(title, list(rows[0]), [list(row.values()) for row in rows])
+
+
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The first column holds names, and the others numbers. A wide table comes in several parts."""
     output, lines = console(), list(rows)
@@ -69,7 +74,7 @@ def printed_tables() -> Iterator[list[PrintedTable]]:
 
 
 def _parts(columns: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> list[list[int]]:
-    """The columns of each part, so that no number is broken. Each part repeats the names."""
+    """The columns of each part, with the names in all. Rich would break numbers to fit one table."""
 
     def width(index: int) -> int:
         cells = (line for row in rows for line in row[index].splitlines())

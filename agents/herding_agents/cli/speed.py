@@ -1,48 +1,39 @@
 """`herding speed`"""
 
 import dataclasses
-from pathlib import Path
+from typing import Annotated
 
-from herding_agents.diagnostics.speed.suite import PARTS
+import tyro
+
+from herding_agents.diagnostics.speed import processes, stepping
 from herding_agents.diagnostics.speed.timing import Effort
-from herding_agents.terminal import print_table
+from herding_agents.terminal import print_rows
 from herding_env import InputError
-from herding_env.errors import suggest
+from herding_env.config.schema.fields import choose
 
-_COMPARED = ("checkouts", "training")
+PARTS = {part.__name__: part for part in (*stepping.PARTS, *processes.PARTS)}
+_HELP = f"Which tables to make, if not all: {' '.join(PARTS)}."
 
 
 @dataclasses.dataclass(kw_only=True)
-class Options:
+class Options(Effort):
     """Measure the envs and the trainer through the public API. Run nothing else meanwhile."""
 
-    parts: tuple[str, ...] = ()
-    """Which tables to make, if not all: engines features resets cores sheep boids gathering
-    starlings start frames memory training checkouts."""
-    rounds: int = 7
-    """Each time is the median of this many samples, except that of training."""
-    seconds: float = 0.3
-    """The length of a sample."""
-    training_steps: int = 100_000
-    """Where to cut the default training run short. 0 runs it whole."""
-    against: Path | None = None
-    """Another checkout of herding, to set the default envs and training run beside."""
+    parts: Annotated[tuple[str, ...], tyro.conf.arg(help=_HELP)] = ()
 
 
 def run(options: Options) -> None:
-    for name in options.parts:
-        if name not in PARTS:
-            raise InputError(f"unknown part '{name}'; {suggest(name, PARTS)}")
+    parts = [choose("part", name, PARTS) for name in options.parts]
+    parts = parts or [name for name in PARTS if options.against or name != "checkouts"]
     if options.rounds < 1 or not options.seconds >= 0 or options.training_steps < 0:
         raise InputError(
             "--rounds must be at least 1, and --seconds and --training-steps at least 0"
         )
-    against = options.against.resolve() if options.against else None
-    parts = options.parts or [name for name in PARTS if against or name != "checkouts"]
-    if against and not (against / "herding_env").is_dir():
-        raise InputError(f"{against} is not a checkout of herding: it has no herding_env")
-    if against and not set(parts) & set(_COMPARED):
-        raise InputError(f"--against has no effect without the parts {' or '.join(_COMPARED)}")
-    effort = Effort(options.rounds, options.seconds, options.training_steps, against)
+    if options.against:
+        options.against = options.against.resolve()
+        if not (options.against / "herding_env").is_dir():
+            raise InputError(f"{options.against} is not a checkout: it has no herding_env")
+        if not {"checkouts", "training"} & set(parts):
+            raise InputError("--against has no effect without the parts checkouts or training")
     for name in parts:
-        print_table(*PARTS[name](effort))
+        print_rows(*PARTS[name](options))

@@ -7,7 +7,7 @@ from herding_agents.policies.heuristics import PushAndTurn
 from herding_agents.policies.registry import PolicyLike
 from herding_env import Config, ConfigError, Trajectory, load_config
 from herding_env.config.scenarios import ConfigLike, resolve_config
-from herding_env.config.sections import Sensing
+from herding_env.config.schema.sections import Sensing
 from herding_env.recording.output import output_folder
 from herding_env.recording.storage import PathLike, write_text
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from herding_agents.diagnostics.speed.gathering import NumpyGathering
+from herding_agents.diagnostics.speed.plain_numpy import NumpyGathering
 from herding_agents.diagnostics.validation import GROUPS, Rig
 from herding_env import HerdingVectorEnv
 

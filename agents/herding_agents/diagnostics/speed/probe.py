@@ -1,6 +1,7 @@
 """Measurements in a process of their own. It reads a request from each line, and answers in one.
 
 It is run by its path, and uses only what every release has, so that it can measure any checkout.
+Whoever starts it removes its temporary folder.
 """
 
 import contextlib
@@ -24,7 +25,8 @@ def location() -> str:
     return herding_env.__file__
 
 
-def _make(envs: int, config: Any = None) -> Any:
+def make_env(envs: int, config: Any = None) -> Any:
+    """A single or a vector env, after its first step."""
     import gymnasium
 
     if envs == 1:
@@ -36,29 +38,38 @@ def _make(envs: int, config: Any = None) -> Any:
     return env
 
 
-_default_env = functools.cache(_make)
+_default_env = functools.cache(make_env)
+
+
+def time_episode(env: Any, envs: int, episode_steps: int, seconds: float) -> tuple[float, float]:
+    """Each env's seconds for a step and for the reset. Random actions go on for up to `seconds`."""
+    import numpy as np
+
+    shape = (envs, env.action_space.shape[-1]) if envs > 1 else env.action_space.shape
+    actions = np.random.default_rng(0).uniform(-1, 1, (16, *shape))
+    started = time.perf_counter()
+    env.reset()
+    stepping = time.perf_counter()
+    for steps in range(1, episode_steps + 1):
+        env.step(actions[steps % len(actions)])
+        if (elapsed := time.perf_counter() - stepping) > seconds:
+            break
+    reset = (stepping - started) / envs
+    return elapsed / steps / envs + reset / episode_steps, reset
 
 
 def first_step(envs: int, config: Any) -> float:
     """The resident bytes after it."""
-    with contextlib.closing(_make(envs, config)):
+    with contextlib.closing(make_env(envs, config)):
         return float(psutil.Process().memory_info().rss)
 
 
 def step(envs: int, seconds: float) -> float:
-    """Seconds a step for each default env, leaving out the resets."""
-    env = _default_env(envs)
-    actions = [env.action_space.sample() for _ in range(16)]
-    elapsed, steps = 0.0, 0
-    while not steps or elapsed < seconds:
-        env.reset()
-        started = time.perf_counter() - elapsed
-        for index in range(900):
-            env.step(actions[index % 16])
-            steps += 1
-            if (elapsed := time.perf_counter() - started) > seconds:
-                break
-    return elapsed / steps / envs
+    """Seconds a step for each default env, over as many episodes as `seconds` has room for."""
+    env, end, times = _default_env(envs), time.perf_counter() + seconds, list[float]()
+    while not times or time.perf_counter() < end:
+        times.append(time_episode(env, envs, 900, seconds)[0])
+    return sum(times) / len(times)
 
 
 def train(steps: int) -> tuple[int, float]:
@@ -66,12 +77,11 @@ def train(steps: int) -> tuple[int, float]:
     from herding_agents.training.config import load_experiment
     from herding_agents.training.trainer import train
 
-    with tempfile.TemporaryDirectory() as folder:
-        train(load_experiment(None, {"training": {"steps": 1}}), Path(folder, "warm-up"))
-        experiment = load_experiment(None, {"training": {"steps": steps}} if steps else {})
-        started = time.perf_counter()
-        train(experiment, Path(folder, "run"))
-        return experiment.training.steps, time.perf_counter() - started
+    train(load_experiment(None, {"training": {"steps": 1}}), tempfile.mkdtemp())  # To warm up.
+    experiment = load_experiment(None, {"training": {"steps": steps}} if steps else {})
+    started = time.perf_counter()
+    train(experiment, tempfile.mkdtemp())
+    return experiment.training.steps, time.perf_counter() - started
 
 
 def recording(steps: int) -> tuple[float, float]:
@@ -92,10 +102,9 @@ def gif(seconds: float) -> tuple[float, float]:
     from herding_env.drawing.animation import save_gif
 
     runs = [simulate("heuristic", load_config(None, {"task.horizon": 25 * seconds}))]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "episode.gif")
-        save_gif(runs, path, seconds=0.2)
-        return _peak_growth(lambda: save_gif(runs, path, seconds=seconds))[0], path.stat().st_size
+    path = Path(tempfile.mkdtemp(), "episode.gif")
+    save_gif(runs, path, seconds=0.2)
+    return _peak_growth(lambda: save_gif(runs, path, seconds=seconds))[0], path.stat().st_size
 
 
 def _peak_growth(work: Callable[[], Any]) -> tuple[float, Any]:

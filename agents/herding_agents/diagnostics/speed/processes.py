@@ -1,4 +1,4 @@
-"""What needs a process of its own: start-up, memory, training, and other checkouts."""
+"""The parts of `herding speed` that need a new process: its start, its memory, and training."""
 
 import contextlib
 import functools
@@ -7,22 +7,22 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from herding_agents.diagnostics.speed.stepping import Case
-from herding_agents.diagnostics.speed.timing import Effort, Table, microseconds, ratio, take_turns
+from herding_agents.diagnostics.speed.timing import (
+    Case,
+    Effort,
+    Table,
+    microseconds,
+    ratio,
+    take_turns,
+)
 from herding_env import InputError, SimulationError
-from herding_env.engine.sizing import core_count
-
-
-class Footprint(NamedTuple):
-    seconds: float
-    """From launching Python to the end of the first step."""
-    megabytes: float
-    """Resident memory at that point."""
+from herding_env.cores import core_count
 
 
 @contextlib.contextmanager
@@ -33,16 +33,17 @@ def probe(checkout: Path | None = None, cores: int = 0) -> Iterator[Callable[...
         checkout: The folder to import herding from, if not the same as here.
         cores: How many the process may use, if not all.
     """
-    variables = dict(os.environ)
-    if checkout:
-        variables["PYTHONPATH"] = os.pathsep.join([str(checkout), str(checkout / "agents")])
-    command = [sys.executable, "-P", str(Path(__file__).with_name("probe.py")), str(cores)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables, text=True) as process:
+    with contextlib.ExitStack() as undo:
+        variables = os.environ | {"TMPDIR": undo.enter_context(tempfile.TemporaryDirectory())}
+        if checkout:
+            variables["PYTHONPATH"] = os.pathsep.join([str(checkout), str(checkout / "agents")])
+        command = [sys.executable, "-P", str(Path(__file__).with_name("probe.py")), str(cores)]
+        pipes: Any = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+        # In a group of its own it misses Ctrl-C, and is ended from here.
+        process: Any = subprocess.Popen(command, env=variables, text=True, process_group=0, **pipes)
+        undo.callback(undo.enter_context(process).kill)
 
         def ask(*request: object) -> Any:
-            assert process.stdin is not None
-            assert process.stdout is not None
             print(json.dumps(request), file=process.stdin, flush=True)
             if not (answer := process.stdout.readline()):
                 raise SimulationError(f"a new process failed to measure '{request[0]}'")
@@ -53,22 +54,23 @@ def probe(checkout: Path | None = None, cores: int = 0) -> Iterator[Callable[...
         yield ask
 
 
-def footprint(case: Case) -> Footprint:
+def footprint(case: Case) -> tuple[float, float]:
+    """The seconds from launching Python to the end of the first step, and the resident MB then."""
     started = time.perf_counter()
     with probe() as ask:
         resident = ask("first_step", case.envs, case.config)
-        return Footprint(time.perf_counter() - started, resident / 1e6)
+        return time.perf_counter() - started, resident / 1e6
 
 
 def start(effort: Effort) -> Table:
-    cases = [Case("1 env"), Case("4,096 envs", envs=4096)]
+    cases, rows = [Case("1 env"), Case("4,096 envs", envs=4096)], []
     footprint(cases[0])  # Fills the cache of compiled kernels.
-    samples = take_turns([functools.partial(footprint, case) for case in cases], effort.rounds)
-    rows = []
-    for case, own in zip(cases, samples, strict=True):
-        seconds, megabytes = map(statistics.median, zip(*own, strict=True))
-        rows.append([case.name, f"{seconds:.2f}", f"{megabytes:.0f}"])
-    return Table("A new process", ["Case", "Seconds to the first step", "MB"], rows)
+    footprints = take_turns([functools.partial(footprint, case) for case in cases], effort.rounds)
+    for case, samples in zip(cases, footprints, strict=True):
+        seconds, megabytes = map(statistics.median, zip(*samples, strict=True))
+        rows.append({"Case": case.name, "Seconds to the first step": f"{seconds:.2f}"})
+        rows[-1]["MB"] = f"{megabytes:.0f}"
+    return "A new process", rows
 
 
 def memory(effort: Effort) -> Table:
@@ -79,45 +81,42 @@ def memory(effort: Effort) -> Table:
         "A GIF of 100 s; its file": ("gif", 100),
     }.items():
         with probe() as ask:
-            rows.append([name, *(f"{size / 1e6:.1f}" for size in ask(*request))])
-    return Table("Memory, 30 sheep", ["Case", "MB added at the peak", "MB of the result"], rows)
+            peak, result = (f"{size / 1e6:.1f}" for size in ask(*request))
+        rows.append({"Case": name, "MB added at the peak": peak, "MB of the result": result})
+    return "Memory, 30 sheep", rows
+
+
+def training(effort: Effort) -> Table:
+    """One run for each row and checkout, since a run is long enough to be its own average."""
+    rows = []
+    # Where a process cannot be held to some cores, as on macOS, it has them all.
+    for cores in sorted({1, min(2, core_count())}) if hasattr(os, "sched_setaffinity") else [0]:
+        with probe(None, cores) as ask:
+            steps, seconds = ask("train", effort.training_steps)
+        row = {"Cores": str(cores or "all"), "Steps": f"{steps:,}", "Seconds": f"{seconds:.1f}"}
+        row["Steps a second"] = f"{(speed := steps / seconds):,.0f}"
+        if effort.against:
+            with probe(effort.against, cores) as ask:
+                steps, seconds = ask("train", effort.training_steps)
+            row["Steps a second there"] = f"{steps / seconds:,.0f}"
+            row["× as fast"] = f"{speed * seconds / steps:.2f}"
+        rows.append(row)
+    return "The default training run, with its evaluations", rows
 
 
 def checkouts(effort: Effort) -> Table:
     if not effort.against:
         raise InputError("the part 'checkouts' needs --against FOLDER")
     rows = []
-    with probe() as here, probe(effort.against) as there:
+    with probe() as ask_here, probe(effort.against) as ask_there:
         for name, envs in [("1 env", 1), ("256 envs", 256)]:
-            samplers = [
-                functools.partial(ask, "step", envs, effort.seconds) for ask in (here, there)
-            ]
-            own, other = (samples[1:] for samples in take_turns(samplers, effort.rounds + 1))
-            rows.append([name, microseconds(own), microseconds(other), ratio(own, other)])
-    columns = ["Case", "µs a step", "µs a step there", "× the cost there"]
-    return Table(f"The default env, beside the checkout '{effort.against.name}'", columns, rows)
+            request = "step", envs, effort.seconds
+            samplers = [functools.partial(ask, *request) for ask in (ask_here, ask_there)]
+            here, there = (samples[1:] for samples in take_turns(samplers, effort.rounds + 1))
+            row = {"Case": name, "µs a step": microseconds(here)}
+            row |= {"µs a step there": microseconds(there), "× the cost there": ratio(here, there)}
+            rows.append(row)
+    return f"The default env, beside the checkout '{effort.against.name}'", rows
 
 
-def training(effort: Effort) -> Table:
-    """One run for each row and checkout, since a run is long enough to be its own average."""
-
-    def run(checkout: Path | None, cores: int) -> tuple[int, float]:
-        with probe(checkout, cores) as ask:
-            steps, seconds = ask("train", effort.training_steps)
-        return steps, seconds
-
-    # Where a process cannot be held to some cores, as on macOS, it has them all.
-    counts = sorted({1, min(2, core_count())}) if hasattr(os, "sched_setaffinity") else [0]
-    rows = []
-    for cores in counts:
-        steps, seconds = run(None, cores)
-        rows.append(
-            [str(cores or "all"), f"{steps:,}", f"{seconds:.1f}", f"{steps / seconds:,.0f}"]
-        )
-        if effort.against:
-            other_steps, other_seconds = run(effort.against, cores)
-            other = other_steps / other_seconds
-            rows[-1] += [f"{other:,.0f}", f"{steps / seconds / other:.2f}"]
-    columns = ["Cores", "Steps", "Seconds", "Steps a second"]
-    columns += ["Steps a second there", "× as fast"] if effort.against else []
-    return Table("The default training run, with its evaluations", columns, rows)
+PARTS = start, memory, training, checkouts

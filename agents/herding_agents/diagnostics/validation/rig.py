@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from herding_agents.policies.loading import config_for, find_policy
 from herding_env import Config, HerdingVectorEnv, load_config
 from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
-from herding_env.config.fields import nest
+from herding_env.config.schema.fields import nest
 from herding_env.engine import Engine
 
 
