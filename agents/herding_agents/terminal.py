@@ -74,7 +74,7 @@ def printed_tables() -> Iterator[list[PrintedTable]]:
 
 
 def _parts(columns: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> list[list[int]]:
-    """The columns of each part, with the names in all. Rich would break numbers to fit one table."""
+    """The columns of each part, with the names in all. Rich would break numbers to make one fit."""
 
     def width(index: int) -> int:
         cells = (line for row in rows for line in row[index].splitlines())

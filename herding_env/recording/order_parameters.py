@@ -15,14 +15,14 @@ def measure_order(states: State, config: Config) -> dict[str, Floats]:
 
     - `polarisation`: the length of the mean unit velocity. An animal at rest counts as 0.
     - `nearest_neighbour`: the mean distance to the nearest other animal, or 0 if there is none.
-    - `groups`: how many parts of the flock lie more than the model's `group_gap` from all others.
+    - `groups`: how many parts of the flock lie more than the config's `group_gap` from all others.
 
     A flock in three dimensions also has the `height` of its centre, and the `thickness`, `width`
     and `length` of its largest group: the extents along that group's principal axes.
     """
     *leading, size, axes = states.sheep_positions.shape
     flocks = np.array(states.sheep_positions, np.float64, order="C").reshape(-1, size, axes)
-    gap, torus = config.flock.group_gap(), config.terrain.torus
+    gap, torus = config.group_gap, config.terrain.torus
     counts, extents = [], []
     for flock in flocks:
         groups = _find_groups(flock, gap, torus)
@@ -44,7 +44,7 @@ def measure_order(states: State, config: Config) -> dict[str, Floats]:
 
 def largest_group(positions: Floats, config: Config) -> Flags:
     """Which of these animals, (N, dimensions), are in the flock's largest group."""
-    gap, torus = config.flock.group_gap(), config.terrain.torus
+    gap, torus = config.group_gap, config.terrain.torus
     return _in_largest(_find_groups(np.array(positions, np.float64, order="C"), gap, torus))
 
 
@@ -93,14 +93,14 @@ def _find_groups(positions: Floats, gap: float, torus: float) -> Integers:
     bins = sort_into_bins(positions, gap, torus)
     parents, groups = np.arange(len(positions)), len(positions)
     for slot in range(len(positions)):
-        own_root = _root(parents, slot)
+        first_root = _root(parents, slot)
         for other in within(bins, slot):
             root, squared = _root(parents, other["slot"]), other["squared"]
             if positions.shape[1] == 3:  # The search sees only x and y.
                 rise = positions[bins.order[other["slot"]], 2] - positions[bins.order[slot], 2]
                 squared += shortest(rise, torus) ** 2
-            if root != own_root and squared <= gap * gap:
-                parents[root] = own_root
+            if root != first_root and squared <= gap * gap:
+                parents[root] = first_root
                 groups -= 1
         if groups == 1:
             break

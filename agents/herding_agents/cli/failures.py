@@ -95,7 +95,7 @@ def _left_herding(error: BaseException) -> bool:
 
 def _ran_users_code(error: BaseException) -> bool:
     """Whether it passed through code that is not installed, or through an installed plug-in."""
-    records = (record for own in REGISTRIES.values() for record in own.records.values())
+    records = (record for kind in REGISTRIES.values() for record in kind.records.values())
     plugins = {record["source"].partition(".")[0] for record in records}
     return any(
         package in plugins or not _NOT_A_USERS_FILE.search(file)

@@ -7,10 +7,10 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from tabulate import tabulate
+
 from herding_agents.cli.options import EnvOptions
-from herding_agents.cli.simulate import episode_files, print_scores, write_episodes
-from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import metrics_of, score_trajectory
+from herding_agents.cli.simulate import episode_files, print_scores, score_cells, write_episodes
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.base import PolicyError
 from herding_agents.policies.learned import SHIPPED, load_actor
@@ -95,10 +95,7 @@ def _seconds(config: Config, asked: float | None) -> float:
 
 def _scoreboard(runs: list[Trajectory]) -> str:
     """A line for each headline metric, and a column for each dog."""
-    scores = [score_trajectory(run) for run in runs]
-    rows = [["", *map(name_of, runs)]]
-    for metric in metrics_of(runs[0].config).values():
-        if metric.is_headline:
-            rows.append([metric.label, *(format_score(metric, s[metric.name]) for s in scores)])
-    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
-    return "\n".join("".join(map(str.rjust, row, widths)) for row in rows)
+    columns = [score_cells(run, only_headline=True) for run in runs]
+    rows = [[label, *(cells[label] for cells in columns)] for label in columns[0]]
+    headings = ["", *map(name_of, runs)]
+    return str(tabulate(rows, headings, "plain", stralign="right", disable_numparse=True))

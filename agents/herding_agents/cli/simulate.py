@@ -9,7 +9,7 @@ from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
-from herding_agents.terminal import print_table, print_written, progress_bar
+from herding_agents.terminal import print_rows, print_written, progress_bar
 from herding_env import Trajectory
 from herding_env.drawing.recordings import CURVES, check_count, curve_titles, name_of, title_of
 from herding_env.drawing.replay import save_replay
@@ -75,16 +75,20 @@ def _stem(number: int) -> str:
 def print_scores(trajectories: list[Trajectory]) -> None:
     """With no dog there is no task to score, so the table says how the flock ended up."""
     if trajectories[0].config.dogs.count:
-        metrics, scores = (
-            metrics_of(trajectories[0].config).values(),
-            map(score_trajectory, trajectories),
-        )
-        columns = ["Policy", *(metric.label for metric in metrics)]
-        cells = [[format_score(metric, own[metric.name]) for metric in metrics] for own in scores]
+        rows = [{"Policy": name_of(run)} | score_cells(run) for run in trajectories]
     else:
-        curves = [run.order | run.reported for run in trajectories]
-        titles = CURVES | curve_titles(trajectories)
-        columns = ["At the end", *(titles[name] for name in curves[0])]
-        cells = [[f"{curve[-1]:.4g}" for curve in own.values()] for own in curves]
-    rows = ([name_of(run), *row] for run, row in zip(trajectories, cells, strict=True))
-    print_table(title_of(trajectories), columns, rows)
+        titles, rows = CURVES | curve_titles(trajectories), []
+        for run in trajectories:
+            ends = {
+                titles[name]: f"{curve[-1]:.4g}"
+                for name, curve in (run.order | run.reported).items()
+            }
+            rows.append({"At the end": name_of(run)} | ends)
+    print_rows(title_of(trajectories), rows)
+
+
+def score_cells(trajectory: Trajectory, only_headline: bool = False) -> dict[str, str]:
+    """An episode's scores as text, by their labels."""
+    scores, metrics = score_trajectory(trajectory), metrics_of(trajectory.config).values()
+    shown = (metric for metric in metrics if metric.is_headline or not only_headline)
+    return {metric.label: format_score(metric, scores[metric.name]) for metric in shown}

@@ -7,7 +7,7 @@ from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import metrics_of
 from herding_agents.evaluation.tuning import tune
 from herding_agents.policies.loading import split_name
-from herding_agents.terminal import print_table, progress_bar
+from herding_agents.terminal import print_rows, progress_bar
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -26,12 +26,14 @@ def run(options: Options) -> None:
     config = options.load()
     with progress_bar("Tuning", options.trials) as advance:
         tried = tune(options.policy, config, options.episodes, options.trials, advance)
-    rows, metrics = [], [own for own in metrics_of(config).values() if own.is_headline]
+    rows, metrics = [], [metric for metric in metrics_of(config).values() if metric.is_headline]
     for settings, scores in (tried[0], min(tried, key=lambda trial: trial[1]["cost"])):
         spelt = ",".join(f"{key}={value:g}" for key, value in settings.items())
-        rows.append([spelt, *(format_score(own, scores[own.name]) for own in metrics)])
+        rows.append(
+            {"Settings": spelt} | {m.label: format_score(m, scores[m.name]) for m in metrics}
+        )
     title = f"The first and the best of {len(tried)} trials on {options.episodes} validation starts"
-    print_table(title, ["Settings", *(own.label for own in metrics)], rows)
+    print_rows(title, rows)
     name, given = split_name(options.policy)
     untuned = [f"{key}={value}" for key, value in given.items() if key not in settings]
     print(f"Wherever a policy is named, the best is {name}:{','.join([*untuned, spelt])}")

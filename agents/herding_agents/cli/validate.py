@@ -1,15 +1,14 @@
 """`herding validate`"""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Literal
 
-from herding_agents.diagnostics.validation import GROUPS, Check, Rig, run_group
+from herding_agents.diagnostics.validation import GROUPS, Check, Simulator, run_group
 from herding_agents.evaluation.seeds import MAX_EPISODES
-from herding_agents.terminal import print_table, progress_bar
+from herding_agents.terminal import print_rows, progress_bar
 from herding_env import InputError
-from herding_env.config.fields import choose
-
-_COLUMNS = ("Check", "Forces", "Expected", "Measured", "Error", "Tolerance", "Result")
+from herding_env.config.schema.fields import choose
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -24,7 +23,7 @@ class Options:
     """The groups of checks to run."""
     forces: tuple[Literal["compiled", "native"], ...] = ("compiled", "native")
     """The kinds of forces to check."""
-    episodes: int = Rig.episodes
+    episodes: int = Simulator.episodes
     """How many episodes the group `fences` runs."""
 
 
@@ -32,19 +31,8 @@ def run(options: Options) -> int:
     if not 1 <= options.episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, got {options.episodes}")
     groups = [choose("group", group, GROUPS) for group in options.groups or GROUPS]
-    rigs = [Rig(forces, episodes=options.episodes) for forces in options.forces or Options.forces]
-    checks = []
-    for group in groups:
-        results = []
-        with progress_bar(f"Checking {group}", len(rigs)) as advance:
-            for rig in rigs:
-                results += [(check, rig) for check in run_group(group, rig)]
-                advance(1)
-        names = [check.name for check, _ in results]
-        results.sort(key=lambda result: names.index(result[0].name))
-        if results:
-            print_table(group, _COLUMNS, [_row(check, rig) for check, rig in results])
-        checks += [check for check, _ in results]
+    kinds = options.forces or Options.forces
+    checks = [check for group in groups for check in _run(group, kinds, options.episodes)]
     if not checks:
         raise InputError("nothing was checked: these groups need compiled forces")
     verdicts = [check.passed for check in checks if not check.is_known_miss]
@@ -54,14 +42,29 @@ def run(options: Options) -> int:
     return 0 if all(verdicts) else 1
 
 
-def _row(check: Check, rig: Rig) -> list[str]:
+def _run(group: str, kinds: Sequence[str], episodes: int) -> list[Check]:
+    """Prints the group's table, with each check's kinds of forces together."""
+    results = []
+    with progress_bar(f"Checking {group}", len(kinds)) as advance:
+        for forces in kinds:
+            checks = run_group(group, Simulator(forces, episodes=episodes))
+            results += [(check, forces) for check in checks]
+            advance(1)
+    names = [check.name for check, _ in results]
+    results.sort(key=lambda result: names.index(result[0].name))
+    if results:
+        print_rows(group, [_row(*result) for result in results])
+    return [check for check, _ in results]
+
+
+def _row(check: Check, forces: str) -> dict[str, str]:
     digits = 8 if check.expected and check.tolerance < 1e-3 else 5 if check.expected else 2
-    return [
-        check.name,
-        rig.forces,
-        f"{check.expected:.8g}",
-        f"{check.measured:.{digits}g}",
-        f"{check.error:.2g}",
-        f"{check.tolerance:g}",
-        "not reproduced" if check.is_known_miss else "ok" if check.passed else "MISS",
-    ]
+    return {
+        "Check": check.name,
+        "Forces": forces,
+        "Expected": f"{check.expected:.8g}",
+        "Measured": f"{check.measured:.{digits}g}",
+        "Error": f"{check.error:.2g}",
+        "Tolerance": f"{check.tolerance:g}",
+        "Result": "not reproduced" if check.is_known_miss else "ok" if check.passed else "MISS",
+    }

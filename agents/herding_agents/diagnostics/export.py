@@ -43,7 +43,7 @@ def _with_native_forces(config: Config) -> Config:
     try:
         return load_config(None, config, {"engine.forces": "native"})
     except ConfigError as error:
-        cause = str(error).partition(";")[0]
+        cause = error.problems[0].cause.partition(";")[0]  # Without its advice to use other forces.
         raise ConfigError(f"cannot export this env: {cause}") from None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from herding_agents.diagnostics.speed.plain_numpy import NumpyGathering
-from herding_agents.diagnostics.validation import GROUPS, Rig
+from herding_agents.diagnostics.validation import GROUPS, Simulator
 from herding_env import HerdingVectorEnv
 
 DRIFT = ["fix drift sheep addforce 0.5 0 0"]
@@ -14,7 +14,10 @@ DRIFT = ["fix drift sheep addforce 0.5 0 0"]
 
 def first_checks(group, count, commands=()):
     """The later ones, of larger flocks, are left to `herding validate`."""
-    return [own.passed for own in itertools.islice(GROUPS[group](Rig("compiled", commands)), count)]
+    return [
+        own.passed
+        for own in itertools.islice(GROUPS[group](Simulator("compiled", commands)), count)
+    ]
 
 
 @pytest.mark.slow

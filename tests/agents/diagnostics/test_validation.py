@@ -7,7 +7,7 @@ import pytest
 
 from herding_agents.cli import main
 from herding_agents.diagnostics import validation
-from herding_agents.diagnostics.validation import Check, Rig, run_group
+from herding_agents.diagnostics.validation import Check, Simulator, run_group
 from herding_agents.diagnostics.validation.fences import crossings, entries
 from herding_agents.diagnostics.validation.two_body import rigid_rotation
 
@@ -27,8 +27,8 @@ FLIPPED_SIGN = [
 ]
 
 
-def misses(group, rig):
-    checks = run_group(group, rig)
+def misses(group, sim):
+    checks = run_group(group, sim)
     assert checks
     return {check.name for check in checks if not (check.passed or check.is_known_miss)}
 
@@ -44,7 +44,7 @@ def misses(group, rig):
     ],
 )
 def test_the_engine_passes(group, forces):
-    assert misses(group, Rig(forces, episodes=4)) == set()
+    assert misses(group, Simulator(forces, episodes=4)) == set()
 
 
 @pytest.mark.slow
@@ -70,25 +70,25 @@ def test_the_published_angle_is_shown_as_not_reproduced_and_the_other_figures_pa
     ids=["reaction", "friction", "sign"],
 )
 def test_the_force_checks_name_a_fault(forces, fault, caught_by):
-    assert misses("forces", Rig(forces, fault)) >= caught_by
+    assert misses("forces", Simulator(forces, fault)) >= caught_by
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("group", ["two-body", "integration", "consistency"])
 @pytest.mark.parametrize("fault", [SWAPPED_FRICTION, FLIPPED_SIGN], ids=["friction", "sign"])
 def test_the_dynamic_checks_catch_a_fault(group, fault):
-    assert misses(group, Rig("compiled", fault))
+    assert misses(group, Simulator("compiled", fault))
 
 
 @pytest.mark.slow
 def test_the_articles_figures_catch_a_friction_that_is_two_percent_off():
     fault = ["fix friction all viscous 1 scale 1 0.46 scale 2 5"]
-    assert "Arrival time" in misses("article", Rig("compiled", fault))
+    assert "Arrival time" in misses("article", Simulator("compiled", fault))
 
 
 @pytest.mark.slow
 def test_the_fence_checks_catch_moves_that_are_longer_than_the_walls_assume():
-    missed = misses("fences", Rig("compiled", ["fix again all nve/noforce"], episodes=1))
+    missed = misses("fences", Simulator("compiled", ["fix again all nve/noforce"], episodes=1))
     assert missed >= {"Moves across a fence, n = 1", "Moves into an obstacle, n = 1"}
 
 
@@ -113,7 +113,7 @@ def test_the_closed_form_of_circling():
 
 def test_a_nan_or_a_failed_simulation_is_a_miss():
     assert not Check("", 0, math.nan, math.inf).passed
-    (check,) = run_group("forces", Rig("compiled", ["no_such_command"]))
+    (check,) = run_group("forces", Simulator("compiled", ["no_such_command"]))
     assert not check.passed
     assert "no_such_command" in check.name
 
@@ -124,8 +124,8 @@ def test_the_command_prints_a_table_and_its_verdict(capsys, monkeypatch):
     table = capsys.readouterr().out
     assert all(word in table for word in ("Expected", "Measured", "Error", "20 of 20"))
 
-    def faulty(rig):
-        return validation.check_forces(Rig(rig.forces, REACTION))
+    def faulty(sim):
+        return validation.forces.check_forces(Simulator(sim.forces, REACTION))
 
     monkeypatch.setitem(validation.GROUPS, "forces", faulty)
     assert main(["validate", "--groups", "forces"]) == 1

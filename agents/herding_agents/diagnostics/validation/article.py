@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from herding_agents.diagnostics.validation.reference import push_and_turn
-from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_agents.diagnostics.validation.simulator import Check, Simulator
 from herding_env.arrays import Complexes
 
 # The article's timestep. The heuristic acts anew at each.
@@ -15,8 +15,8 @@ _SAMPLES_PER_TIME = 10
 _CRUISE, _CYCLE = (200, 300), (700, 900)
 
 
-def check_article(rig: Rig) -> Iterator[Check]:
-    positions = _run(rig)
+def check_article(sim: Simulator) -> Iterator[Check]:
+    positions = _run(sim)
     time = np.arange(len(positions)) / _SAMPLES_PER_TIME
     sheep, dog = positions[:, :-1], positions[:, -1]
     centre = sheep.mean(axis=1)
@@ -46,9 +46,9 @@ def check_article(rig: Rig) -> Iterator[Check]:
     yield Check("Limit cycle: φ in degrees", 39, phi, 1, is_known_miss=True)
 
 
-def _run(rig: Rig) -> Complexes:
+def _run(sim: Simulator) -> Complexes:
     """Every animal's position at each sample."""
-    with rig.flock("article", {"engine.timestep": _TIMESTEP}) as flock:
+    with sim.flock("article", {"engine.timestep": _TIMESTEP}) as flock:
         samples = [flock.positions]
         for _ in range(_HORIZON * _SAMPLES_PER_TIME):
             for _ in range(round(1 / (_SAMPLES_PER_TIME * _TIMESTEP))):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_agents.diagnostics.validation.simulator import Check, Simulator
 from herding_env import HerdingVectorEnv
 from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
 
@@ -27,23 +27,21 @@ _TURNS_PER_TIME = 0.2
 _BATCH = 100
 
 
-def check_fences(rig: Rig) -> Iterator[Check]:
-    if rig.forces == "native":  # They have no terrain.
-        return
-    config = rig.config("pen", _YARD)
+def check_fences(sim: Simulator) -> Iterator[Check]:
+    config = sim.config("pen", _YARD)
     fences, obstacles = config.terrain.fence_lines(), np.array(config.terrain.obstacles)
     crossed = entered = 0
     touched = np.zeros(config.flock.size + config.dogs.count, bool)
-    for first in range(0, rig.episodes, _BATCH):
-        seeds = range(first, min(first + _BATCH, rig.episodes))
-        envs = HerdingVectorEnv(len(seeds), config=config, lammps_commands=rig.extra_commands)
+    for first in range(0, sim.episodes, _BATCH):
+        seeds = range(first, min(first + _BATCH, sim.episodes))
+        envs = HerdingVectorEnv(len(seeds), config=config, lammps_commands=sim.lammps_commands)
         with contextlib.closing(envs):
             for before, after in _moves(envs, seeds):
                 crossed += crossings(before, after, fences)
                 entered += entries(before, after, obstacles)
                 touched |= (np.maximum(abs(after.real), abs(after.imag)) > _EDGE - 1).any(axis=0)
-    yield Check(f"Moves across a fence, n = {rig.episodes:,}", 0, crossed, 0)
-    yield Check(f"Moves into an obstacle, n = {rig.episodes:,}", 0, entered, 0)
+    yield Check(f"Moves across a fence, n = {sim.episodes:,}", 0, crossed, 0)
+    yield Check(f"Moves into an obstacle, n = {sim.episodes:,}", 0, entered, 0)
     # Without this, animals that never came near a fence would pass.
     kinds = sum(bool(animals.any()) for animals in np.split(touched, [config.flock.size]))
     yield Check("Kinds of animal that hit the outer fence", 2, kinds, 0)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.diagnostics.validation.rig import Check, Rig, largest
+from herding_agents.diagnostics.validation.simulator import Check, Simulator, largest
 from herding_env.engine import Engine
 from herding_env.flocks.starling_rules import BANK_COSINE, BANK_SINE
 
@@ -18,21 +18,19 @@ _FORWARD, _LEFT, _UP = np.array([[0.6, 0.8, 0], [-0.8, 0.6, 0], [0, 0, 1]])
 _UNSTEERED = {"flock": {"size": 1, "noise": 0, "height_pull": 0, "roost_turn": 0}}
 
 
-def check_flight(rig: Rig) -> Iterator[Check]:
-    if rig.forces == "native":  # This model has none.
-        return
-    yield from _check_level_flight(rig)
+def check_flight(sim: Simulator) -> Iterator[Check]:
+    yield from _check_level_flight(sim)
     for degrees in (30, -60):
-        yield from _check_bank(rig, degrees)
-    yield from _check_falcon(rig)
+        yield from _check_bank(sim, degrees)
+    yield from _check_falcon(sim)
 
 
 @contextlib.contextmanager
-def _flying(rig: Rig, scenario: str, settings: dict[str, Any]) -> Iterator[Engine]:
+def _flying(sim: Simulator, scenario: str, settings: dict[str, Any]) -> Iterator[Engine]:
     """The bird, and any falcon far above it, at their cruising speeds."""
-    config = rig.config(scenario, settings)
+    config = sim.config(scenario, settings)
     rows = slice(1 + config.dogs.count)
-    with contextlib.closing(Engine(config, 1, rig.extra_commands)) as engine:
+    with contextlib.closing(Engine(config, 1, sim.lammps_commands)) as engine:
         velocities = np.outer([_CRUISE_SPEED, _FALCON_SPEED], _FORWARD)
         engine.place([0], np.outer([0, 1000], _UP)[rows], velocities[rows])
         yield engine
@@ -42,8 +40,8 @@ def _advance(engine: Engine, time: float, *force: float) -> None:
     engine.advance(np.reshape(force, (1, -1, 3)), round(time / engine.config.engine.timestep))
 
 
-def _check_level_flight(rig: Rig) -> Iterator[Check]:
-    with _flying(rig, "starlings", _UNSTEERED) as engine:
+def _check_level_flight(sim: Simulator) -> Iterator[Check]:
+    with _flying(sim, "starlings", _UNSTEERED) as engine:
         heights = []
         for _ in range(60):
             _advance(engine, 1)
@@ -53,11 +51,11 @@ def _check_level_flight(rig: Rig) -> Iterator[Check]:
     yield Check("Its distance flown", 60 * _CRUISE_SPEED, flown, 1e-6)
 
 
-def _check_bank(rig: Rig, degrees: float) -> Iterator[Check]:
+def _check_bank(sim: Simulator, degrees: float) -> Iterator[Check]:
     """At cruising speed the lift is the weight, so a bank β leaves g·cos β of it upright."""
     bank, time = math.radians(degrees), 0.02
     fixed = {"flock.roll_in": 0, "flock.roll_out": 0}
-    with _flying(rig, "starlings", _UNSTEERED | fixed) as engine:
+    with _flying(sim, "starlings", _UNSTEERED | fixed) as engine:
         saved = engine.snapshot()
         saved.memory[0, [BANK_COSINE, BANK_SINE]] = math.cos(bank), math.sin(bank)
         engine.restore(saved)
@@ -75,14 +73,14 @@ def _check_bank(rig: Rig, degrees: float) -> Iterator[Check]:
         yield Check(f"{what}, over {time:g} s", expected, float(flown @ axis), 1e-2)
 
 
-def _check_falcon(rig: Rig) -> Iterator[Check]:
+def _check_falcon(sim: Simulator) -> Iterator[Check]:
     margin = _FALCON_FORCE / _FALCON_FRICTION
     for name, sign in [("greatest", 1), ("least", -1)]:
-        with _flying(rig, "falcon", _UNSTEERED) as engine:
+        with _flying(sim, "falcon", _UNSTEERED) as engine:
             _advance(engine, 10, *(sign * _FALCON_FORCE * _FORWARD))
             speed = float(engine.velocities[0, 1] @ _FORWARD)
         yield Check(f"A falcon's {name} speed", _FALCON_SPEED + sign * margin, speed, 1e-6)
-    with _flying(rig, "falcon", _UNSTEERED) as engine:
+    with _flying(sim, "falcon", _UNSTEERED) as engine:
         _advance(engine, time := 0.1, *(_FALCON_FORCE * _UP))
         ahead, up = engine.velocities[0, 1] @ _FORWARD, engine.velocities[0, 1, 2]
     rate = _FALCON_FORCE / _FALCON_SPEED

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from herding_agents.diagnostics.validation import reference
-from herding_agents.diagnostics.validation.rig import Check, Flock, Rig, largest
+from herding_agents.diagnostics.validation.simulator import Check, Flock, Simulator, largest
 from herding_env.arrays import Complexes, Floats
 
 DISTANCES = np.linspace(5, 195, 60)
@@ -15,11 +15,11 @@ EXACT = 1e-12
 TABULATED = 1.8e-5
 
 
-def check_forces(rig: Rig) -> Iterator[Check]:
-    yield from _cohesion(rig)
-    yield from _dogs(rig)
-    yield from _motion(rig)
-    yield _on_one_spot(rig)
+def check_forces(sim: Simulator) -> Iterator[Check]:
+    yield from _cohesion(sim)
+    yield from _dogs(sim)
+    yield from _motion(sim)
+    yield _on_one_spot(sim)
 
 
 def _pulls(flock: Flock, distances: Floats, others: tuple[complex, ...] = ()) -> Complexes:
@@ -40,9 +40,9 @@ def _relative_error(measured: Complexes, expected: Floats) -> float:
     return largest(measured - expected) / largest(expected)
 
 
-def _cohesion(rig: Rig) -> Iterator[Check]:
-    tolerance = TABULATED if rig.forces == "native" else EXACT
-    with rig.flock("random", {"flock.size": 2, "dogs.count": 0}) as flock:
+def _cohesion(sim: Simulator) -> Iterator[Check]:
+    tolerance = TABULATED if sim.forces == "native" else EXACT
+    with sim.flock("random", {"flock.size": 2, "dogs.count": 0}) as flock:
         error = _relative_error(_pulls(flock, DISTANCES), reference.sheep_on_sheep(DISTANCES))
         yield Check("Sheep on sheep, r = 5 to 195", 0, error, tolerance)
         ratios = _pulls(flock, SHORT_DISTANCES) / reference.sheep_on_sheep(SHORT_DISTANCES)
@@ -51,20 +51,20 @@ def _cohesion(rig: Rig) -> Iterator[Check]:
         yield Check("Sheep on sheep, past the cutoff", 0, largest(beyond), 0)
 
 
-def _dogs(rig: Rig) -> Iterator[Check]:
-    with rig.flock("random", {"flock.size": 1}) as flock:
+def _dogs(sim: Simulator) -> Iterator[Check]:
+    with sim.flock("random", {"flock.size": 1}) as flock:
         on_sheep, on_dog = _pulls(flock, DISTANCES)
     error = _relative_error(on_sheep, reference.dog_on_sheep(DISTANCES))
     yield Check("Dog on sheep, r = 5 to 195", 0, error, EXACT)
     yield Check("Sheep on dog: no reaction", 0, largest(on_dog), 0)
-    with rig.flock("random", {"flock.size": 1, "dogs.count": 2}) as flock:
+    with sim.flock("random", {"flock.size": 1, "dogs.count": 2}) as flock:
         error = _relative_error(_pulls(flock, DISTANCES, (1e4,)), reference.dog_on_dog(DISTANCES))
     yield Check("Dog on dog, r = 5 to 195", 0, error, EXACT)
 
 
-def _motion(rig: Rig) -> Iterator[Check]:
+def _motion(sim: Simulator) -> Iterator[Check]:
     velocity, action = 3 - 4j, 72 + 96j
-    with rig.flock("random", {"flock.size": 1}) as flock:
+    with sim.flock("random", {"flock.size": 1}) as flock:
         flock.place([0, 1e4], [velocity, velocity])
         flock.advance(0, 0.5)
         sheep, dog = -flock.accelerations / flock.velocities
@@ -75,8 +75,8 @@ def _motion(rig: Rig) -> Iterator[Check]:
         yield Check("Dog's top speed", abs(action) / reference.DOG_FRICTION, top_speed, EXACT)
 
 
-def _on_one_spot(rig: Rig) -> Check:
-    with rig.flock("random", {"flock.size": 2, "dogs.count": 2}) as flock:
+def _on_one_spot(sim: Simulator) -> Check:
+    with sim.flock("random", {"flock.size": 2, "dogs.count": 2}) as flock:
         flock.place([7 + 7j] * 4)
         flock.advance(np.zeros(2), 1)
         return Check("Two sheep, two dogs on one spot: force", 0, largest(flock.accelerations), 0)

@@ -7,20 +7,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from herding_agents.diagnostics.validation.rig import Check, Rig
+from herding_agents.diagnostics.validation.simulator import Check, Simulator
 
 # (sheep, neighbours): the median ticks to success, or None where there was none.
 _MEDIAN_TICKS = {(20, 12): 457, (50, 49): 478, (50, 30): 453, (100, 60): 475, (100, 20): None}
 _EPISODES, _FAILING_EPISODES = 30, 6
 
 
-def check_strombom(rig: Rig) -> Iterator[Check]:
-    if rig.forces == "native":  # This model has none.
-        return
+def check_strombom(sim: Simulator) -> Iterator[Check]:
     for (sheep, neighbours), expected in _MEDIAN_TICKS.items():
-        config = rig.config("strombom", {"flock.size": sheep, "flock.neighbours": neighbours})
+        config = sim.config("strombom", {"flock.size": sheep, "flock.neighbours": neighbours})
         episodes = _EPISODES if expected else _FAILING_EPISODES
-        times = rig.times_to_success("strombom", config, episodes)
+        times = sim.times_to_success("strombom", config, episodes)
         case = f"{sheep} sheep, {neighbours} neighbours, n = {episodes}"
         successes = int(np.isfinite(times).sum())
         yield Check(f"Successes, {case}", episodes if expected else 0, successes, 0)

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.optimize import fsolve
 
-from herding_agents.diagnostics.validation.rig import Check, Rig, largest
+from herding_agents.diagnostics.validation.simulator import Check, Simulator, largest
 from herding_env.arrays import Floats
 
 _FIGURES = ("separation", "angular speed", "driver's speed", "evader's speed")
 _COARSE, _FINE = 0.01, 0.005
 
 
-def check_two_body(rig: Rig) -> Iterator[Check]:
-    separation, _, driver, evader = _settle(rig, 0, 80, _FINE)
+def check_two_body(sim: Simulator) -> Iterator[Check]:
+    separation, _, driver, evader = _settle(sim, 0, 80, _FINE)
     yield Check("Pursuit: separation", math.sqrt(2), separation, 1e-11)
     yield Check("Pursuit: driver's speed", 1 / math.sqrt(2), driver, 1e-11)
     yield Check("Pursuit: evader's speed", 1 / math.sqrt(2), evader, 1e-11)
     for sense in (1, -1):
         name, exact = f"Circling, κ = {sense:+}", rigid_rotation(sense)
-        coarse, fine = (_settle(rig, sense, 200, timestep) for timestep in (_COARSE, _FINE))
+        coarse, fine = (_settle(sim, sense, 200, timestep) for timestep in (_COARSE, _FINE))
         for figure, expected, measured in zip(_FIGURES, exact, fine, strict=True):
             yield Check(f"{name}: {figure}", expected, measured, 2e-5)
         order = math.log(largest(coarse - exact) / largest(fine - exact), _COARSE / _FINE)
@@ -46,9 +46,9 @@ def rigid_rotation(sense: int) -> Floats:
     return np.array([r, omega, *np.abs(np.multiply(multiples(r, omega), r * omega))])
 
 
-def _settle(rig: Rig, sense: int, time: float, timestep: float) -> Floats:
+def _settle(sim: Simulator, sense: int, time: float, timestep: float) -> Floats:
     """The `_FIGURES` after `time`."""
-    with rig.flock("driver-evader", {"engine.timestep": timestep}) as flock:
+    with sim.flock("driver-evader", {"engine.timestep": timestep}) as flock:
         flock.advance(sense, time)
         (offset,), (drift,) = np.diff(flock.positions), np.diff(flock.velocities)
         evader, driver = np.abs(flock.velocities)

@@ -1,0 +1,105 @@
+"""A check's result, and the engine that it is measured on. Vectors are complex, x + iy."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herding_agents.policies.loading import config_for, find_policy
+from herding_env import Config, HerdingVectorEnv, load_config
+from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
+from herding_env.engine import Engine
+
+
+class Check(NamedTuple):
+    """One measured figure, which passes if it is within `tolerance` of the expected one."""
+
+    name: str
+    expected: float
+    measured: float
+    tolerance: float
+    is_known_miss: bool = False
+    """A published figure that the published equations do not give: no pass, but no fault either."""
+
+    @property
+    def error(self) -> float:
+        """How far the measured figure is from the expected one."""
+        return abs(self.measured - self.expected)
+
+    @property
+    def passed(self) -> bool:
+        """False for a NaN too."""
+        return bool(self.error <= self.tolerance)
+
+
+def largest(differences: ArrayLike) -> float:
+    """The largest absolute value."""
+    return float(np.abs(differences).max())
+
+
+class Flock:
+    """One flock in an engine: the sheep, then the dogs."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @property
+    def positions(self) -> Complexes:
+        return as_complex(self._engine.positions[0])
+
+    @property
+    def velocities(self) -> Complexes:
+        return as_complex(self._engine.velocities[0])
+
+    @property
+    def accelerations(self) -> Complexes:
+        return as_complex(self._engine.accelerations()[0])
+
+    def place(self, positions: ArrayLike, velocities: ArrayLike = 0) -> None:
+        self._engine.place([0], as_pairs(positions), as_pairs(velocities))
+
+    def advance(self, action: ArrayLike, time: float) -> None:
+        """Holds `action`, the force on each dog, for `time`."""
+        steps = round(time / self._engine.config.engine.timestep)
+        self._engine.advance(as_pairs(action).reshape(1, -1, 2), steps)
+
+
+@dataclasses.dataclass(frozen=True)
+class Simulator:
+    """One kind of forces, and LAMMPS commands to run after the engine's own."""
+
+    forces: str = "compiled"
+    lammps_commands: Sequence[str] = ()
+    episodes: int = 20
+    """For the checks that are made over random episodes."""
+
+    def config(self, scenario: str, settings: dict[str, Any] | None = None) -> Config:
+        """`settings` has dotted keys, such as `flock.size`."""
+        return load_config(scenario, {"engine.forces": self.forces, **(settings or {})})
+
+    @contextlib.contextmanager
+    def flock(self, scenario: str, settings: dict[str, Any] | None = None) -> Iterator[Flock]:
+        """Placed at the scenario's start, if that lists every animal."""
+        config = self.config(scenario, settings)
+        with contextlib.closing(Engine(config, 1, self.lammps_commands)) as engine:
+            flock = Flock(engine)
+            if config.start.sheep and config.start.dogs:
+                flock.place(as_complex([*config.start.sheep, *config.start.dogs]))
+            yield flock
+
+    def times_to_success(self, policy: str, config: Config, episodes: int) -> Floats:
+        """For a task that ends on success, from the seeds 0, 1, …. A failure takes for ever."""
+        config = config_for(maker := find_policy(policy), config)
+        envs = HerdingVectorEnv(episodes, None, config, None, self.lammps_commands, "Disabled")
+        with contextlib.closing(envs):
+            acting, times = maker(envs.batch), np.full(episodes, np.inf)
+            observations, _ = envs.reset(seed=0)
+            for step in range(1, config.episode_steps + 1):
+                observations, _, terminated, _, _ = envs.step(acting.predict(observations)[0])
+                times[terminated & (times == np.inf)] = step * config.engine.control_period
+                if terminated.all():
+                    break
+        return times
