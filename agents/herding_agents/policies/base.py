@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from herding_env import Config, HerdingError
 from herding_env.arrays import Complexes, Floats, Floats32, Integers
-from herding_env.config.fields import Section
+from herding_env.config.schema.fields import Section
 from herding_env.envs.batch import Batch
-from herding_env.plugins import Plugin
+from herding_env.identity import Plugin
 from herding_env.recording.storage import PathLike
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Policy:
     A subclass writes `act`, `start_episodes` if it has a memory, and `Settings` if it has any.
 
     Args:
-        task: The batch of episodes that it acts in, which it keeps as `batch`.
+        batch: The batch of episodes that it acts in. It keeps that, and its `config`.
         settings: An instance of its `Settings`. By default, the defaults.
     """
 
@@ -48,9 +48,8 @@ class Policy:
 
     _episodes: tuple[Integers, list[object]] | None = None
 
-    def __init__(self, task: Batch, settings: Any = None) -> None:
-        self.batch = self.task = task
-        self.config = task.config
+    def __init__(self, batch: Batch, settings: Any = None) -> None:
+        self.batch, self.config = batch, batch.config
         self.settings: Any = settings or self.Settings()
 
     @classmethod
@@ -124,9 +123,6 @@ def directions(vectors: Complexes) -> Complexes:
     """Each vector scaled to length 1. A zero vector points along x."""
     lengths = np.abs(vectors)
     return np.divide(vectors, lengths, out=np.ones_like(vectors), where=lengths > 0)
-
-
-unit = directions  # Its released name.
 
 
 def as_actions(vectors: Complexes) -> Floats:

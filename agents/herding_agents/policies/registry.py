@@ -1,19 +1,28 @@
-"""The registers of policies and of kinds of policy file, and what they give: a `PolicyMaker`."""
+"""The registries of policies and of kinds of policy file, and what they give: a `PolicyMaker`."""
 
+import contextlib
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, overload, runtime_checkable
+from typing import Any, Protocol, Self, TypeVar, overload, runtime_checkable
 
 from numpy.typing import ArrayLike
 
 from herding_agents.policies.base import Policy, PolicyError
-from herding_env import Config
+from herding_agents.policies.wrappers import (
+    AnyVectorEnv,
+    SavedWrapper,
+    Wrapper,
+    apply_wrapper,
+    wrapper_name,
+)
+from herding_env import Config, HerdingVectorEnv
 from herding_env.arrays import Floats32
 from herding_env.envs.batch import Batch
-from herding_env.plugins import Plugin, Registry
+from herding_env.identity import Plugin
+from herding_env.plugins import Registry
 
 
 @runtime_checkable
@@ -44,17 +53,59 @@ class PolicyMaker:
     """The class, function or object that it was given as."""
     files: Mapping[str, Path] = dataclasses.field(default_factory=dict)
     """What it is read from: its own file under the key "", and others under their settings."""
+    wrappers: Sequence[Wrapper] = ()
+    """Those that it was given, from the innermost outwards."""
+    saved_wrapper: SavedWrapper | None = None
+    """The one that its file asks for."""
 
     def __call__(self, batch: Batch) -> Policy:
-        try:
+        with self.naming_errors():
             policy = self.make(batch)
+        policy.name = self.name or vars(policy).get("name") or name_of(type(policy))
+        policy.plugins = [*policy.plugins, *(p for p in self.plugins if p not in policy.plugins)]
+        return policy
+
+    def config_for(self, config: Config) -> Config:
+        """`config`, with the observation that the policy was made for."""
+        wanted = self.observation_in(config)
+        is_shown = wanted == config.task.observation
+        return config if is_shown else config.replace({"task.observation": wanted})
+
+    def wrap(self, env: AnyVectorEnv) -> AnyVectorEnv:
+        """The env that the policy acts in: `env` in all its wrappers."""
+        for wrapper in self.wrappers:
+            env = apply_wrapper(wrapper, env)
+        with self.naming_errors():
+            return self.saved_wrapper.wrap(env, self.wrappers) if self.saved_wrapper else env
+
+    def try_in(self, config: Config) -> Policy:
+        """Makes the policy for an env that never runs, to learn early whether it fits."""
+        with self.idle_env(self.config_for(config)) as (batch, _):
+            return self(batch)
+
+    @contextlib.contextmanager
+    def idle_env(self, config: Config) -> Iterator[tuple[Batch, AnyVectorEnv]]:
+        """A batch that has not opened LAMMPS, and the wrapped env over it."""
+        with contextlib.closing(HerdingVectorEnv(self.envs or 1, config=config)) as env:
+            yield env.batch, self.wrap(env)
+
+    def without_wrappers(self) -> Self:
+        return dataclasses.replace(self, wrappers=(), saved_wrapper=None)
+
+    def wrapper_in_words(self) -> str:
+        """For messages. It is empty if the policy acts in the bare env."""
+        if self.wrappers:
+            return f"the wrapper '{wrapper_name(self.wrappers[-1])}'"
+        return str(self.saved_wrapper or "")
+
+    @contextlib.contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        try:
+            yield
         except PolicyError as error:
             if not self.name:
                 raise
             raise PolicyError(f"cannot use the policy '{self.name}': {error}") from None
-        policy.name = self.name or vars(policy).get("name") or own_name(type(policy))
-        policy.plugins = [*policy.plugins, *(p for p in self.plugins if p not in policy.plugins)]
-        return policy
 
 
 PolicyFunction = Callable[[Floats32], ArrayLike]
@@ -92,7 +143,7 @@ def register_policy(
         raise TypeError(f"a policy is a Policy, a function or has `predict`, got {policy!r:.60}")
     if observation is not None:
         policy.observation = observation
-    POLICIES.add(name or own_name(policy), policy)
+    POLICIES.add(name or name_of(policy), policy)
     return policy
 
 
@@ -102,7 +153,7 @@ def heuristic_for(config: Config) -> str | None:
     return rules.get(config.task.kind, "heuristic" if config.dimensions == 2 else None)
 
 
-def own_name(policy: object) -> str:
+def name_of(policy: object) -> str:
     """A subclass does not go by the name of its parent."""
     policy = getattr(policy, "func", policy)
     name = getattr(policy, "__dict__", {}).get("name")

@@ -17,7 +17,7 @@ from herding_agents import (
 )
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.evaluation.seeds import benchmark_seeds, validation_seeds
-from herding_agents.policies.heuristics import PushAndTurn
+from herding_agents.policies.rules.heuristics import PushAndTurn
 from herding_env import HerdingEnv, HerdingVectorEnv, load_config, register_observation
 from herding_env.envs.parallel import HerdingParallelEnv
 
@@ -27,9 +27,9 @@ SHORT = {"task.horizon": 6}
 class Ramp(Policy):
     """Pushes a tenth harder at every step of an episode."""
 
-    def __init__(self, task, settings=None):
-        super().__init__(task, settings)
-        self.steps = np.full(task.count, 99)
+    def __init__(self, batch, settings=None):
+        super().__init__(batch, settings)
+        self.steps = np.full(batch.count, 99)
 
     def start_episodes(self, envs):
         self.steps[envs] = 0
@@ -64,17 +64,11 @@ def low_pass():
         lambda: Ramp(HerdingVectorEnv(2).batch),
         RecurrentRamp,
         lambda: functools.partial(Ramp, settings=None),
-        lambda: lambda task: Ramp(task),
     ],
 )
 def test_a_policy_with_a_memory_starts_every_episode_afresh(form):
     actions = roll_out(form(), SHORT, [5, 6, 7]).actions
     assert actions[..., 0] == pytest.approx(np.tile(np.arange(1, 7) / 10, (3, 1)))
-
-
-def test_a_function_that_makes_a_policy_still_works_whatever_its_argument_is_called():
-    made = simulate(lambda episodes: load_policy("heuristic", episodes), SHORT)
-    assert np.array_equal(made.actions, simulate("heuristic", SHORT).actions)
 
 
 def test_a_plain_function_meets_episodes_as_in_its_authors_own_loop():

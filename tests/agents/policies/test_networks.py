@@ -11,11 +11,11 @@ from gymnasium.utils.env_checker import check_env
 
 from herding_agents import load_policy
 from herding_agents.cli import main
-from herding_agents.policies.dog_frame import DogFrame, VectorDogFrame
 from herding_agents.policies.features import Features
-from herding_agents.policies.flock_features import FlockFeatures
-from herding_agents.policies.learned import SHIPPED, Actor, LearnedPolicy
+from herding_agents.policies.features.dog_frame import DogFrame, VectorDogFrame
+from herding_agents.policies.features.flock import FlockFeatures
 from herding_agents.policies.networks import Perceptron
+from herding_agents.policies.networks.learned import SHIPPED, Actor, LearnedPolicy
 from herding_agents.training.config import Experiment, load_experiment
 from herding_env import HerdingVectorEnv, InputError, load_config
 
@@ -97,7 +97,7 @@ def test_a_shipped_network_was_made_by_its_config_file_and_acts(path, request):
 def test_features_are_the_same_in_any_units():
     usual, small = load_config(), load_config(None, {"scale": {"length": 2, "sheep_speed": 0.1}})
     observations = np.random.default_rng(0).uniform(0.1, 1, (5, 11))
-    features = FlockFeatures.in_frame(usual, "dog")
+    features = FlockFeatures.of(usual)
     inputs = [
         features.encode(observations, HerdingVectorEnv(1, config=own).batch.observer, own).inputs
         for own in (usual, small)
@@ -111,7 +111,7 @@ def test_a_shipped_network_behind_the_wrapper_is_the_shipped_policy():
     observation, features = plain.reset(seed=3)[0], wrapped.reset(seed=3)[0]
     for _ in range(10):
         observation = plain.step(policy.predict(observation)[0])[0]
-        features = wrapped.step(policy.actor(features[None])[0])[0]
+        features = wrapped.step(policy.actor.network(features[None])[0])[0]
     dogs = [env.unwrapped.state.dog_positions for env in (plain, wrapped)]
     assert dogs[0] == pytest.approx(dogs[1], abs=1e-2)
 

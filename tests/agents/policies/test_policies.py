@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 from herding_agents import Policy, PolicyError, load_policy, run_benchmark, simulate
 from herding_agents.cli import main
 from herding_agents.evaluation.tuning import tune
-from herding_agents.policies.learned import Actor
-from herding_agents.policies.loading import SHIPPED
+from herding_agents.policies.networks.learned import SHIPPED, Actor
 from herding_env import load_config
 
 SHEEP = np.random.default_rng(0).uniform(-25, 25, (30, 2))
@@ -135,8 +134,12 @@ def test_the_tune_command_prints_a_name_that_loads(env, capsys):
 
 def test_a_networks_actions_do_not_depend_on_the_number_of_cores():
     actor = Actor.load(SHIPPED / "ddpg.npz")
-    inputs = np.random.default_rng(0).normal(size=(534, len(actor.layers[0][0]))).astype(np.float32)
+    inputs = (
+        np.random.default_rng(0)
+        .normal(size=(534, len(actor.network.layers[0][0])))
+        .astype(np.float32)
+    )
     with threadpool_limits(1, "blas"):
-        expected = actor(inputs)
+        expected = actor.network(inputs)
     with threadpool_limits(2, "blas"):
-        assert np.array_equal(actor(inputs), expected)
+        assert np.array_equal(actor.network(inputs), expected)

@@ -40,7 +40,9 @@ def test_a_model_gets_its_observation_and_its_statistics(trained):
     name = f"sb3:{folder}/model.zip"
     for policy in (model, f"{name}:vecnormalize={folder}/statistics.pkl"):
         assert simulate(policy, SHORT, 4).actions == pytest.approx(actions, abs=1e-7)
-    assert simulate(name, SHORT, 4).actions != pytest.approx(actions, abs=1e-4)
+    assert simulate(f"{name}:vecnormalize=none", SHORT, 4).actions != pytest.approx(
+        actions, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_the_command_takes_the_prefix_and_refuses_a_bare_zip(trained, tmp_path, 
     said = capsys.readouterr().err
     assert f"sb3:{path}" in said
     assert "unpickled" in said
-    assert main([*command, "--policies", f"sb3:{path}"]) == 0
+    assert main([*command, "--policies", f"sb3:{path}:vecnormalize=none"]) == 0
     [method] = load_results(tmp_path)[1]["methods"]
     assert (method["observation"], method["plugins"][0]["source"]) == ("full", str(path))
 

@@ -19,14 +19,17 @@ if TYPE_CHECKING:
 _BLOCK_ROWS = 64
 
 
-def in_blocks(rows: np.ndarray) -> np.ndarray:
-    """`rows` as (blocks, 64, …), with the last one repeated to fill the last block.
+def in_blocks(rows: Any) -> list[Any]:
+    """An array, or a dict of them, in blocks of 64 rows. The last row fills the last block.
 
     Torch rounds a row differently as the number of rows changes, which is enough to change an
     episode. So it is always given this many.
     """
+    if isinstance(rows, Mapping):
+        parts = zip(*map(in_blocks, rows.values()), strict=True)
+        return [dict(zip(rows, block, strict=True)) for block in parts]
     filled = rows.take(np.arange(len(rows) + -len(rows) % _BLOCK_ROWS), axis=0, mode="clip")
-    return filled.reshape(-1, _BLOCK_ROWS, *rows.shape[1:])
+    return np.split(filled, len(filled) // _BLOCK_ROWS)
 
 
 @contextlib.contextmanager

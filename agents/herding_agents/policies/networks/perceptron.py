@@ -34,6 +34,10 @@ def _apply_layer(inputs: Floats32, weights: Floats32, biases: Floats32, floor: f
     return outputs
 
 
+def _singles(array: NDArray[Any], *shape: int) -> Floats32:
+    return np.ascontiguousarray(array, np.float32).reshape(shape)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Perceptron:
     """Linear layers, each followed by an activation."""
@@ -85,14 +89,12 @@ class Perceptron:
         for (weights, biases), activation in zip(self.layers, self.activations, strict=True):
             inputs, outputs = weights.shape[-2:]
             copies = weights.size // (inputs * outputs)
-            arrays = (
-                values.reshape(copies, len(values) // copies, inputs),
-                weights.reshape(copies, inputs, outputs),
-                biases.reshape(copies, outputs),
-            )
-            singles = (np.ascontiguousarray(array, np.float32) for array in arrays)
-            floor = 0.0 if activation == "relu" else -math.inf
-            values = _apply_layer(*singles, floor).reshape(-1, outputs)
+            values = _apply_layer(
+                _singles(values, copies, len(values) // copies, inputs),
+                _singles(weights, copies, inputs, outputs),
+                _singles(biases, copies, outputs),
+                0.0 if activation == "relu" else -math.inf,
+            ).reshape(-1, outputs)
             if activation != "relu":
                 values = ACTIVATIONS[activation](values)
         return values

@@ -21,7 +21,7 @@ _WIDE = 64 if WIDTH == 8 else 16
 
 
 def _tiling(height: int, width: int) -> Any:
-    """A kernel that writes `left @ right` to `out` in tiles of this size."""
+    """Compiled code that writes the tile of `left @ right` that begins at `out[row, column]`."""
     strip_type = ir.VectorType(ir.FloatType(), width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -52,11 +52,10 @@ def _tiling(height: int, width: int) -> Any:
             builder.store(builder.load(total), strip(2, at), align=4)
         return context.get_dummy_value()
 
-    @intrinsic
     def fill_tile(_typing: Any, left: Any, right: Any, out: Any, row: Any, column: Any) -> Any:
         return types.void(left, right, out, types.intp, types.intp), generate
 
-    return fill_tile
+    return intrinsic(fill_tile)
 
 
 _fill_wide, _fill_narrow = _tiling(4, _WIDE), _tiling(8, 8)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from herding_agents.policies.base import directions
-from herding_agents.policies.heuristics import Heuristic
 from herding_agents.policies.registry import register_policy
+from herding_agents.policies.rules.heuristics import Heuristic
 from herding_env.arrays import Floats, Floats32, as_complex, as_pairs
-from herding_env.config.fields import NonNegative, Positive, Section
+from herding_env.config.schema.fields import NonNegative, Positive, Section
 
 
 @register_policy

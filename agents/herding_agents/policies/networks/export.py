@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from herding_agents.policies.features import Features, scale_actions
-from herding_agents.policies.networks import Network
 from herding_env import Config, InputError
 from herding_env.recording.storage import PathLike, replacing
 from herding_env.tasks.observations import DecodedObservation, Observer
@@ -87,10 +86,10 @@ class TorchPolicy(torch.nn.Module):
     """From an env's observations, (size,) or (envs, size), to its actions."""
 
     def __init__(
-        self, features: Features, network: Network, config: Config, strength: float
+        self, features: Features, network: torch.nn.Module, config: Config, strength: float
     ) -> None:
         super().__init__()
-        self.network = network.to_torch()
+        self.network = network
         self._features, self._config, self._strength = features, config, strength
         self._observer = _TensorObserver(config)
 
@@ -101,9 +100,7 @@ class TorchPolicy(torch.nn.Module):
             observations.double(), self._observer, self._config, _TensorFunctions
         )
         actions = to_actions(self.network(inputs.float()).double())
-        if self._strength != 1:
-            actions = scale_actions(actions, self._strength, self._config)
-        return cast(Tensor, actions).float()
+        return cast(Tensor, scale_actions(actions, self._strength, self._config)).float()
 
 
 def write_onnx(module: torch.nn.Module, size: int, path: PathLike) -> None:
@@ -118,6 +115,6 @@ def write_onnx(module: torch.nn.Module, size: int, path: PathLike) -> None:
             example = (torch.ones(2, size),)
             torch.onnx.export(module, example, content, dynamic_axes=axes, dynamo=False, **names)  # type: ignore[arg-type]
     except torch.onnx.OnnxExporterError as error:
-        raise InputError(f"cannot export to ONNX, which needs herding[onnx]: {error}") from None
+        raise InputError(f"cannot export to ONNX, which needs herding-gym[onnx]: {error}") from None
     with replacing(path) as file:
         file.write(content.getvalue())

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from herding_agents.policies.base import as_actions, directions
-from herding_agents.policies.heuristics import Heuristic
 from herding_agents.policies.registry import register_policy
+from herding_agents.policies.rules.heuristics import Heuristic
 from herding_env.arrays import Floats, Floats32, Integers
-from herding_env.config.fields import NonNegative, Positive, Section
+from herding_env.config.schema.fields import NonNegative, Positive, Section
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.random import seeded_uniform
 

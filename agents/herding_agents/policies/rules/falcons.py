@@ -5,7 +5,7 @@ import numpy as np
 from herding_agents.policies.base import Policy
 from herding_agents.policies.registry import register_policy
 from herding_env.arrays import Floats, Floats32
-from herding_env.config.fields import NonNegative, Section
+from herding_env.config.schema.fields import NonNegative, Section
 
 
 def fly_towards(offsets: Floats) -> Floats:

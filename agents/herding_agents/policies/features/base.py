@@ -1,17 +1,16 @@
-"""What a network is given of an observation, and how its outputs become actions.
+"""Features that leave an observation as it is, and what all features have in common.
 
-The arithmetic here is written once, for NumPy's arrays and torch's tensors alike.
+Their arithmetic is written once, for NumPy's arrays and torch's tensors alike.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from herding_agents.policies.base import PolicyError
+from herding_agents.policies.base import PolicyError, action_size
 from herding_env import Config
-from herding_env.config.fields import Count, Section
-from herding_env.plugins import Registry
+from herding_env.config.schema.fields import Count, Section
 from herding_env.tasks.observations import Observer
 
 # A NumPy array or a torch tensor, which share their operators but no type.
@@ -20,6 +19,8 @@ Array: TypeAlias = Any
 Functions: TypeAlias = Any
 # A smaller difference is a tie. Rounding, which differs from NumPy to torch, must not decide it.
 TIE = 1e-10
+
+Frame = Literal["dog", "world"]
 
 
 class Encoding(NamedTuple):
@@ -32,20 +33,27 @@ class Encoding(NamedTuple):
 
 
 class Features(Section):
-    """A network's inputs and outputs. These are the plain ones: the observation and the action.
+    """A network's inputs and outputs. These are the plain ones: the observation and the action."""
 
-    A subclass that does more is added to `FEATURES`, under the default of its `kind`.
-    """
+    chooses: ClassVar[bool] = False
+    """They choose among the network's outputs, so only a learner with no gradient can use them."""
+    last_activation: ClassVar[str] = "tanh"
 
     kind: str = "plain"
     observation: str
+    frame: Frame = "world"
     dogs: Count
     dimensions: Count = 2
     size: Count | None = None
-    """Of the observation, after any wrapper."""
+    """Of the network's input, if that is the observation, after any wrapper."""
 
     @classmethod
-    def of(cls, config: Config, size: int | None = None) -> Self:
+    def can_read(cls, config: Config, frame: Frame = "dog") -> bool:
+        """Whether they are the features for this config's observation, when `frame` is wanted."""
+        return True
+
+    @classmethod
+    def of(cls, config: Config, size: int | None = None, frame: Frame = "dog") -> Self:
         """For an env with this config, whose observation a wrapper may have given this `size`."""
         return cls(
             observation=config.task.observation,
@@ -62,15 +70,21 @@ class Features(Section):
         """A name for each input, by which the weights of one network carry over to another."""
         return [f"{self.observation} {column}" for column in range(self.size or 0)]
 
+    def observation_size(self, observer: Observer) -> int:
+        return self.size or observer.size
+
+    def misfit(self, config: Config) -> str:
+        """What the network was trained with, and an env with this config lacks."""
+        if config.dogs.count != self.dogs and not self._serves_any_team():
+            return f"dogs.count {self.dogs}, and this env has {config.dogs.count}"
+        if config.dimensions != self.dimensions:
+            return f"{self.dimensions} dimensions, and this env has {config.dimensions}"
+        return self._what_is_missing(config)
+
     def check_fit(self, config: Config) -> None:
         """Raises `PolicyError` unless an env with this config can feed the network."""
-        if config.dogs.count != self.dogs:
-            reason = f"dogs.count {self.dogs}, and this env has {config.dogs.count}"
-        elif config.dimensions != self.dimensions:
-            reason = f"{self.dimensions} dimensions, and this env has {config.dimensions}"
-        elif not (reason := self._what_is_missing(config)):
-            return
-        raise PolicyError(f"it was trained with {reason}")
+        if reason := self.misfit(config):
+            raise PolicyError(f"it was trained with {reason}")
 
     def encode(
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np
@@ -83,21 +97,49 @@ class Features(Section):
             )
         return Encoding(observations, lambda outputs: outputs)
 
+    def _serves_any_team(self) -> bool:
+        return False
+
     def _what_is_missing(self, config: Config) -> str:
         if (shown := config.task.observation) == self.observation:
             return ""
         return f"task.observation {self.observation}, and this env has {shown}"
 
 
-FEATURES = Registry[type[Features]]("kind of features")
-FEATURES.add("plain", Features)
+class SharedFeatures(Features):
+    """From one dog's own view to its action: parameter sharing. They serve a team of any size."""
+
+    kind: str = "shared"
+
+    @classmethod
+    def can_read(cls, config: Config, frame: Frame = "dog") -> bool:
+        return Observer(config).is_per_dog
+
+    @classmethod
+    def of(cls, config: Config, size: int | None = None, frame: Frame = "dog") -> Self:
+        return super().of(config, Observer(config).layout.size).model_copy(update={"dogs": 1})
+
+    def observation_size(self, observer: Observer) -> int:
+        return observer.size
+
+    def encode(
+        self, observations: Array, observer: Observer, config: Config, xp: Functions = np
+    ) -> Encoding:
+        views = observations.reshape(-1, observer.layout.size)
+        inputs, _ = super().encode(views, observer, config, xp)
+        return Encoding(inputs, lambda outputs: outputs.reshape(-1, action_size(config)))
+
+    def _serves_any_team(self) -> bool:
+        return True
 
 
 def scale_actions(actions: Array, factor: float, config: Config) -> Array:
     """`factor` times the force of `actions`, (envs, dogs·dimensions), as far as a dog can give."""
+    if factor == 1:
+        return actions
     if config.flock.limits_each_axis:
         return (factor * actions.clip(-1, 1)).clip(-1, 1)
     vectors = actions.reshape(-1, config.dogs.count, config.dimensions)
     lengths = (vectors * vectors).sum(-1)[..., None] ** 0.5
     scaled = vectors * factor / (lengths * max(factor, 1)).clip(1, None)
-    return scaled.reshape(-1, config.dogs.count * config.dimensions)
+    return scaled.reshape(-1, action_size(config))

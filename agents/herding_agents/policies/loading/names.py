@@ -1,7 +1,6 @@
 """Finding a policy, from its name or from whatever else it was given as."""
 
 import dataclasses
-import functools
 import os
 import re
 import warnings
@@ -10,33 +9,25 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from herding_agents.policies import (  # noqa: F401
-    airspace_features,
-    falcons,
-    farthest_first,
-    heuristics,
-    imported,
-    shared_features,
-    stable_baselines,
-    strombom,
-    team_features,
-)
+from herding_agents.policies import rules  # noqa: F401  They register.
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.learned import SHIPPED, LearnedPolicy, load_actor
+from herding_agents.policies.loading import stable_baselines, user_code
+from herding_agents.policies.networks.learned import SHIPPED, maker_of_network
 from herding_agents.policies.registry import (
     POLICIES,
     POLICY_FILES,
     PolicyLike,
     PolicyMaker,
     Predictor,
-    own_name,
+    name_of,
 )
+from herding_agents.policies.wrappers import Wrapper, wrapper_layers, wrapper_record
 from herding_env import Config, InputError
-from herding_env.config.yaml_files import parse_yaml
+from herding_env.config.files.yaml_files import parse_yaml
 from herding_env.envs.base import batch_of
-from herding_env.envs.batch import Batch
 from herding_env.errors import suggest
-from herding_env.plugins import describe, load_entry_points
+from herding_env.identity import describe
+from herding_env.plugins import load_entry_points
 
 POLICIES.update({path.stem: path for path in sorted(SHIPPED.glob("*.npz"))})
 
@@ -53,13 +44,29 @@ def policy_names() -> list[str]:
     return list(POLICIES)
 
 
+def wrapped(policy: PolicyLike, wrapper: Wrapper) -> PolicyMaker:
+    """A policy that acts in a wrapped env, wherever it is run. Those beside it do not.
+
+    Args:
+        policy: Anything that `simulate` takes.
+        wrapper: Is given a Gymnasium vector env, and returns the one that the policy acts in. For
+            a run, it takes the place of the run's own wrapper if it is made of the same classes.
+    """
+    if not callable(wrapper):
+        raise PolicyError(f"a wrapper is a function of a vector env, got {wrapper!r:.60}")
+    maker = find_policy(policy)
+    plugins = [*maker.plugins, wrapper_record(wrapper)]
+    return dataclasses.replace(maker, wrappers=(wrapper, *maker.wrappers), plugins=plugins)
+
+
 def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
     """A policy that is ready to act in `env`.
 
     Args:
         name: One of `policy_names()`, a run folder, a saved policy or plan, `module:callable`,
             `sb3:model.zip`, or anything else that `simulate` takes.
-        env: A herding env of any kind, wrapped or not.
+        env: A herding env of any kind, wrapped or not. If the policy has a wrapper, it is the env
+            in that wrapper.
         settings: The policy's. They may also follow the name: `heuristic:gain=5,standoff=60`.
     """
     maker = find_policy(name, **settings)
@@ -68,11 +75,15 @@ def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
     except InputError:
         raise PolicyError(f"a policy needs a herding env, got {type(env).__name__}") from None
     policy, shown = maker(batch), batch.config.task.observation
-    if (wanted := config_for(maker, batch.config).task.observation) != shown:
-        raise PolicyError(
-            f"cannot use the policy '{policy.name}': it needs task.observation {wanted}, "
-            f"and this env has {shown}"
-        )
+    with maker.naming_errors():
+        if (wanted := maker.config_for(batch.config).task.observation) != shown:
+            raise PolicyError(f"it needs task.observation {wanted}, and this env has {shown}")
+        is_known = maker.wrappers or (maker.saved_wrapper and maker.saved_wrapper.layers)
+        if is_known and (wrapper := maker.wrapper_in_words()) and not wrapper_layers(env):
+            raise PolicyError(
+                f"it acts in {wrapper}; give it the env in the wrapper that it was trained with, "
+                "or wrapper='none'"
+            )
     if _is_ours(policy):
         _MAKERS[policy] = maker
     return policy
@@ -82,30 +93,33 @@ def find_policy(policy: PolicyLike, **settings: Any) -> PolicyMaker:
     """What makes `policy` for any env. The arguments are those of `load_policy`."""
     if not isinstance(policy, str | os.PathLike):
         return _maker_of(policy, settings)
-    name = os.fspath(policy)
+    label = os.fspath(policy)
     try:
-        return dataclasses.replace(_find(name, settings), name=name)
+        name, spelt = split_name(label)
+        settings = {key: parse_yaml(text, key) for key, text in spelt.items()} | settings
+        wrapper = settings.pop("wrapper", ...)
+        maker = dataclasses.replace(_find(name, settings), name=label)
+        if wrapper is ...:
+            return maker
+        if str(wrapper).lower() == "none":
+            return maker.without_wrappers()
+        return wrapped(maker, wrapper if callable(wrapper) else _import(str(wrapper)))
     except PolicyError as error:
-        raise PolicyError(f"cannot use the policy '{name}': {error}") from None
+        raise PolicyError(f"cannot use the policy '{label}': {error}") from None
 
 
 def config_for(maker: PolicyMaker, config: Config) -> Config:
-    """`config`, with the observation that the policy was made for."""
-    wanted = maker.observation_in(config)
-    if wanted == config.task.observation:
-        return config
-    return config.replace({"task.observation": wanted})
+    return maker.config_for(config)
 
 
 def try_policy(maker: PolicyMaker, config: Config) -> Policy:
-    """Makes the policy for an env that never runs, to learn early whether it fits."""
-    return maker(Batch(config_for(maker, config), maker.envs or 1))
+    return maker.without_wrappers().try_in(config)
 
 
 def check_policies(names: Iterable[PolicyLike], config: Config) -> None:
     """Loads each one now, so that a misspelt last name does not cost the run of all the others."""
     for name in names:
-        try_policy(find_policy(name), config)
+        find_policy(name).try_in(config)
 
 
 def split_name(name: str) -> tuple[str, dict[str, str]]:
@@ -117,8 +131,6 @@ def split_name(name: str) -> tuple[str, dict[str, str]]:
 
 
 def _find(name: str, settings: dict[str, Any]) -> PolicyMaker:
-    name, spelt = split_name(name)
-    settings = {key: parse_yaml(text, key) for key, text in spelt.items()} | settings
     path = Path(name.removeprefix(stable_baselines.PREFIX)).expanduser()
     if name.startswith(stable_baselines.PREFIX):
         return stable_baselines.maker_of_model_file(path, settings)
@@ -126,8 +138,9 @@ def _find(name: str, settings: dict[str, Any]) -> PolicyMaker:
     if known := name if name in POLICIES else spellings.get(name.lower()):
         if (path / "run.json").is_file():
             warnings.warn(f"'{name}' is built in; for your own run write ./{name}", stacklevel=4)
-        maker, record = _maker_of(POLICIES[known], settings, known), POLICIES.records.get(known)
-        return dataclasses.replace(maker, plugins=[record]) if record else maker
+        maker, record = _maker_of(POLICIES[known], settings, known), POLICIES.record(known)
+        others = [other for other in maker.plugins if other["kind"] != "policy"]
+        return dataclasses.replace(maker, plugins=[*others, record]) if record else maker
     if path.suffix.lower() == ".zip":
         raise PolicyError(
             "a Stable-Baselines3 file is unpickled, which runs any code in it; if you trust this "
@@ -136,8 +149,14 @@ def _find(name: str, settings: dict[str, Any]) -> PolicyMaker:
     if name and path.exists():
         return _maker_of(path, settings)
     if _IMPORTABLE.fullmatch(name):
-        return _maker_of(imported.import_callable(name), settings, name)
+        return _maker_of(user_code.import_callable(name), settings, name)
     raise PolicyError(f"no policy, folder or file has that name; {suggest(name, POLICIES)}")
+
+
+def _import(wrapper: str) -> Any:
+    if not _IMPORTABLE.fullmatch(wrapper):
+        raise PolicyError(f"wrapper must be FILE.py:NAME, MODULE:NAME or none, got '{wrapper}'")
+    return user_code.import_callable(wrapper)
 
 
 def _maker_of(source: Any, settings: Mapping[str, Any], name: str = "") -> PolicyMaker:
@@ -152,36 +171,21 @@ def _maker_of(source: Any, settings: Mapping[str, Any], name: str = "") -> Polic
         return source
     elif isinstance(source, Path):
         makers = (read(source) for read in POLICY_FILES.values())
-        return next(filter(None, makers), None) or _maker_of_network(source)
+        return next(filter(None, makers), None) or maker_of_network(source)
     elif isinstance(source, Policy):
         if _is_ours(source) and source in _MAKERS:
             return dataclasses.replace(_MAKERS[source], name=source.name)
-        maker = imported.maker_of_object(source)
+        maker = user_code.maker_of_object(source)
     elif callable(source):
-        maker = imported.maker_of_function(source)
+        maker = user_code.maker_of_function(source)
     else:
         raise PolicyError(
             f"a policy is a name, a Policy, a function or has `predict`, got {source!r:.60}"
         )
-    record = describe("policy", name or own_name(source), source)
+    record = describe("policy", name or name_of(source), source)
     plugins = [*maker.plugins, record] if record else maker.plugins
     return dataclasses.replace(maker, plugins=plugins, code=source)
 
 
 def _is_ours(policy: Policy) -> bool:
     return describe("policy", policy.name, type(policy)) is None
-
-
-def _maker_of_network(path: Path) -> PolicyMaker:
-    actor = load_actor(path)
-
-    def observation_in(config: Config) -> str:
-        try:
-            actor.features.check_fit(config)
-        except PolicyError:
-            return actor.features.observation
-        return config.task.observation
-
-    file = path / "best.npz" if path.is_dir() else path
-    make = functools.partial(LearnedPolicy, actor=actor)
-    return PolicyMaker(make, observation_in, files={"": file})

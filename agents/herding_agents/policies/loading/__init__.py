@@ -1,0 +1,23 @@
+"""Making a policy of a name, a file, a user's code or a Stable-Baselines3 model."""
+
+from herding_agents.policies.loading.names import (
+    check_policies,
+    config_for,
+    find_policy,
+    load_policy,
+    policy_names,
+    split_name,
+    try_policy,
+    wrapped,
+)
+
+__all__ = [
+    "check_policies",
+    "config_for",
+    "find_policy",
+    "load_policy",
+    "policy_names",
+    "split_name",
+    "try_policy",
+    "wrapped",
+]
