@@ -18,11 +18,10 @@ from herding_agents.sweep.method_curves import History, MethodCurves
 from herding_agents.sweep.stored import StoredSweep
 from herding_agents.tables import read_csv
 from herding_agents.training.config import Experiment
-from herding_agents.training.provenance import WRAPPER
 from herding_agents.training.run_folder import RunFolder
 from herding_env import InputError
 from herding_env.config.layers import flatten
-from herding_env.plugins import Plugin
+from herding_env.identity import WRAPPER, Plugin
 from herding_env.recording.storage import PathLike, reading
 
 if TYPE_CHECKING:
