@@ -19,28 +19,28 @@ from herding_env.errors import (
     PluginError,
     SimulationError,
 )
+from herding_env.mdp import reward_terms  # noqa: F401
+from herding_env.mdp.moving_target import MovingTarget
+from herding_env.mdp.rewards import Transition, register_reward
+from herding_env.mdp.step import Step
+from herding_env.mdp.task import Task, register_task
+from herding_env.metrics import EpisodeCurves, register_metric
+from herding_env.observations import Part, register_observation
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
+from herding_env.scenery import Disc, Line, Marks, Ties
+from herding_env.starts.start import Start
 from herding_env.state import State
-from herding_env.tasks import local_view  # noqa: F401
-from herding_env.tasks.deliver import Deliver
-from herding_env.tasks.drive import Drive
-from herding_env.tasks.fly import Fly
-from herding_env.tasks.gather import Gather
-from herding_env.tasks.layout import Part
-from herding_env.tasks.observations import register_observation
-from herding_env.tasks.protect import Protect
-from herding_env.tasks.rewards import register_reward
-from herding_env.tasks.starts import Start
-from herding_env.tasks.step import Step
-from herding_env.tasks.task import Task, register_task
+from herding_env.tasks import Deliver, Drive, Fly, Gather, Protect
 
 __all__ = [
     "Config",
     "ConfigError",
     "Deliver",
+    "Disc",
     "DivergenceError",
     "Drive",
+    "EpisodeCurves",
     "FlockModel",
     "Fly",
     "FormatError",
@@ -50,6 +50,9 @@ __all__ = [
     "HerdingTeamEnv",
     "HerdingVectorEnv",
     "InputError",
+    "Line",
+    "Marks",
+    "MovingTarget",
     "NotReadyError",
     "Part",
     "PluginError",
@@ -59,9 +62,12 @@ __all__ = [
     "State",
     "Step",
     "Task",
+    "Ties",
     "Trajectory",
+    "Transition",
     "import_plugins",
     "load_config",
+    "register_metric",
     "register_model",
     "register_observation",
     "register_reward",

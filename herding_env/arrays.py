@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from herding_env.errors import InputError
+from herding_env.errors import InputError, PluginError
 
 Floats = NDArray[np.float64]
 Floats32 = NDArray[np.float32]
@@ -51,4 +51,27 @@ def coordinates(name: str, value: object, *shapes: tuple[int, ...]) -> Floats:
     array = real_array(name, value, *shapes)
     if not (np.abs(array) <= MAX_COORDINATE).all():
         raise InputError(f"{name} must be finite (no NaN) and within ±{MAX_COORDINATE:g}")
+    return array
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that follows `array`, and cannot change it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def checked_values(source: str, values: object, shape: tuple[int, ...]) -> NDArray[Any]:
+    """What a plug-in returned, if that is finite numbers of this `shape`. `source` names it."""
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise PluginError(f"{source} must give an array of shape {shape}: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise PluginError(f"{source} must give real numbers, got {values!r:.60}")
+    if array.shape != shape:
+        raise PluginError(f"{source} must give the shape {shape}, got {array.shape}")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise PluginError(f"{source} gave NaN or infinity, first at {place}")
     return array

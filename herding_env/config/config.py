@@ -87,7 +87,9 @@ class Config(Section):
 
     @property
     def pen_radius(self) -> float:
-        return self.task.pen_radius or 0.6 * self.scale.length * self.relative_radius
+        """How far from its centre a flock may reach. A task with a key `pen_radius` can set it."""
+        given: float | None = getattr(self.task, "pen_radius", None)
+        return given or 0.6 * self.scale.length * self.relative_radius
 
     @property
     def dimensions(self) -> int:
@@ -108,15 +110,11 @@ class Config(Section):
 
     def unused_keys(self) -> dict[str, str]:
         """The dotted keys, or whole sections, that have no effect in this config, each with why."""
-        keys = (
-            unused.unused_in_start(self.start, self.terrain)
-            | self.dogs.unused_keys()
-            | self.terrain.unused_keys()
-        )
-        keys |= unused.unused_in_task(self.task, self.terrain)
+        keys = unused.unused_in_start(self.start, self.terrain)
+        keys |= self.dogs.unused_keys() | self.terrain.unused_keys()
         keys |= self.variation.unused_keys(self.flock, self.dogs.count)
         keys |= decided_by("flock.model", self.flock.unused_keys(self))
-        keys |= decided_by("task.kind", self.task.unused_keys())
+        keys |= decided_by("task.kind", self.task.unused_in(self))
         return keys | unused.unused_in_ranges(self.randomise, self.flock, self.dogs, keys)
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
@@ -173,7 +171,7 @@ class Config(Section):
     def _pick_task(cls, task: Any) -> Any:
         if type(task) is TaskConfig:
             task = task.model_dump(exclude_unset=True)
-        return _as_registered(task, TASKS, "kind", "drive")
+        return _as_registered(task, TASKS, "kind", TASKS.default)
 
     @field_validator("reward", mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict
 
-from herding_env.config.fields import Real, Section
+from herding_env.config.schema.fields import Real, Section
 from herding_env.errors import suggest
 from herding_env.plugins import REGISTRIES, load_entry_points
 

@@ -1,11 +1,11 @@
 """The `task` section of a config."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from herding_env.config.fields import NonNegative, Point, Positive, Section
+from herding_env.config.schema.fields import NonNegative, Point, Positive, Section
 from herding_env.plugins import REGISTRIES, Registry
 
 MAX_WAYPOINTS = 1000
@@ -43,5 +43,14 @@ class TaskConfig(Section):
         """Dotted keys, or whole sections, that have no effect in this task, each with why."""
         return {}
 
+    def unused_in(self, config: Any) -> dict[str, str]:
+        """`unused_keys`, and any that other sections of the `Config` put out of use."""
+        return self.unused_keys()
 
-TASKS = Registry[type[TaskConfig]]("task")
+
+class _Tasks(Registry[type[TaskConfig]]):
+    default: str
+    """The kind of a config that names none."""
+
+
+TASKS = _Tasks("task")

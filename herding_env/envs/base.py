@@ -9,19 +9,18 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 from herding_env.config import Config
-from herding_env.config.fields import choose
 from herding_env.config.scenarios import ConfigLike, ScenarioLike, load_config
+from herding_env.config.schema.fields import choose
 from herding_env.envs.batch import Batch
 from herding_env.envs.snapshot import Snapshot
 from herding_env.errors import InputError
-from herding_env.tasks.observations import LIMIT
 
 FPS = 30
 METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": FPS}
 
 
 def observation_box(size: int) -> "spaces.Box[np.float32]":
-    return spaces.Box(-LIMIT, LIMIT, (size,), np.float32)
+    return spaces.Box(-np.inf, np.inf, (size,), np.float32)
 
 
 def action_box(dogs: int, dimensions: int = 2) -> "spaces.Box[np.float32]":

@@ -11,14 +11,14 @@ from gymnasium.utils import seeding
 from herding_env.arrays import Flags, Floats, Floats32, Integers, coordinates
 from herding_env.config import Config
 from herding_env.engine import Engine
-from herding_env.envs.actions import Actuators
 from herding_env.envs.snapshot import Snapshot, check_fit
 from herding_env.errors import InputError, SimulationError
+from herding_env.mdp.episodes import Episodes
+from herding_env.mdp.sampler import StartSampler
+from herding_env.observations import Observer
+from herding_env.sensing.actuators import Actuators
+from herding_env.sensing.sensor import Sensor
 from herding_env.state import State
-from herding_env.tasks.observations import MODES, Observer
-from herding_env.tasks.sensing import Sensor
-from herding_env.tasks.start_sampler import StartSampler
-from herding_env.tasks.tracker import TaskTracker
 
 
 class Batch:
@@ -30,26 +30,28 @@ class Batch:
     def __init__(self, config: Config, count: int, lammps_commands: Sequence[str] = ()) -> None:
         self.config, self.count = config, count
         self.lock = threading.RLock()
-        self.engine = engine = Engine(config, count, lammps_commands)
+        self.engine = Engine(config, count, lammps_commands)
         self._sampler, self._actuators = StartSampler(config), Actuators(config, count)
-        self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
-        self._tracker = tracker = TaskTracker(
-            config, engine.positions, engine.velocities, self.actions
-        )
+        self._episodes = episodes = Episodes(config, count)
+        is_limited = config.sensing.sight or config.sensing.noise
+        self._sensor = Sensor(config, count) if is_limited else None
         self.observer = Observer(config)
         self._observers: dict[str, Observer] = {}
-        is_limited = config.sensing.sight or config.sensing.noise
-        self._sensor = Sensor(tracker.step) if is_limited else None
-        self.episode_steps = config.episode_steps
-        self._chunk_steps = config.engine.chunk_steps
-        self._is_stepping = False
-        self.steps = tracker.steps
+        self.episode_steps, self._timesteps = config.episode_steps, config.engine.chunk_steps
+        self._is_running = False
         # Made at their first use, as in Gymnasium, so that copies of an unseeded env differ.
-        self.randoms: list[np.random.Generator | None] = [None] * count
-        self.random_seeds: list[int | None] = [None] * count
-        self.last_step, self.measures = tracker.step, tracker.statistics
-        self.targets, self.terminated = tracker.targets, tracker.terminated
-        self.rewards, self.reward_keys = tracker.rewards.values, tracker.rewards.keys
+        self.generators: list[np.random.Generator | None] = [None] * count
+        self.generator_seeds: list[int | None] = [None] * count
+        self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
+        self.last_step, self.steps = episodes.step, episodes.tracker.steps
+        self.targets, self.measures = episodes.step.packed[2:]
+        self.rewards, self.reward_keys = episodes.rewards.values, episodes.rewards.keys
+        self.terminated = episodes.terminated
+        self.info, self.info_of = episodes.info, episodes.info_of
+
+    @property
+    def randoms(self) -> list[np.random.Generator | None]:
+        return self.generators
 
     @property
     def episode_seeds(self) -> Integers:
@@ -58,51 +60,75 @@ class Batch:
 
     def reset(
         self,
-        flocks: Integers,
+        envs: Integers,
         seeds: Sequence[int | None] | None = None,
         options: Mapping[str, Floats] | None = None,
     ) -> None:
         """Begins new episodes.
 
         Args:
-            flocks: The indices of the envs.
+            envs: The indices of the envs.
             seeds: A seed or None for every env of the batch.
             options: Checked reset options, with a row for every env of the batch.
         """
         with self.lock:
-            self._is_stepping = False
-            envs, options = flocks.tolist(), options or {}
-            sources = [self._random(env, seeds[env] if seeds else None) for env in envs]
+            self._is_running = False
+            indices, options = envs.tolist(), options or {}
+            sources = [self._generator(env, seeds[env] if seeds else None) for env in indices]
             if options:  # A refused start must leave a generator where it was.
                 sources = copy.deepcopy(sources)
-            randoms = [random for random, _ in sources]
+            generators = [generator for generator, _ in sources]
             starts = [
-                self._sampler.draw(random, {key: rows[env] for key, rows in options.items()})
-                for env, random in zip(envs, randoms, strict=True)
+                self._sampler.draw(generator, {key: rows[env] for key, rows in options.items()})
+                for env, generator in zip(indices, generators, strict=True)
             ]
             positions, velocities, targets = map(np.array, zip(*starts, strict=True))
-            noise_seeds = [int(random.integers(2**63)) for random in randoms]
-            self.engine.place(flocks, positions, velocities, noise_seeds, self._draw(randoms))
-            for env, source in zip(envs, sources, strict=True):
-                self.randoms[env], self.random_seeds[env] = source
-            self._actuators.begin(flocks, self.engine.records["dogs"]["max_acceleration"][flocks])
-            self._tracker.begin(flocks, targets)
+            noise_seeds = [int(generator.integers(2**63)) for generator in generators]
+            engine = self.engine
+            engine.place(envs, positions, velocities, noise_seeds, self._draw(generators))
+            for env, source in zip(indices, sources, strict=True):
+                self.generators[env], self.generator_seeds[env] = source
+            self._actuators.begin(envs, engine.records["dogs"]["max_acceleration"][envs])
+            self._episodes.begin(envs, engine.positions[envs], engine.velocities[envs], targets)
+            if self._sensor:
+                self._sensor.restart(envs, targets)
+                self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, envs)
 
-    def step(self, actions: Floats) -> None:
-        """Holds `actions`, (count, dogs, dimensions), for one control period."""
-        with self.lock:
-            if not self._is_stepping:  # Before anything is changed.
-                self.engine.check_running()
-            self._actuators.take_in(actions)
-            self._tracker.leave_state()
-            self._is_stepping = False
-            try:
-                self.engine.advance(self.accelerations, self._chunk_steps)
-            except SimulationError:
-                self._tracker.advance()  # The flocks that did not fail have moved on.
-                raise
-            self._is_stepping = True
-            self._tracker.advance()
+    def step(self, given: Floats) -> tuple[Floats32, Floats, Flags]:
+        """Holds the actions `given` for one control period. The caller holds `lock`.
+
+        Returns each env's observation, its rewards with their sum last, and whether it terminated.
+        """
+        engine, episodes = self.engine, self._episodes
+        if not self._is_running:
+            engine.check_running()
+
+        # Act: the actions are cut back to their limit, and delayed.
+        actions, forces = self._actuators.act(given)
+
+        # Advance: LAMMPS runs, and calls the flock model's compiled kernel at each timestep.
+        failure, self._is_running = None, False
+        try:
+            engine.advance(forces, self._timesteps)
+        except SimulationError as error:
+            failure = error  # The other envs have moved on, and must still be scored.
+        targets = episodes.next_targets(self.last_step)
+
+        # Measure: the flock's statistics, the task's own, and whether it is at its goal.
+        step = episodes.tracker.measure(engine.positions, engine.velocities, targets, actions)
+        terminated = episodes.find_ends(step)
+
+        # Reward: the weighted sum of the terms.
+        rewards = episodes.rewards.pay(step)
+
+        # Sense: the same step, as far as the dogs' sight and its noise let them know it.
+        seen = self._sensor.sense(step, self.episode_seeds, self.steps) if self._sensor else step
+
+        # Observe.
+        if failure:
+            raise failure
+        self._is_running = True
+        return self.observer.observe(seen), rewards, terminated
 
     def set_targets(self, targets: object, envs: Sequence[int] | None = None) -> None:
         """Moves the target of all envs or of `envs`, given once or for each, off its waypoints."""
@@ -114,34 +140,21 @@ class Batch:
             for target, centre in zip(checked, self.measures["centre"][rows], strict=True):
                 if problem := self._sampler.target_problem(target, complex(centre)):
                     raise InputError(problem)
-            self._tracker.set_targets(rows, checked)
+            self._episodes.set_targets(rows, checked)
+            if self._sensor:
+                self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, rows)
 
     def observe(self) -> Floats32:
-        """What the dogs see, (count, size)."""
+        """What the dogs see now, (count, size)."""
         with self.lock:
-            step = self.last_step
-            if self._sensor:
-                is_plugin = self.observer.name not in MODES
-                step = self._sensor.perceive(self.episode_seeds, self.steps, is_plugin)
-            return self.observer.write(step)
+            return self.observer.observe(self._sensor.step if self._sensor else self.last_step)
 
     def true_observation(self, name: str) -> Floats32:
         """Any registered observation, with no limit of sight and no noise."""
         if name not in self._observers:
             self._observers[name] = Observer(self.config, name)
         with self.lock:
-            return self._observers[name].write(self.last_step)
-
-    def info(self) -> dict[str, Any]:
-        """An array for each key of an env's `info`."""
-        return self._tracker.info()
-
-    def info_of(self, flock: int) -> dict[str, Any]:
-        """The `info` of the env with this index."""
-        return self._tracker.info_of(flock)
-
-    def successes(self) -> Flags:
-        return self._tracker.succeeded.copy()
+            return self._observers[name].observe(self.last_step)
 
     def state(self) -> State:
         """A copy of the true state, with the env as its first axis."""
@@ -159,25 +172,32 @@ class Batch:
 
     def snapshot(self) -> Snapshot:
         with self.lock:
-            arrays = {**self._actuators.memory(), **self._tracker.memory()}
-            episodes = {name: rows.copy() for name, rows in arrays.items()}
-            randoms, seeds = copy.deepcopy(self.randoms), list(self.random_seeds)
-            return Snapshot(self.config, self.engine.snapshot(), episodes, randoms, seeds)
+            tracker = self._episodes.tracker
+            parts = self._actuators, self._episodes, tracker, self._sensor or tracker
+            memories = [{key: rows.copy() for key, rows in part.memory().items()} for part in parts]
+            generators, seeds = copy.deepcopy(self.generators), list(self.generator_seeds)
+            return Snapshot(self.config, self.engine.snapshot(), memories, generators, seeds)
 
     def restore(self, snapshot: Snapshot) -> None:
         check_fit(snapshot, self.config, self.count)
         with self.lock:
-            self._is_stepping = False
+            self._is_running = False
             self.engine.restore(snapshot.flocks)
-            for name, own in self._actuators.memory().items():
-                own[:] = snapshot.episodes[name]
-            self._tracker.restore(snapshot.episodes)
-            self.randoms = copy.deepcopy(snapshot.randoms)
-            self.random_seeds = list(snapshot.random_seeds)
+            of_actuators, of_episodes, of_tracker, of_sensor = snapshot.memories
+            for key, array in self._actuators.memory().items():
+                array[:] = of_actuators[key]
+            self._episodes.restore(of_episodes)
+            self._episodes.tracker.restore(of_tracker)
+            if self._sensor:
+                self._sensor.restore(of_sensor)
+                everyone = np.arange(self.count)
+                self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, everyone)
+            self.generators = copy.deepcopy(snapshot.generators)
+            self.generator_seeds = list(snapshot.generator_seeds)
 
     def close(self) -> None:
         with self.lock:
-            self._is_stepping = False
+            self._is_running = False
             self.engine.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -191,18 +211,18 @@ class Batch:
         else:
             self.restore(state[0])
 
-    def _random(self, env: int, seed: int | None) -> tuple[np.random.Generator, int | None]:
+    def _generator(self, env: int, seed: int | None) -> tuple[np.random.Generator, int | None]:
         """The generator for this env's next start, and the seed that it came from."""
         if seed is None:
-            random = self.randoms[env]
-            return (random, self.random_seeds[env]) if random else seeding.np_random()
+            generator = self.generators[env]
+            return (generator, self.generator_seeds[env]) if generator else seeding.np_random()
         if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"a seed must be a whole number of at least 0, got {seed!r}")
         return seeding.np_random(int(seed))
 
-    def _draw(self, randoms: list[np.random.Generator]) -> dict[tuple[str, str], Floats]:
+    def _draw(self, generators: list[np.random.Generator]) -> dict[tuple[str, str], Floats]:
         return {
-            (section, key): np.array([random.uniform(*ends) for random in randoms])
+            (section, key): np.array([generator.uniform(*ends) for generator in generators])
             for section, ranges in self.config.randomise
             for key, ends in sorted(ranges.items())
         }

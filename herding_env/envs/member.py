@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 
 from herding_env.arrays import Floats32
-from herding_env.envs.base import FPS, METADATA, BatchEnv, action_box, observation_box
+from herding_env.envs.base import FPS, METADATA, BatchEnv, action_box
 from herding_env.envs.batch import Batch
 from herding_env.envs.snapshot import Snapshot, check_fit
 from herding_env.errors import NotReadyError
+from herding_env.starts.options import read_options
 from herding_env.state import State
-from herding_env.tasks.start_sampler import read_options
 
 if TYPE_CHECKING:
     from herding_env.drawing.renderer import Renderer
@@ -25,7 +25,7 @@ class MemberEnv(BatchEnv, gymnasium.Env[Floats32, Floats32]):
 
     def __init__(self, batch: Batch, index: int, render_mode: str | None) -> None:
         self.batch, self.index, self.render_mode = batch, index, render_mode
-        self.observation_space = observation_box(batch.observer.size)
+        self.observation_space = batch.observer.space()
         self.action_space = action_box(batch.config.dogs.count, batch.config.dimensions)
 
     @property
@@ -38,19 +38,19 @@ class MemberEnv(BatchEnv, gymnasium.Env[Floats32, Floats32]):
     # Gymnasium keeps an env's generator under these two names. Here the batch has it.
     @property
     def _np_random(self) -> np.random.Generator | None:
-        return self.batch.randoms[self.index]
+        return self.batch.generators[self.index]
 
     @_np_random.setter
     def _np_random(self, random: np.random.Generator | None) -> None:
-        self.batch.randoms[self.index] = random
+        self.batch.generators[self.index] = random
 
     @property
     def _np_random_seed(self) -> int | None:
-        return self.batch.random_seeds[self.index]
+        return self.batch.generator_seeds[self.index]
 
     @_np_random_seed.setter
     def _np_random_seed(self, seed: int | None) -> None:
-        self.batch.random_seeds[self.index] = seed
+        self.batch.generator_seeds[self.index] = seed
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

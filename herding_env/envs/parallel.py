@@ -8,12 +8,11 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from herding_env.arrays import Floats32, real_array
-from herding_env.config.scenarios import ConfigLike
-from herding_env.envs.base import METADATA, action_box, observation_box
+from herding_env.config.scenarios import ConfigLike, ScenarioLike
+from herding_env.envs.base import METADATA, action_box
 from herding_env.envs.single import HerdingEnv
-from herding_env.envs.team import state_name
-from herding_env.errors import ConfigError, InputError, NotReadyError
-from herding_env.tasks.observations import Observer
+from herding_env.envs.team import state_observer
+from herding_env.errors import InputError, NotReadyError
 
 ByAgent = dict[str, Any]
 
@@ -29,31 +28,29 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
     takes the same arguments.
     """
 
-    metadata: ClassVar = {**METADATA, "name": "herding_v0"}
+    metadata: ClassVar = {**METADATA, "name": "herding_v0", "is_parallelizable": True}
 
     def __init__(
         self,
-        scenario: str | None = None,
+        scenario: ScenarioLike = None,
         config: ConfigLike = None,
         render_mode: str | None = None,
         lammps_commands: Sequence[str] = (),
     ) -> None:
         self.joint_env = HerdingEnv(scenario, config, render_mode, lammps_commands)
         self.render_mode = self.joint_env.render_mode
-        dogs = range(self.joint_env.config.dogs.count)
-        if not dogs:
-            raise ConfigError("dogs.count must be at least 1: each dog is an agent")
-        self.batch = self.joint_env.batch
-        self.possible_agents = [f"dog_{dog}" for dog in dogs]
+        self.batch = batch = self.joint_env.batch
+        self._state_observer = state_observer(batch)
+        self.state_space, self.max_cycles = self._state_observer.space(), batch.episode_steps
+        self.possible_agents = agents = [f"dog_{dog}" for dog in range(batch.config.dogs.count)]
         self.agents: list[str] = []
-        self.state_space = observation_box(Observer(self.batch.config, state_name(self.batch)).size)
-        views = self.batch.observer.for_each_dog(np.zeros(self.batch.observer.size))
-        self.observation_spaces = dict.fromkeys(
-            self.possible_agents, observation_box(len(views[0]))
-        )
-        self.action_spaces = {
-            agent: action_box(1, self.batch.config.dimensions) for agent in self.possible_agents
-        }
+        self.observation_spaces = {agent: batch.observer.space(of_one_dog=True) for agent in agents}
+        self.action_spaces = {agent: action_box(1, batch.config.dimensions) for agent in agents}
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The generator of the starts."""
+        return self.joint_env.np_random
 
     def observation_space(self, agent: str) -> spaces.Space[Floats32]:
         return self.observation_spaces[agent]
@@ -88,9 +85,9 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         )
 
     def state(self) -> Floats32:
-        """The global state, with no limit of sight and no noise. See `state_name`."""
+        """The global state, with no limit of sight and no noise: in `state_space`."""
         self.batch.engine.check_started()
-        return np.array(self.batch.true_observation(state_name(self.batch))[0])
+        return np.array(self.batch.true_observation(self._state_observer.name)[0])
 
     def render(self) -> Any:
         return self.joint_env.render()

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
+
 from herding_env.arrays import Floats32, real_numbers
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.envs.member import MemberEnv
 
 
-class HerdingEnv(MemberEnv):
+# skrl knows an env by its direct bases.
+class HerdingEnv(MemberEnv, gymnasium.Env[Floats32, Floats32]):
     """Dogs that can only repel must drive a flock to a target and hold it there.
 
-    That is the default task, `drive`. The key `task.kind` chooses another.
+    An episode ends at `task.horizon`, whatever longer `max_episode_steps` is given to
+    `gymnasium.make`, which never tells an env of it. For longer episodes, raise `task.horizon`.
+
+    The key `task.kind` chooses another task.
 
     ## Action
 
@@ -39,11 +45,8 @@ class HerdingEnv(MemberEnv):
     ## End
 
     Truncated at `task.horizon`. `is_success` says that the flock has been at the task's goal
-    throughout the last `task.hold_time`. `drive` never terminates, since holding the flock is half
-    of it; other tasks may.
-
-    For longer episodes, raise `task.horizon`. Gymnasium never tells an env of `max_episode_steps`,
-    so that argument of `gymnasium.make` can only shorten them.
+    throughout the last `task.hold_time`. The default task never terminates, since holding the flock
+    is half of it; other tasks may.
 
     Args:
         scenario: One of `scenario_names()`, or a scenario's file. By default the config's, or else
@@ -68,11 +71,11 @@ class HerdingEnv(MemberEnv):
         batch = self.batch
         actions = real_numbers("the action", action, self._action_shape)
         with batch.lock:
-            batch.step(actions.reshape(batch.actions.shape))
+            observations, rewards, terminated = batch.step(actions)
             if self.render_mode == "human":
                 self.render()
-            ends = batch.terminated.item(), batch.steps.item() >= batch.episode_steps
-            return batch.observe()[0], batch.rewards.item(-1), *ends, batch.info_of(0)
+            ends = terminated.item(), batch.steps.item() >= batch.episode_steps
+            return observations[0], rewards.item(-1), *ends, batch.info_of(0)
 
     def close(self) -> None:
         super().close()

@@ -18,26 +18,27 @@ class Snapshot:
 
     config: Config
     flocks: FlockArrays
-    episodes: dict[str, NDArray[Any]]
-    randoms: list[np.random.Generator | None]
-    random_seeds: list[int | None]
+    memories: list[dict[str, NDArray[Any]]]
+    """What each part of a `Batch` keeps, with the env as the first axis."""
+    generators: list[np.random.Generator | None]
+    generator_seeds: list[int | None]
 
     def of_env(self, env: int) -> Self:
         """That of one env of the batch, as if it ran alone."""
         row = slice(env, env + 1)
-        episodes = {name: rows[row] for name, rows in self.episodes.items()}
-        randoms, seeds = self.randoms[row], self.random_seeds[row]
-        return copy.deepcopy(
-            type(self)(self.config, self.flocks.rows(row), episodes, randoms, seeds)
-        )
+        memories = [{key: rows[row] for key, rows in memory.items()} for memory in self.memories]
+        parts = self.flocks.rows(row), memories, self.generators[row], self.generator_seeds[row]
+        return copy.deepcopy(type(self)(self.config, *parts))
 
     def replace_env(self, env: int, single: Self) -> None:
-        for own, row in zip(self.flocks, single.flocks, strict=True):
-            own[env] = row[0]
-        for name, row in single.episodes.items():
-            rows = np.zeros((len(self.randoms), *row.shape[1:]), row.dtype)
-            self.episodes.setdefault(name, rows)[env] = row[0]
-        self.randoms[env], self.random_seeds[env] = single.randoms[0], single.random_seeds[0]
+        for rows, row in zip(self.flocks, single.flocks, strict=True):
+            rows[env] = row[0]
+        for memory, single_memory in zip(self.memories, single.memories, strict=True):
+            for key, row in single_memory.items():
+                rows = np.zeros((len(self.generators), *row.shape[1:]), row.dtype)
+                memory.setdefault(key, rows)[env] = row[0]
+        self.generators[env] = single.generators[0]
+        self.generator_seeds[env] = single.generator_seeds[0]
 
 
 def check_fit(snapshot: object, config: Config, count: int) -> None:
@@ -50,5 +51,5 @@ def check_fit(snapshot: object, config: Config, count: int) -> None:
             raise InputError(f"the state is from an env with other '{name}' settings")
     if (saved.task.kind, saved.sensing.delay) != (config.task.kind, config.sensing.delay):
         raise InputError("the state is from an env with another task.kind or sensing.delay")
-    if len(snapshot.randoms) != count:
-        raise InputError(f"the state is of another number of envs: {len(snapshot.randoms)}")
+    if len(snapshot.generators) != count:
+        raise InputError(f"the state is of another number of envs: {len(snapshot.generators)}")

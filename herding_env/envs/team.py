@@ -7,18 +7,20 @@ from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from herding_env.arrays import Flags, Floats, Floats32, real_array
-from herding_env.envs.base import action_box, observation_box
+from herding_env.envs.base import action_box
 from herding_env.envs.batch import Batch
 from herding_env.envs.vector import HerdingVectorEnv
 from herding_env.errors import ConfigError, InputError
-from herding_env.tasks.observations import MODES
+from herding_env.observations import Observer
 
 Info = dict[str, Any]
 
 
-def state_name(batch: Batch) -> str:
-    """The observation that is the global state: the env's if it is built in, and else `full`."""
-    return batch.observer.name if batch.observer.name in MODES else "full"
+def state_observer(batch: Batch) -> Observer:
+    """That of the global state: the env's own if it shows dogs and flock, and else `full`."""
+    if not batch.config.dogs.count:
+        raise ConfigError("dogs.count must be at least 1: each dog is an agent")
+    return batch.observer if batch.observer.shows_flock else Observer(batch.config, "full")
 
 
 class HerdingTeamEnv(VectorEnv[Floats32, Floats32, Any]):
@@ -38,14 +40,27 @@ class HerdingTeamEnv(VectorEnv[Floats32, Floats32, Any]):
         self.batch, self.config = joint.batch, joint.config
         self.metadata, self.render_mode = joint.metadata, joint.render_mode
         self.num_teams, self._dogs = num_teams, joint.config.dogs.count
-        if not self._dogs:
-            raise ConfigError("dogs.count must be at least 1: each dog is an agent")
+        self._state_observer = state_observer(self.batch)
+        self.single_state_space = self._state_observer.space()
+        self.state_space = batch_space(self.single_state_space, num_teams)
+        self.autoreset_mode = joint.autoreset_mode
         self.num_envs = num_teams * self._dogs
-        size = self._views(np.zeros(self.batch.observer.size, np.float32)).shape[1]
-        self.single_observation_space = observation_box(size)
+        self.single_observation_space = self.batch.observer.space(of_one_dog=True)
         self.single_action_space = action_box(1, joint.config.dimensions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property  # type: ignore[misc]  # As in `SyncVectorEnv`, there is one for each row.
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        return self.get_attr("np_random")
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.get_attr("np_random_seed")
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """For each row, the attribute `name` of its team's env."""
+        return tuple(value for value in self.joint_env.get_attr(name) for _ in range(self._dogs))
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Floats32, Info]:
         if isinstance(options, dict) and "reset_mask" in options:
@@ -57,7 +72,7 @@ class HerdingTeamEnv(VectorEnv[Floats32, Floats32, Any]):
     def step(self, actions: Floats32) -> tuple[Floats32, Floats, Flags, Flags, Info]:
         checked: Any = real_array("the actions", actions, (self.num_envs, self.config.dimensions))
         observations, *outcome, info = self.joint_env.step(checked.reshape(self.num_teams, -1))
-        rewards, terminated, truncated = (np.repeat(own, self._dogs) for own in outcome)
+        rewards, terminated, truncated = (np.repeat(rows, self._dogs) for rows in outcome)
         info = self._for_each_dog(info)
         for row in np.flatnonzero(info.get("_final_obs", ())):
             info["final_obs"][row] = self._views(info["final_obs"][row])[row % self._dogs]
@@ -66,7 +81,7 @@ class HerdingTeamEnv(VectorEnv[Floats32, Floats32, Any]):
     def state(self) -> Floats32:
         """Each team's global state, (teams, size), with no limit of sight and no noise."""
         self.batch.engine.check_started()
-        return self.batch.true_observation(state_name(self.batch))
+        return self.batch.true_observation(self._state_observer.name)
 
     def render(self) -> Any:
         """A frame of each team."""

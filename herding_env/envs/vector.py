@@ -9,19 +9,27 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from herding_env.arrays import Flags, Floats, Floats32, real_array
-from herding_env.config.fields import choose
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
-from herding_env.envs.base import METADATA, BatchEnv, action_box, observation_box
+from herding_env.config.schema.fields import choose
+from herding_env.envs.base import METADATA, BatchEnv, action_box
 from herding_env.envs.member import MemberEnv
 from herding_env.errors import ConfigError, InputError
+from herding_env.starts.options import read_options
 from herding_env.state import State
-from herding_env.tasks.start_sampler import read_options
 
 
 def _with_masks(info: dict[str, Any], mask: Flags) -> dict[str, Any]:
     """Gymnasium pairs each key with one that says which envs have it."""
     masks = mask[None].repeat(len(info), axis=0)
     return info | {f"_{key}": row for key, row in zip(info, masks, strict=True)}
+
+
+def _checked_limit(steps: int | None) -> int | None:
+    if steps is None or steps == -1:  # To Gymnasium, −1 is no limit of its own.
+        return None
+    if isinstance(steps, bool) or not isinstance(steps, int | np.integer) or steps < 1:
+        raise ConfigError(f"max_episode_steps must be a whole number of at least 1, got {steps!r}")
+    return int(steps)
 
 
 class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
@@ -33,7 +41,7 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
     Args:
         num_envs: The number of envs. The next four arguments are those of `HerdingEnv`.
         autoreset_mode: One of Gymnasium's three. With `Disabled`, an env may run on past its end.
-        max_episode_steps: Truncates episodes before `task.horizon`.
+        max_episode_steps: Truncates episodes, in place of `task.horizon`.
     """
 
     def __init__(
@@ -52,8 +60,8 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
         self.num_envs = num_envs
         self._open(num_envs, scenario, config, render_mode, lammps_commands)
-        self._limit = self._checked_limit(max_episode_steps)
-        self.single_observation_space = observation_box(self.batch.observer.size)
+        self._limit = _checked_limit(max_episode_steps) or self.batch.episode_steps
+        self.single_observation_space = self.batch.observer.space()
         self.single_action_space = action_box(self.config.dogs.count, self.config.dimensions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -93,7 +101,7 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
         with self.batch.lock:
             self.batch.reset(np.flatnonzero(mask), self._seeds(seed), given)
             self.closed = False
-            return self._observe(mask)
+            return self.batch.observe(), self._show(mask)
 
     def step(self, actions: Floats32) -> tuple[Floats32, Floats, Flags, Flags, dict[str, Any]]:
         batch, mode = self.batch, self.autoreset_mode
@@ -102,16 +110,17 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
             restarting = self._ended() if mode is AutoresetMode.NEXT_STEP else ()
             if len(restarting):
                 checked[restarting] = 0  # Gymnasium ignores these actions, so they may be anything.
-            batch.step(checked.reshape(batch.actions.shape))
+            observations, rewards, terminated = batch.step(checked)
             if len(restarting):
                 batch.reset(np.asarray(restarting))
-            rewards, terminated = batch.rewards[:, -1].copy(), batch.terminated.copy()
-            truncated, final = batch.steps >= self._limit, {}
+                observations = batch.observe()
+            outcome = rewards[:, -1].copy(), terminated.copy(), batch.steps >= self._limit
+            final = {}
             if mode is AutoresetMode.SAME_STEP and len(ended := self._ended()):
-                final = self._final_step(terminated | truncated)
+                final = self._final_step(observations, outcome[1] | outcome[2])
                 batch.reset(ended)
-            observations, info = self._observe(self._everyone)
-        return observations, rewards, terminated, truncated, info | final
+                observations = batch.observe()
+            return observations, *outcome, self._show(self._everyone) | final
 
     def render(self) -> Any:
         """A frame of each env. A window shows the first."""
@@ -120,7 +129,7 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Each env's attribute `name` or, if that is a method, its result for these arguments."""
         found = [getattr(env, name) for env in self.envs]
-        return tuple(own(*args, **kwargs) if callable(own) else own for own in found)
+        return tuple(item(*args, **kwargs) if callable(item) else item for item in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Each env's attribute `name`."""
@@ -143,31 +152,17 @@ class HerdingVectorEnv(BatchEnv, VectorEnv[Floats32, Floats32, Any]):
     def _step_limit(self) -> int:
         return self._limit
 
-    def _checked_limit(self, steps: int | None) -> int:
-        most = self.batch.episode_steps
-        if steps is None or steps == -1:  # To Gymnasium, −1 is no limit of its own.
-            return most
-        if (
-            isinstance(steps, bool)
-            or not isinstance(steps, int | np.integer)
-            or not 0 < steps <= most
-        ):
-            raise ConfigError(
-                f"max_episode_steps must be a whole number from 1 to {most:,}, got {steps!r}; "
-                "for longer episodes, raise task.horizon"
-            )
-        return int(steps)
-
     def _ended(self) -> Any:
         return (self.batch.terminated | (self.batch.steps >= self._limit)).nonzero()[0]
 
-    def _observe(self, mask: Flags) -> tuple[Floats32, dict[str, Any]]:
+    def _show(self, mask: Flags) -> dict[str, Any]:
+        """The `info`, once a window has been brought up to date."""
         if self.render_mode == "human":
             self.envs[0].render()
-        return self.batch.observe(), _with_masks(self.batch.info(), mask)
+        return _with_masks(self.batch.info(), mask)
 
-    def _final_step(self, ended: Flags) -> dict[str, Any]:
-        observations, last = np.full(self.num_envs, None, object), self.batch.observe()
+    def _final_step(self, last: Floats32, ended: Flags) -> dict[str, Any]:
+        observations = np.full(self.num_envs, None, object)
         for env in np.flatnonzero(ended):
             observations[env] = last[env]
         info = _with_masks(self.batch.info(), ended)

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from herding_env.arrays import Floats
 from herding_env.config import Config
-from herding_env.config.fields import Distances, Positive
-from herding_env.tasks.own_starts import unused_start_keys
-from herding_env.tasks.starts import Start, polar
-from herding_env.tasks.step import Step
-from herding_env.tasks.task import Task, register_task
+from herding_env.config.schema.fields import Distances, Positive
+from herding_env.mdp.step import Step
+from herding_env.mdp.task import Task, register_task
+from herding_env.starts.start import Start, polar, unused_start_keys
 
 
 @register_task
@@ -25,6 +24,7 @@ class Fly(Task):
     """
 
     metrics: ClassVar[tuple[str, ...]] = ("effort",)
+    dimensions = 3
 
     kind: str = "fly"
     """The task, which may add keys of its own to this section."""
@@ -60,15 +60,8 @@ class Fly(Task):
             dog_velocities=scale.dog_speed * headings,
         )
 
-    def check(self, config: Config) -> None:
-        if config.dimensions != 3:
-            raise ValueError(
-                f"the task '{self.kind}' is set in the air, and the flock model "
-                f"'{config.flock.model}' is planar"
-            )
-
     def unused_keys(self) -> dict[str, str]:
-        goal = "task.target_radius", "task.pen_radius", "task.hold_time", "reward.penned"
+        goal = "task.target_radius", "task.hold_time", "reward.penned"
         unused = dict.fromkeys(goal, f"task.kind is '{self.kind}', which has no goal")
         return unused | self._unused_start_keys()
 

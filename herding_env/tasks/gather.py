@@ -1,23 +1,24 @@
-"""The task `gather`: bring every sheep into the goal, a disc round the target. And its rewards."""
+"""The task `gather`: bring every sheep into the goal, a disc round the target."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.arrays import Floats
+from herding_env.arrays import Floats, Integers, as_complex
 from herding_env.config import Config
-from herding_env.config.fields import Distances, NonNegative, Positive
+from herding_env.config.schema.fields import Distances, NonNegative, Positive
 from herding_env.kernels.jit import compiled
-from herding_env.kernels.vectors import length
-from herding_env.tasks.measures import offset
-from herding_env.tasks.own_starts import check_planar, unused_start_keys, with_listed_animals
-from herding_env.tasks.rewards import register_reward
-from herding_env.tasks.starts import Start, polar
-from herding_env.tasks.step import Step
-from herding_env.tasks.task import Task, register_task
+from herding_env.kernels.vectors import length, short_way, vector
+from herding_env.mdp.moving_target import MovingTarget
+from herding_env.mdp.rewards import register_reward
+from herding_env.mdp.step import Step
+from herding_env.mdp.task import register_task
+from herding_env.metrics import EpisodeCurves, register_metric
+from herding_env.scenery import Scenery, Ties
+from herding_env.starts.start import Start, polar, unused_start_keys, with_listed_animals
 
 
 @compiled
@@ -26,10 +27,10 @@ def _find_strays(
 ) -> Floats:
     totals = np.zeros((2, len(positions)))
     for env in range(len(positions)):
-        animals, target = positions[env], complex(targets[env, 0], targets[env, 1])
+        animals, target = positions[env], vector(targets, env)
         count, gaps = 0, 0.0
         for sheep in range(size):
-            gap = length(offset(animals, sheep, target, torus)) - goal
+            gap = length(short_way(vector(animals, sheep) - target, torus)) - goal
             count += gap > 0
             gaps += max(gap, 0.0)
         totals[0, env], totals[1, env] = count / size, gaps / size
@@ -48,30 +49,43 @@ def _mean_length(moves: Floats, torus: float) -> Floats:
     lengths = np.zeros(len(moves))
     for env in range(len(moves)):
         for dog in range(moves.shape[1]):
-            lengths[env] += length(offset(moves[env], dog, 0j, torus)) / moves.shape[1]
+            lengths[env] += length(short_way(vector(moves[env], dog), torus)) / moves.shape[1]
     return lengths
+
+
+def _fetchers(step: Step) -> Integers:
+    """For each sheep outside the goal, the nearest dog that pushes it towards that, or −1."""
+    config, target = step.config, as_complex(step.state.target)[:, None]
+    sheep = as_complex(step.state.sheep_positions) - target
+    found = np.full(sheep.shape, -1)
+    nearest = config.dogs.repulsion_range * (abs(sheep) > config.task.target_radius)
+    for dog, place in enumerate((as_complex(step.state.dog_positions) - target).T):
+        gaps = place[:, None] - sheep
+        is_nearer = (abs(gaps) < nearest) & ((gaps * sheep.conj()).real > 0)
+        found[is_nearer], nearest[is_nearer] = dog, abs(gaps[is_nearer])
+    return found
 
 
 @register_reward
 def strays(step: Step) -> ArrayLike:
-    """−(the share of the sheep outside the goal)."""
+    """Penalty for the share of the sheep that are outside `task.target_radius`."""
     return -_strays(step)[0]  # type: ignore[no-any-return]
 
 
 @register_reward
 def stray_distance(step: Step) -> ArrayLike:
-    """−(the sheep's mean distance from the goal, which is 0 inside it)/`scale.length`."""
+    """Penalty for each `scale.length` that the sheep are outside that radius, on average."""
     return -_strays(step)[1] / step.config.scale.length  # type: ignore[no-any-return]
 
 
-@register_reward
-def unfinished(step: Step) -> ArrayLike:
-    """−1 unless the task is at its goal."""
-    return np.where(step.measures["is_penned"], 0.0, -1.0)
+@register_metric(over_time=None, statistic="median", better="lower", bounds=(0, "horizon"))
+def gathering_time(curves: EpisodeCurves) -> Floats:
+    """When the goal is reached for good. If it never is, this is the horizon."""
+    return curves.first_time(curves.stays_at_goal())
 
 
 @register_task
-class Gather(Task):
+class Gather(MovingTarget):
     """Have every sheep within `target_radius` of the target at one moment. That ends the episode.
 
     The measure `gathering_time` is the clock, which stops there.
@@ -89,7 +103,14 @@ class Gather(Task):
         "path_length": "How far a dog ran, as the mean over the dogs.",
     }
     better: ClassVar[Mapping[str, str]] = {"share_gathered": "higher", "path_length": "lower"}
+    bounds: ClassVar[Mapping[str, tuple[float, float]]] = {
+        "share_gathered": (0, 1),
+        "path_length": (0, math.inf),
+    }
+    baseline = "farthest-first"
+    target_word = "target"
     ends_on_success = True
+    dimensions = 2
 
     kind: str = "gather"
     """The task, which may add keys of its own to this section."""
@@ -125,11 +146,16 @@ class Gather(Task):
         drawn = Start(scatter(config.flock.size), scatter(config.dogs.count), target)
         return with_listed_animals(drawn, config)
 
+    def scenery(self, step: Step) -> Iterable[Scenery]:
+        yield from super().scenery(step)
+        yield Ties(_fetchers(step), "being fetched by the dog of its colour")
+
     def check(self, config: Config) -> None:
-        check_planar(config)
+        super().check(config)
         if config.terrain.pen:
-            raise ValueError("the goal of the task 'gather' is a disc; set terrain.pen to null")
+            raise ValueError(
+                f"the goal of the task '{self.kind}' is a disc; set terrain.pen to null"
+            )
 
     def unused_keys(self) -> dict[str, str]:
-        why = f"task.kind is '{self.kind}', which judges each sheep by task.target_radius"
-        return {"task.pen_radius": why, **unused_start_keys(self.kind, "task.start_distance")}
+        return super().unused_keys() | unused_start_keys(self.kind, "task.start_distance")

@@ -1,6 +1,6 @@
-"""The task `protect`: keep a flock out of a cylinder. And its rewards and its observation."""
+"""The task `protect`: keep a flock out of a cylinder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from herding_env.arrays import Floats
 from herding_env.config import Config
-from herding_env.config.fields import NonNegative, Positive
+from herding_env.config.schema.fields import NonNegative, Positive
+from herding_env.mdp.rewards import register_reward
+from herding_env.mdp.step import Step
+from herding_env.mdp.task import register_task
+from herding_env.metrics import EpisodeCurves, register_metric
+from herding_env.observations import Part, register_observation
+from herding_env.scenery import Disc, Scenery
 from herding_env.tasks.fly import Fly
-from herding_env.tasks.layout import Part
-from herding_env.tasks.observations import register_observation
-from herding_env.tasks.rewards import register_reward
-from herding_env.tasks.step import Step
-from herding_env.tasks.task import register_task
 
 
 def _gaps(step: Step) -> Floats:
@@ -28,19 +29,22 @@ def _share_inside(step: Step) -> Floats:
     return np.asarray((_gaps(step) < 0).mean(axis=1))
 
 
-def _directions(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+def _inward(step: Step, gaps: Floats) -> Floats:
+    """Directions, of length 1 if any bird is in sight, and otherwise 0."""
+    lengths = np.linalg.norm(gaps, axis=-1, keepdims=True)
+    directions = np.where(lengths > 0, gaps / lengths.clip(1e-300), (1.0, 0.0, 0.0))
+    return np.asarray(directions * (step.measures["sheep_seen"] > 0)[:, None, None])
 
 
 @register_reward
 def intruders(step: Step) -> ArrayLike:
-    """−(the share of the flock within `task.target_radius` of the target, as seen from above)."""
+    """Penalty for the share of the flock within `task.target_radius`, as seen from above."""
     return -_share_inside(step)
 
 
 @register_reward
 def pursuit(step: Step) -> ArrayLike:
-    """−(the dogs' mean distance from the flock's centre, height included)/`scale.length`."""
+    """Penalty for each `scale.length` from the dogs to the flock's centre, height included."""
     gaps = step.state.dog_positions - step.state.sheep_positions.mean(axis=1, keepdims=True)
     lengths: Floats = np.linalg.norm(gaps, axis=2) / step.config.scale.length
     return -lengths.sum(axis=1) / max(step.config.dogs.count, 1)  # type: ignore[no-any-return]
@@ -55,7 +59,9 @@ def airspace_parts(config: Config) -> list[Part]:
         Part("centre", vector, scale.length, "From the dog to the flock's centre."),
         Part("intruder", vector, scale.length, "From the dog to the intruder."),
         Part("intruder_velocity", vector, scale.sheep_speed, "The intruder's velocity."),
-        Part("inward", vector, 1, "The direction from the intruder to the target."),
+        Part(
+            "inward", vector, 1, "From the intruder to the target, or 0 if none is seen.", (-1, 1)
+        ),
         Part("gap", (), scale.length, "How far the intruder is outside `task.target_radius`."),
     ]
 
@@ -73,13 +79,19 @@ def airspace(step: Step) -> Floats:
         state.sheep_positions.mean(axis=1, keepdims=True) - dogs,
         intruder - dogs,
         state.sheep_velocities[nearest],
-        _directions(target - intruder),
+        _inward(step, target - intruder),
         gaps[nearest][..., None],
     ]
     parts = zip(values, airspace_parts(step.config), strict=True)
     return np.concatenate(
-        [np.ones_like(dogs[..., :1]) * own / part.scale for own, part in parts], 2
+        [np.ones_like(dogs[..., :1]) * value / part.scale for value, part in parts], 2
     )
+
+
+@register_metric(label="Bird-time inside", over_time=None, statistic="share", better="lower")
+def time_inside(curves: EpisodeCurves) -> Floats:
+    """The share of all the birds' time that is spent in the protected cylinder."""
+    return curves.over_time("share_inside", "mean")
 
 
 @register_task
@@ -94,6 +106,7 @@ class Protect(Fly):
     metrics = ("time_inside", "effort")
     labels: ClassVar[Mapping[str, str]] = {"share_inside": "Share inside"}
     better: ClassVar[Mapping[str, str]] = {"share_inside": "lower"}
+    baseline = "guard"
     goal_word = "clear"
     target_word = "protected"
 
@@ -112,6 +125,8 @@ class Protect(Fly):
     def at_goal(self, step: Step) -> ArrayLike:
         return step.measures["share_inside"] == 0  # type: ignore[no-any-return]
 
+    def scenery(self, step: Step) -> Iterable[Scenery]:
+        yield Disc(step.state.target, self.target_radius, self.target_word, "keep_out")
+
     def unused_keys(self) -> dict[str, str]:
-        why = f"task.kind is '{self.kind}', which judges each bird by task.target_radius"
-        return {"task.pen_radius": why, **self._unused_start_keys()}
+        return self._unused_start_keys()

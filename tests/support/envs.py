@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pytest
 
 ENV_ID = "herding_env:Herding-v0"
 
@@ -32,3 +33,7 @@ def assert_same(actual, expected):
 def ring(count, radius, centre=(0, 0)):
     angles = 2 * np.pi * np.arange(count) / count
     return np.add(centre, radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+# The checkers warn of every infinite bound, as they do for Gymnasium's own MuJoCo envs.
+no_warnings = pytest.mark.filterwarnings("error", "ignore:.*imum.* value is -?infinity")

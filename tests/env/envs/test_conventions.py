@@ -245,13 +245,21 @@ def test_a_vector_env_takes_a_limit_on_steps_as_single_envs_do():
     twins = vector_twins({}, max_episode_steps=3)
     assert run_episodes(twins, AutoresetMode.NEXT_STEP)[1] >= 2 * COUNT
     assert gymnasium.make_vec(twins.ours.spec).spec.max_episode_steps == 3
-    with pytest.raises(ConfigError, match=r"raise task\.horizon"):
-        make_vec(2, max_episode_steps=1500)
+    with pytest.raises(ConfigError, match="at least 1"):
+        make_vec(2, max_episode_steps=0)
+
+
+def test_a_vector_env_honours_a_limit_beyond_the_horizon():
+    envs = make_vec(2, config=SHORT, max_episode_steps=6)
+    envs.reset(seed=0)
+    assert [envs.step(np.zeros((2, 2)))[3].all() for _ in range(6)] == [False] * 5 + [True]
 
 
 def test_a_longer_limit_than_the_horizon_has_its_cure_in_the_docstring():
     with gymnasium.make(ENV_ID, max_episode_steps=1500) as env:
-        assert "For longer episodes, raise `task.horizon`" in type(env.unwrapped).__doc__
+        _summary, first, *_ = type(env.unwrapped).__doc__.split("\n\n")
+        assert "`max_episode_steps`" in first
+        assert "For longer episodes, raise `task.horizon`" in first
 
 
 @pytest.mark.parametrize("make_env", [make, lambda: make_vec(2), HerdingParallelEnv])

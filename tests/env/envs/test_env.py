@@ -6,13 +6,13 @@ from gymnasium.utils.env_checker import check_env as gymnasium_check
 from scipy.spatial.distance import pdist
 from stable_baselines3.common.env_checker import check_env as sb3_check
 
-from envs import assert_same, make, play, random_actions, ring
+from envs import assert_same, make, no_warnings, play, random_actions, ring
 from herding_agents import load_policy
 
 FORCES = ["compiled", "native"]
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 @pytest.mark.parametrize("observation", ["centre", "summary", "full"])
 @pytest.mark.parametrize("forces", FORCES)
 def test_both_checkers_pass_without_a_warning(forces, observation):
@@ -22,7 +22,7 @@ def test_both_checkers_pass_without_a_warning(forces, observation):
         sb3_check(env)
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 def test_both_checkers_pass_with_their_checks_of_rendering(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)  # Gymnasium's would open a window.
     with make(render_mode="rgb_array") as env:

@@ -8,12 +8,12 @@ import pytest
 from gymnasium.utils.env_checker import check_env as gymnasium_check
 from stable_baselines3.common.env_checker import check_env as sb3_check
 
-from envs import assert_same, make, make_vec, play, random_actions
+from envs import assert_same, make, make_vec, no_warnings, play, random_actions
 from herding_env import load_config, scenario_names
 
 STEPS = 6
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 
 @pytest.fixture(scope="module", params=scenario_names())

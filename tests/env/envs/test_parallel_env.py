@@ -7,21 +7,21 @@ import pytest
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
-from envs import assert_same, make, random_actions
+from envs import assert_same, make, no_warnings, random_actions
 from herding_env import ConfigError, InputError, NotReadyError
 from herding_env.envs.parallel import HerdingParallelEnv
 
 SMALL = {"flock.size": 12, "dogs.count": 3, "task.horizon": 8}
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 @pytest.mark.parametrize("scenario", ["three-dogs", "pen"])
 def test_pettingzoos_api_and_seed_tests(scenario):
     parallel_api_test(HerdingParallelEnv(scenario, SMALL), num_cycles=20)
     parallel_seed_test(lambda: HerdingParallelEnv(scenario, SMALL))
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 def test_it_converts_to_a_turn_based_env():
     api_test(parallel_to_aec(HerdingParallelEnv("three-dogs", SMALL)), num_cycles=20)
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test
 
-from envs import assert_same, make, random_actions
+from envs import assert_same, make, no_warnings, random_actions
 from herding_env import ConfigError, HerdingTeamEnv, InputError
 from herding_env.envs.parallel import HerdingParallelEnv
 
 SHORT = {"dogs.count": 3, "task.horizon": 0.15}
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 def test_pettingzoos_api_test_with_local_views():
     parallel_api_test(HerdingParallelEnv("gather-blind", SHORT), num_cycles=5)
 

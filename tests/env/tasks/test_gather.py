@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from envs import make, make_vec, ring
+from herding_agents import run_benchmark
 
 STILL = {"flock.noise": 0, "flock.size": 4, "dogs.count": 2}
 
@@ -40,13 +41,34 @@ def test_a_run_into_the_edge_is_no_path():
     assert env.step([1, 0, 1, 0])[4]["path_length"] == pytest.approx(0.05)
 
 
-def test_deliver_starts_in_two_squares_and_judges_the_centre_alone():
+def test_deliver_starts_in_two_squares():
     env = make("strombom")
     env.reset(seed=0)
     state = env.unwrapped.state
     assert 0 < state.dog_positions.min() <= state.dog_positions.max() < 75
     assert 75 < state.sheep_positions.min() < 80 < 145 < state.sheep_positions.max() < 150
-    for distance, is_there in [(11, False), (9, True)]:
-        env.reset(seed=0, options={"sheep": ring(50, 300, (distance, 0)), "dogs": [0, 0]})
-        _, _, terminated, _, info = env.step([0, 0])
-        assert terminated == info["is_success"] == is_there
+
+
+def first_step_of_strombom(sheep, **config):
+    env = make("strombom", config)
+    env.reset(seed=0, options={"sheep": sheep, "dogs": [0, 900]})
+    _, _, terminated, _, info = env.step([0, 0])
+    assert terminated == info["is_success"]
+    return terminated
+
+
+# The paper calls 50 sheep together within 2·50^(2/3) = 27.1 of their centre.
+@pytest.mark.parametrize(
+    ("radius", "distance", "is_delivered"), [(25, 9, True), (25, 11, False), (29, 0, False)]
+)
+def test_a_delivered_flock_is_at_the_target_and_together(radius, distance, is_delivered):
+    assert first_step_of_strombom(ring(50, radius, (distance, 0))) == is_delivered
+
+
+def test_a_flock_on_both_sides_of_the_target_meets_only_the_published_criterion():
+    sheep = np.vstack([ring(25, 12, (side, 0)) for side in (-200, 200)])
+    assert not first_step_of_strombom(sheep)
+    assert first_step_of_strombom(sheep, **{"task.together_radius": 220})
+    config = {"scenario": "strombom", "start.sheep": sheep.tolist(), "task.horizon": 2}
+    scores = run_benchmark(["idle"], config, 1).methods[0].scores
+    assert (scores["success"].item(), scores["centre_delivered"].item()) == (0, 1)

@@ -5,7 +5,7 @@ import pytest
 
 from envs import make, play, random_actions, ring
 from herding_env import ConfigError, InputError, load_config
-from herding_env.tasks.observations import Observer
+from herding_env.observations import Observer
 
 TERMS = [term for term, _ in load_config().reward]
 

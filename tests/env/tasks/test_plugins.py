@@ -24,7 +24,7 @@ from herding_env import (
     register_task,
 )
 from herding_env.envs.parallel import HerdingParallelEnv
-from herding_env.tasks.rewards import REWARD_TERMS
+from herding_env.mdp.rewards import REWARD_TERMS
 
 MINE = """
 from herding_env import register_reward
@@ -251,7 +251,7 @@ def test_what_cannot_be_registered_is_refused():
         def at_goal(self, step): ...
 
     for register, thing, cause in [
-        (register_reward, effort, "not in use"),
+        (register_reward, effort, "built in"),
         (register_reward, lambda step: 0, "cannot be called '<lambda>'"),
         (register_observation, summary, "built in"),
         (register_task, Nameless, "needs a field `kind"),

@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from envs import make
 from herding_agents import load_policy, simulate
-from herding_agents.diagnostics.validation import Rig, run_group
+from herding_agents.diagnostics.validation import Simulator, run_group
 from herding_agents.evaluation.metrics import score_trajectory
 from herding_agents.evaluation.validation import evaluate
 from herding_agents.policies.base import PolicyError
-from herding_agents.policies.dog_frame import DogFrame
+from herding_agents.policies.features.dog_frame import DogFrame
 from herding_env import InputError, State, Trajectory, load_config
 from herding_env.drawing.recordings import cut_at
 from herding_env.recording.order_parameters import measure_order
@@ -119,7 +119,9 @@ def test_a_trajectory_keeps_what_the_model_reported(tmp_path):
     ],
 )
 def test_the_checks_of_flight_pass_and_catch_a_fault(fault, caught_by):
-    missed = " ".join(c.name for c in run_group("flight", Rig("compiled", fault)) if not c.passed)
+    missed = " ".join(
+        c.name for c in run_group("flight", Simulator("compiled", fault)) if not c.passed
+    )
     assert bool(missed) == bool(fault)
     assert all(words in missed for words in caught_by)
 

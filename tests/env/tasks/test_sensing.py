@@ -38,9 +38,10 @@ def test_the_flock_is_measured_by_the_sheep_that_any_dog_sees():
     assert_same(observe({"sensing.sight": 50}, far, two_dogs), observe({}, far, two_dogs))
 
 
-def test_with_no_sheep_in_sight_the_flocks_numbers_are_zero():
+def test_with_no_sheep_in_sight_the_dispersion_is_negative_and_the_rest_is_zero():
     seen, _ = observe({"sensing.sight": 5, "start.target": [3, 4]}, ring(20, 8, (0, 300)))
     assert seen.pop("dogs") == pytest.approx(np.array([[97, -4]]))
+    assert seen.pop("dispersion") == -1000
     assert np.hstack([values.ravel() for values in seen.values()]) == pytest.approx(0, abs=1e-9)
 
 

@@ -5,48 +5,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from herding_env.arrays import MAX_COORDINATE, Floats, coordinates
+from herding_env.arrays import MAX_COORDINATE, Floats, checked_values
 from herding_env.config import Config
-from herding_env.errors import ConfigError, InputError, PluginError, suggest
-from herding_env.tasks.starts import ATTEMPTS, Start
-from herding_env.tasks.step import checked_values
-from herding_env.tasks.task import task_of
+from herding_env.errors import ConfigError, InputError, PluginError
+from herding_env.mdp.task import task_of
+from herding_env.starts.options import start_shapes
+from herding_env.starts.start import Start
 from herding_env.terrain.geometry import is_inside
 from herding_env.terrain.routes import can_reach, is_open, route_map, wall_gaps
 
-
-def _shapes(config: Config) -> dict[str, tuple[int, ...]]:
-    point = (config.dimensions,)
-    sheep, dogs = (config.flock.size, *point), (config.dogs.count, *point)
-    return dict(zip(Start._fields, [sheep, dogs, point, sheep, dogs], strict=True))
-
-
-def read_options(config: Config, options: object, count: int | None = None) -> dict[str, Floats]:
-    """Checked reset options. For `count` envs, each may be given once or once per env."""
-    if options is None:
-        return {}
-    if not isinstance(options, Mapping):
-        raise InputError(f"reset options must be a dict, got {options!r:.60}")
-    shapes, checked = _shapes(config), {}
-    for key, value in options.items():
-        if key not in shapes:
-            raise InputError(f"unknown reset option '{key}'; {suggest(key, shapes)}")
-        if value is None:
-            continue
-        shape = shapes[key]
-        whole = shape if count is None else (count, *shape)
-        lone_animal = [shape[1:]] if shape[:-1] == (1,) else []
-        allowed = dict.fromkeys([shape, whole, *lone_animal])
-        array = coordinates(f"the reset option '{key}'", value, *allowed)
-        checked[key] = np.broadcast_to(array, whole)
-    return checked
+_ATTEMPTS = 200
 
 
 class StartSampler:
     """Draws the starts of one config. Making it refuses a config that can have none."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._task, self._shapes = config, task_of(config), _shapes(config)
+        self._config, self._task, self._shapes = config, task_of(config), start_shapes(config)
         self._routes = route_map(config.terrain)
         try:
             self._task.check(config)
@@ -64,7 +39,7 @@ class StartSampler:
         """
         if "target" in given and (problem := self.target_problem(given["target"])):
             raise InputError(problem)
-        for _ in range(ATTEMPTS):
+        for _ in range(_ATTEMPTS):
             start = self._task.draw_start(self._config, random, given)
             positions, velocities, target = self._as_arrays(start, given)
             problem = self._start_problem(positions, target)
@@ -73,11 +48,11 @@ class StartSampler:
         raise (InputError if given else ConfigError)(f"no possible start: {problem}")
 
     def target_problem(self, target: Floats, centre: complex | None = None) -> str | None:
-        """Why a flock at `centre` cannot reach `target` and the waypoints, if it cannot."""
+        """Why a flock at `centre` cannot reach `target` and its later stops, if it cannot."""
         terrain = self._config.terrain
         if not terrain.has_walls:
             return None
-        goals = np.array([target, *self._config.task.waypoints])
+        goals = np.array([target, *self._task.target_stops()])
         if problem := self._blocked("the target", goals):
             return problem
         if terrain.pen and not is_inside(complex(*goals[-1]), terrain.pen_corners()):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.arrays import Floats, Integers
+from herding_env.arrays import Floats, Floats32, Integers
 from herding_env.errors import InputError
 
 
@@ -19,6 +19,10 @@ class Part(NamedTuple):
     scale: float = 1.0
     """They are in model units divided by this, to be of order one."""
     meaning: str = ""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    """The least and the most that each can be, as it stands in the observation."""
+    lists_dogs: bool = False
+    """Its first axis is the dog. Each agent of a team then gets its own row first."""
 
 
 # Parts in one inner list alternate: the first row of each, then the second row of each, and so on.
@@ -29,7 +33,7 @@ class Layout:
     """Where each part lies. `columns` has, by name, an array of indices in the part's shape."""
 
     def __init__(self, parts: Parts) -> None:
-        self.groups = [[own] if isinstance(own, Part) else own for own in parts]
+        self.groups = [[item] if isinstance(item, Part) else item for item in parts]
         self.parts = [part for group in self.groups for part in group]
         self.columns: dict[str, Integers] = {}
         self.size = 0
@@ -37,9 +41,16 @@ class Layout:
             rows = group[0].shape[0] if len(group) > 1 else 1
             widths = [math.prod(part.shape[len(group) > 1 :]) for part in group]
             block = self.size + np.arange(rows * sum(widths)).reshape(rows, sum(widths))
-            for part, own in zip(group, np.hsplit(block, np.cumsum(widths)), strict=False):
-                self.columns[part.name] = own.reshape(part.shape)
+            for part, columns in zip(group, np.hsplit(block, np.cumsum(widths)), strict=False):
+                self.columns[part.name] = columns.reshape(part.shape)
             self.size += block.size
+
+    def bounds(self) -> Floats32:
+        """The least and the most of each number, (2, size)."""
+        bounds = np.empty((2, self.size), np.float32)
+        for part in self.parts:
+            bounds[:, self.columns[part.name].ravel()] = np.reshape(part.bounds, (2, 1))
+        return bounds
 
     def checked(self, observations: ArrayLike) -> Floats:
         values = np.asarray(observations, np.float64)

@@ -13,7 +13,7 @@ from herding_env.kernels.jit import compiled
 
 @compiled
 def _take_in(
-    given: Floats, each_axis: bool, waiting: Floats, limits: Floats, actions: Floats, forces: Floats
+    each_axis: bool, waiting: Floats, limits: Floats, actions: Floats, forces: Floats, given: Floats
 ) -> bool:
     """False, with nothing changed, if an action is not finite."""
     for number in given.flat:
@@ -40,20 +40,22 @@ class Actuators:
         shape = (config.dogs.count, config.dimensions)
         self.actions, self.forces = np.zeros((count, *shape)), np.zeros((count, *shape))
         self._waiting = np.zeros((count, config.sensing.delay, *shape))
-        self._limits = np.zeros(count)
-        self._given = np.zeros((count, *shape))
+        self._limits, self._given = np.zeros(count), np.zeros((count, math.prod(shape)))
         arrays = self._waiting, self._limits, self.actions, self.forces
-        self._take_in = BoundCall(_take_in, self._given, config.flock.limits_each_axis, *arrays)
+        given = self._given.reshape(count, *shape)
+        self._take_in = BoundCall(_take_in, config.flock.limits_each_axis, *arrays, given)
 
     def begin(self, envs: Integers, limits: Floats) -> None:
         """New episodes, in which an action of length 1 gives the forces `limits`."""
         self.actions[envs] = self.forces[envs] = self._waiting[envs] = 0
         self._limits[envs] = limits
 
-    def take_in(self, given: Floats) -> None:
+    def act(self, given: Floats) -> tuple[Floats, Floats]:
+        """The actions that take effect and their forces. `given` has a row for each env."""
         self._given[...] = given
         if not self._take_in.run():
             raise InputError(f"the action must be finite, got NaN or infinity in {given!s:.80}")
+        return self.actions, self.forces
 
     def memory(self) -> dict[str, Floats]:
         return {

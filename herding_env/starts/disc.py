@@ -2,33 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from herding_env.arrays import Floats
 from herding_env.config import Config
 from herding_env.errors import ConfigError
 from herding_env.kernels.jit import compiled
+from herding_env.starts.start import Start, polar
 
-ATTEMPTS = 200
-
+_ATTEMPTS = 200
 _RADIUS = 45.0
 # The share of a disc that circles of diameter `spacing` cover. Random placement jams at about 0.55.
 _RANDOM_COVER = 0.35
-
-
-class Start(NamedTuple):
-    """Where one episode begins. The fields are the reset options; a velocity may be just 0."""
-
-    sheep: ArrayLike
-    """(sheep, dimensions)"""
-    dogs: ArrayLike
-    """(dogs, dimensions)"""
-    target: ArrayLike
-    sheep_velocities: ArrayLike = 0.0
-    dog_velocities: ArrayLike = 0.0
 
 
 def draw_disc_start(
@@ -69,14 +55,6 @@ def check_disc(config: Config) -> None:
         )
 
 
-def polar(radius: float | Floats, angle: float | Floats) -> Floats:
-    """The points at these distances from the origin, and these angles from the x axis."""
-    x = radius * np.cos(angle)
-    points = np.empty((*x.shape, 2))
-    points[..., 0], points[..., 1] = x, radius * np.sin(angle)
-    return points
-
-
 def _smallest_radius(config: Config) -> float:
     """In any smaller disc, the spiral would put sheep closer than 0.7 of the spacing."""
     return _RADIUS * config.start.spacing / 6 * math.sqrt(config.flock.size / 200)
@@ -104,7 +82,7 @@ def _disc(config: Config, random: np.random.Generator) -> Floats:
     if spacing and (cover > _RANDOM_COVER or size > 5000):
         return _spiral(size, radius, random)
     points, kept = np.empty((size, 2)), 0
-    for _ in range(ATTEMPTS):
+    for _ in range(_ATTEMPTS):
         area, turn = random.random((2, 2 * size))
         candidates = polar(radius * np.sqrt(area), 2 * math.pi * turn)
         if not spacing:

@@ -1,0 +1,1 @@
+"""What every task is made of: its interface, its `Step`, and the measures and rewards of that."""

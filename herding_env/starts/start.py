@@ -1,0 +1,45 @@
+"""The start of an episode, and what tasks share that draw their own."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herding_env.arrays import Floats
+from herding_env.config import Config
+from herding_env.config.schema.sections import StartConfig
+
+
+class Start(NamedTuple):
+    """Where one episode begins. The fields are the reset options; a velocity may be just 0."""
+
+    sheep: ArrayLike
+    """(sheep, dimensions)"""
+    dogs: ArrayLike
+    """(dogs, dimensions)"""
+    target: ArrayLike
+    sheep_velocities: ArrayLike = 0.0
+    dog_velocities: ArrayLike = 0.0
+
+
+def polar(radius: float | Floats, angle: float | Floats) -> Floats:
+    """The points at these distances from the origin, and these angles from the x axis."""
+    x = radius * np.cos(angle)
+    points = np.empty((*x.shape, 2))
+    points[..., 0], points[..., 1] = x, radius * np.sin(angle)
+    return points
+
+
+def with_listed_animals(drawn: Start, config: Config) -> Start:
+    """`drawn`, with the positions in `start.sheep` and `start.dogs` if those are set."""
+    listed = {"sheep": config.start.sheep, "dogs": config.start.dogs}
+    return drawn._replace(
+        **{name: np.reshape(rows, (-1, 2)) for name, rows in listed.items() if rows is not None}
+    )
+
+
+def unused_start_keys(kind: str, replacement: str) -> dict[str, str]:
+    """The keys that describe the disc, for `Task.unused_keys`."""
+    keys = StartConfig.model_fields.keys() - {"target", "sheep", "dogs"}
+    why = f"task.kind is '{kind}', which starts as {replacement} says"
+    return {f"start.{key}": why for key in sorted(keys)}
