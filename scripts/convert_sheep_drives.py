@@ -15,6 +15,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from herding_agents.tables import write_csv
+from herding_env.recording.output import output_files
 
 # The rows of a trial's array. The last row, which is left out, is the dog's handler.
 KINDS = ["sheep"] * 14 + ["dog"]
@@ -46,7 +47,8 @@ def main() -> None:
     try:
         with arguments.source.open("rb") as file:
             rows = list(rows_of(loadmat(file)))
-        write_csv(arguments.table, rows)
+        with output_files([arguments.table], "convert_sheep_drives") as (draft,):
+            write_csv(draft, rows)
     except KeyError as error:
         parser.error(f"{arguments.source} has no variable {error}")
     except (OSError, ValueError, MatReadError) as error:

@@ -3,17 +3,19 @@
 import csv
 import dataclasses
 import io
-import itertools
-import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from herding_env.arrays import MAX_COORDINATE, Floats
-from herding_env.config.yaml_files import read_text
+from herding_env.config.files.yaml_files import read_text
 from herding_env.errors import ConfigError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 1_000_000
@@ -21,120 +23,149 @@ MAX_ROWS = 1_000_000
 MAX_START_ROWS = 10_000
 KINDS = ("sheep", "dog")
 
-_SEPARATORS = ",;\t| "
 _TITLE_LINES = 50
-_UNIT = re.compile(r"\s*[(\[][ms][)\]]$")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
+_MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
+
+
+def name_of(heading: str) -> str:
+    """In lower case and without its unit: `Location-Long (°)` is `location long`."""
+    return " ".join(re.findall(r"(?:[^\W_]|\*)+", _UNIT.sub("", heading).lower()))
+
+
+def unit_of(heading: str) -> str:
+    """`cm` of `X (cm)`, or else nothing."""
+    return unit[1].strip().lower() if (unit := _UNIT.search(heading)) else ""
 
 
 @dataclasses.dataclass(frozen=True)
 class Table:
-    """The cells of some columns, in lower case, and each row's line in the file."""
+    """The cells as text, under their headings. A row's index is its line in the file."""
 
     source: str
-    separator: str
-    lines: list[int]
-    columns: dict[str, list[str]]
+    cells: "pd.DataFrame"
+    above: list[list[str]]
+    """The rows above the header."""
+    decimal: str
 
-    def error(self, row: int, cause: str) -> ConfigError:
-        """An error that names the file and the line of `row`."""
-        return ConfigError(f"{self.source}, line {self.lines[row]}: {cause}")
+    def error(self, line: int, cause: str) -> ConfigError:
+        return ConfigError(f"{self.source}, line {line}: {cause}")
 
-    def numbers(self, *names: str) -> Floats:
-        """The columns `names` as (rows, columns). A cell that is empty, or says NA, is NaN."""
-        cells = [cell for name in names for cell in self.columns[name]]
-        has_points = any("." in cell for cell in cells)
-        if self.separator == ",":  # There "1,250" is as likely a whole number, and is refused.
-            has_points |= all(_THOUSANDS.fullmatch(cell) for cell in cells if "," in cell)
-        values = np.empty(len(cells))
-        for index, cell in enumerate(cells):
-            try:
-                written = cell if has_points else cell.replace(",", ".")
-                values[index] = math.nan if cell in _MISSING else float(written.replace("−", "-"))
-            except ValueError:
-                column, row = divmod(index, len(self.lines))
-                hint = "; use one decimal sign, and no thousands separator" * ("," in cell)
-                cause = f"{names[column]} must be a number, got '{cell:.40}'{hint}"
-                raise self.error(row, cause) from None
-        return values.reshape(len(names), -1).T
+    def find(self, *names: str) -> str | None:
+        """The heading of the first of `names` that the table has."""
+        for name in names:
+            found = [heading for heading in self.cells if name_of(heading) == name]
+            if len(found) > 1:
+                raise ConfigError(f"{self.source} has two columns '{name}'")
+            if found:
+                return str(found[0])
+        return None
 
-    def check_coordinates(self, points: Floats) -> None:
-        """Refuses the first of `points`, one for each row, that is too far from the origin."""
-        for row in np.flatnonzero((abs(points) > MAX_COORDINATE).any(axis=1))[:1]:
-            raise self.error(row, f"coordinates must be within ±{MAX_COORDINATE:g}")
+    def words(self, heading: str) -> "pd.Series":
+        return self.cells[heading].str.normalize("NFKC").str.strip().str.lower()
 
-    def check_kinds(self) -> None:
-        """Refuses the first row whose `kind` is not in `KINDS`."""
-        for row, kind in enumerate(self.columns["kind"]):
-            if kind not in KINDS:
-                raise self.error(row, f"unknown kind '{kind:.40}'; {suggest(kind, KINDS)}")
+    def kinds(self, heading: str) -> "pd.Series":
+        kinds = self.words(heading)
+        for line, kind in kinds[~kinds.isin(KINDS)].items():
+            raise self.error(line, f"unknown kind '{kind:.40}'; {suggest(kind, KINDS)}")
+        return kinds
+
+    def numbers(self, heading: str, strict: bool = True) -> Floats:
+        """A cell that is empty or says NA is NaN. So is any other word, unless `strict`."""
+        import pandas as pd
+
+        cells = self.words(heading)
+        written = cells.str.replace("−", "-")
+        if self.decimal == ",":  # Then a point, which may part thousands, is no longer a number's.
+            written = written.str.translate(str.maketrans(",.", ".,"))
+        values = pd.to_numeric(written, errors="coerce").to_numpy(float)
+        for line, cell in cells[np.isnan(values) & ~cells.isin(_MISSING) & strict].items():
+            is_grouped = re.search(r"\d[,. ]\d", cell)
+            hint = "; use one decimal sign, and no thousands separator" if is_grouped else ""
+            raise self.error(line, f"{heading} must be a number, got '{cell:.40}'{hint}")
+        return np.asarray(values)
 
 
 def read_table(
-    path: str | os.PathLike[str],
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    max_rows: int = MAX_ROWS,
+    path: str | os.PathLike[str], names: Collection[str], max_rows: int = MAX_ROWS
 ) -> Table:
-    """The `required` columns of a CSV file, and those of the `optional` ones that it has.
+    """A CSV file, without its empty rows, comments and repeated headers.
 
-    Lines above the header, empty rows, comments and other columns are passed over. A file with
-    more than `max_rows` rows is refused.
+    pandas cannot find a header under a title, so that is the line that has the most of `names`.
     """
-    text = io.StringIO(read_text(path, MAX_BYTES, "CSV"), newline=None)
+    import pandas as pd  # Slow to import.
+
+    text = io.StringIO(read_text(path, MAX_BYTES, "CSV"), newline=None).read()
+    lines = text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
+
+    def likeness(line: str) -> tuple[int, bool]:
+        separator, cells = _split(line)
+        return len({*map(name_of, cells)} & {*names}), separator != " "
+
     try:
-        header_line, separator, names = _find_header(text, str(path), required)
-        places = {name: names.index(name) for name in (*required, *optional) if name in names}
-        if twice := [name for name in places if names.count(name) > 1]:
-            raise ConfigError(f"{path}, line {header_line}: there are two columns '{twice[0]}'")
-        table = Table(str(path), separator, [], {name: [] for name in places})
-        needed = max(places.values()) + 1
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        for row in reader:
-            cells = [cell.strip().lower() for cell in row]
-            if not any(cells) or cells == names or (cells[0][:1] == "#" and len(cells) < needed):
-                continue
-            table.lines.append(header_line + reader.line_num)
-            if len(table.lines) > max_rows:
-                raise ConfigError(f"{path} is over the limit of {max_rows:,} rows")
-            if len(cells) < needed or any(cells[len(names) :]):
-                hint = "; with a decimal comma, part the columns by ;" * (len(cells) > needed)
-                raise table.error(-1, f"{len(cells)} cells under {len(names)} headings{hint}")
-            for name, place in places.items():
-                table.columns[name].append(cells[place])
-    except csv.Error as error:
-        raise ConfigError(f"{path} is not a CSV table: {error}") from None
-    if not table.lines:
-        raise ConfigError(f"{path} has no rows under its header")
+        header = lines.index(max(lines, key=likeness))
+        separator, headings = _split(lines[header])
+        cells = pd.read_csv(
+            io.StringIO("\n" * header + text.split("\n", header)[-1]),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(len(headings) + 1),  # A row may end in a separator.
+            skiprows=header,
+            nrows=2 * max_rows + 3,  # Some programs leave an empty line after each row.
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ConfigError(f"{path} is not a CSV table: {str(error).strip()}") from None
+    cells.index += header + 1
+    is_comment = cells[0].str.match(r"#(\s|$)") | cells[0].str.startswith("#") & (cells[1] == "")
+    rows = cells[~((cells == "").all(axis=1) | (cells == cells.head(1).to_numpy()).all(axis=1))]
+    rows = rows[~is_comment[rows.index]]
+    if len(rows) > max_rows or len(cells) > 2 * max_rows + 2:
+        raise ConfigError(f"{path} is over the limit of {max_rows:,} rows")
+    if rows.empty:
+        raise ConfigError(f"{path} has no rows under a header")
+    above = [next(csv.reader([line], delimiter=separator), []) for line in lines[:header]]
+    table = Table(
+        str(path), rows.iloc[:, :-1].set_axis(headings, axis=1), above, _decimal(rows, separator)
+    )
+    for line in rows.index[rows.iloc[:, -1] != ""]:
+        raise table.error(line, "more cells than headings; with a decimal comma, part them by ;")
     return table
+
+
+def _split(line: str) -> tuple[str, list[str]]:
+    """A line's separator and cells."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list("\t;,| ")
+    separator = sniffer.sniff(line.replace('"', "").replace("'", "") + " ", "\t;,| ").delimiter
+    cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+    return separator, [cell.strip() for cell in cells] or [""]
+
+
+def _decimal(rows: "pd.DataFrame", separator: str) -> str:
+    """The commoner sign. `1,250` may be a whole number, so alone it counts only between `;`."""
+    cells = rows.head(1000).stack().str.strip()
+    commas, points = (cells[cells.str.fullmatch(rf"\W?\d*[{sign}]\d+(?i:e\S+)?")] for sign in ",.")
+    is_clear = separator == ";" or not commas.str.fullmatch(r"\W?[1-9]\d{0,2},\d{3}").all()
+    return "," if is_clear and len(commas) > len(points) else "."
 
 
 def read_positions(path: str | os.PathLike[str], kind: str) -> list[list[float]]:
     """The columns `x` and `y`. If there is a column `kind`, only the rows of this `kind` count."""
-    table = read_table(path, ("x", "y"), ("kind",), MAX_START_ROWS)
-    points = table.numbers("x", "y")
-    for row in np.flatnonzero(np.isnan(points).any(axis=1))[:1]:
-        raise table.error(row, "x or y is missing")
-    table.check_coordinates(points)
-    if "kind" in table.columns:
-        table.check_kinds()
-        points = points[np.array(table.columns["kind"]) == kind]
+    table, axes = read_table(path, ("x", "y", "kind"), MAX_START_ROWS), []
+    for name in "xy":
+        if (heading := table.find(name)) is None:
+            raise ConfigError(f"{path} has no column '{name}'; it needs a header with x, y")
+        if unit_of(heading) not in ("", "m"):
+            raise ConfigError(f"{path}: '{heading}' must be in the scenario's own unit of length")
+        axes.append(table.numbers(heading))
+    points = np.column_stack(axes)
+    for line in table.cells.index[np.isnan(points).any(axis=1)]:
+        raise table.error(line, "x or y is missing")
+    for line in table.cells.index[(abs(points) > MAX_COORDINATE).any(axis=1)]:
+        raise table.error(line, f"coordinates must be within ±{MAX_COORDINATE:g}")
+    if heading := table.find("kind"):
+        points = points[table.kinds(heading) == kind]
     return [[x, y] for x, y in points.tolist()]
-
-
-def _find_header(
-    text: io.StringIO, source: str, required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The number, separator and names of the first line that has the `required` columns."""
-    missing = list(required)
-    for number, line in enumerate(itertools.islice(text, _TITLE_LINES), start=1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [_UNIT.sub("", cell.strip().lower()) for cell in cells]
-            missing = min(missing, [name for name in required if name not in names], key=len)
-            if not missing:
-                return number, separator, names
-    raise ConfigError(
-        f"{source} has no column '{missing[0]}'; it needs a header with {', '.join(required)}"
-    )

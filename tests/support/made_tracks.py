@@ -9,6 +9,17 @@ from herding_agents.tracks import Drive, Tracks
 from herding_env import HerdingVectorEnv
 from herding_env.arrays import as_complex, as_pairs
 
+TRUTH = {
+    "flock.friction": 0.7,
+    "flock.noise": 0.3,
+    "flock.alignment": 1.5,
+    "flock.cohesion": 0.3,
+    "flock.separation_distance": 1.6,
+    "flock.anticipation": 2.5,
+    "dogs.repulsion_strength": 1.5,
+}
+TRACKED = {"engine.control_period": 0.1, "start.dog_distance": [3, 6], "flock.size": 6}
+
 
 def simulate_tracks(config, drives, frames, error=0.1, seed=0):
     """A dog weaves behind each flock, and by turns presses it and hangs back."""

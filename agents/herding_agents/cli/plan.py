@@ -2,13 +2,11 @@
 
 import dataclasses
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.cli.output import output_folder
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.evaluation.metrics import METRICS, metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
@@ -20,11 +18,12 @@ from herding_agents.planning.settings import PlanSettings
 from herding_agents.policies.loading import check_policies, find_policy
 from herding_agents.policies.registry import PolicyMaker
 from herding_agents.tables import write_csv
-from herding_agents.terminal import print_table, progress_bar
+from herding_agents.terminal import print_table, print_written, progress_bar
 from herding_env import Config, InputError
-from herding_env.config.fields import Section
+from herding_env.config.schema.fields import Section
 from herding_env.drawing.recordings import check_count
 from herding_env.drawing.replay import save_replay
+from herding_env.recording.output import Output, output_folder
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -53,14 +52,22 @@ def run(options: Options) -> None:
     check_policies(rivals, config)
     if options.episodes is not None and options.seed is not None:
         raise InputError("--episodes plans for the benchmark's starts, so it takes no --seed")
-    # Found now, since a rival may be an earlier plan in the folder that is about to be cleared.
     makers = [find_policy(name) for name in rivals]
-    with output_folder(options.out, "plan") as clear:
-        if options.episodes is None:
-            _plan_once(config, options.seed or 0, settings, makers, options.out, clear)
-        else:
-            seeds = benchmark_seeds(options.episodes)
-            _plan_many(config, seeds, settings, makers, options.out, clear)
+    read = [*rivals, *(settings.warm_starts or ())]
+    inputs = [*read, *(Path(name, PLAN_FILE) for name in read)]
+    if options.episodes is None:
+        names = [PLAN_FILE, "trajectory.npz", "replay.html"]
+        with output_folder(options.out, "plan", names, inputs) as output:
+            _plan_once(config, options.seed or 0, settings, makers, output)
+        print(
+            f"It replays from its start with --policy {shlex.quote(str(options.out / PLAN_FILE))}"
+        )
+    else:
+        seeds = benchmark_seeds(options.episodes)
+        names = ["values.csv", *(f"plan-{episode}.npz" for episode in range(len(seeds)))]
+        with output_folder(options.out, "plan", names, inputs) as output:
+            _plan_many(config, seeds, settings, makers, output)
+    print_written(output.written)
 
 
 def _plan_once(
@@ -68,18 +75,17 @@ def _plan_once(
     seed: int,
     settings: PlanSettings,
     rivals: list[PolicyMaker],
-    out: Path,
-    clear: Callable[[], None],
+    output: Output,
 ) -> None:
     check_count(["plan", *rivals])
     with progress_bar("Planning", 1) as advance:
         plan = find_plan(config, seed, settings, advance)
-    clear()
-    plan.save(out / PLAN_FILE)
+    plan.save(output.draft / PLAN_FILE)
+    output.keep_unfinished = True
     trajectories = [simulate(plan.policy, config, seed)]
     trajectories += [simulate(rival, config, seed) for rival in rivals]
-    trajectories[0].save(out / "trajectory.npz")
-    save_replay(trajectories, out / "replay.html")
+    trajectories[0].save(output.draft / "trajectory.npz")
+    save_replay(trajectories, output.draft / "replay.html")
     rows, metrics = [], metrics_of(config).values()
     for trajectory in trajectories:
         scores = score_trajectory(trajectory)
@@ -89,8 +95,6 @@ def _plan_once(
     title = f"{config.scenario}, seed {seed}: the best plan found, from '{plan.origin}'"
     print_table(title, list(rows[0]), [list(row.values()) for row in rows])
     _note_failure(plan)
-    print(f"Wrote {PLAN_FILE}, trajectory.npz and replay.html to {out}")
-    print(f"It replays from the same start with --policy {shlex.quote(str(out / PLAN_FILE))}")
 
 
 def _plan_many(
@@ -98,22 +102,20 @@ def _plan_many(
     seeds: list[int],
     settings: PlanSettings,
     rivals: list[PolicyMaker],
-    out: Path,
-    clear: Callable[[], None],
+    output: Output,
 ) -> None:
     rows = []
     with progress_bar("Planning", len(seeds)) as advance:
         for episode, seed in enumerate(seeds):
             plan = find_plan(config, seed, settings, advance)
-            if not episode:
-                clear()
-            plan.save(out / f"plan-{episode}.npz")
+            plan.save(output.draft / f"plan-{episode}.npz")
+            output.keep_unfinished = True
             _note_failure(plan)
             others = {
                 own.name: objective_value(simulate(own, config, seed), settings) for own in rivals
             }
             rows.append({"episode": episode, "seed": seed, "plan": plan.value, **others})
-            write_csv(out / "values.csv", rows)
+            write_csv(output.draft / "values.csv", rows)
     planned, lines = np.array([row["plan"] for row in rows]), []
     for name in ("plan", *(rival.name for rival in rivals)):
         values = np.array([row[name] for row in rows])
@@ -126,7 +128,6 @@ def _plan_many(
     print_table(
         f"{config.scenario}: {len(seeds)} starts, against the best plan found", columns, lines
     )
-    print(f"Wrote values.csv and a plan for each start to {out}")
 
 
 def _note_failure(plan: Plan) -> None:

@@ -18,7 +18,7 @@ from herding_agents.policies.base import Policy, PolicyError, as_actions
 from herding_agents.policies.registry import register_policy
 from herding_env import State
 from herding_env.arrays import Complexes, Floats, Floats32
-from herding_env.config.fields import Count, Positive, Section
+from herding_env.config.schema.fields import Count, Positive, Section
 from herding_env.envs.batch import Batch
 
 _TOLERANCE = 1e-5

@@ -13,9 +13,9 @@ from herding_agents.policies.registry import POLICY_FILES, PolicyMaker
 from herding_env import Config, Trajectory
 from herding_env.arrays import Floats, Floats32, real_array
 from herding_env.envs.batch import Batch
+from herding_env.formats import FORMAT_VERSION
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
 
-PLAN_VERSION = 2
 PLAN_FILE = "plan.npz"
 
 
@@ -50,11 +50,11 @@ class Plan:
         header = {name: getattr(self, name) for name in ("seed", "objective", "value", "origin")}
         header["config"] = self.config.model_dump()
         arrays = {"start": self.start, "planned_actions": self.actions}
-        save_archive(path, "plan", PLAN_VERSION, header, arrays)
+        save_archive(path, "plan", FORMAT_VERSION, header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        header, arrays = load_archive(path, "plan", PLAN_VERSION)
+        header, arrays = load_archive(path, "plan", FORMAT_VERSION)
         with reading(path):
             config = Config.parse(header["config"])
             dogs, actions = config.dogs.count, arrays["planned_actions"]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from herding_env import Config, ConfigError
-from herding_env.config.fields import Count, NonNegative, Positive, Section, Whole
+from herding_env.config.schema.fields import Count, NonNegative, Positive, Section, Whole
 
 MAX_STEPS = 5000
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from herding_agents.policies.base import PolicyError, as_actions, directions
-from herding_agents.policies.heuristics import Heuristic
 from herding_agents.policies.registry import register_policy
+from herding_agents.policies.rules.heuristics import Heuristic
 from herding_env.arrays import Floats, Floats32
-from herding_env.config.fields import NonNegative, Positive, Section
+from herding_env.config.schema.fields import NonNegative, Positive, Section
 from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
 

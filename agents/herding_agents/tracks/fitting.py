@@ -2,15 +2,16 @@
 
 import dataclasses
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
+from herding_agents.tracks.drives import Drive, Tracks, read_tracks
 from herding_agents.tracks.parameters import choose_parameters
 from herding_agents.tracks.scenario import first_config, rounded, scenario_text
 from herding_agents.tracks.scoring import Scores, score
 from herding_agents.tracks.search import search
 from herding_agents.tracks.statistics import measure_drives
-from herding_agents.tracks.table import Drive, Tracks, read_tracks
 from herding_agents.tracks.tracking_error import with_steady_dogs
 from herding_agents.tracks.uncertainty import Estimate, estimates, look_nearer, recover
 from herding_agents.tracks.windows import Timing
@@ -62,13 +63,19 @@ def fit(
         parameters: The dotted keys to fit. By default each real number of the flock model that is
             in use and is not 0, and the strength and range of the dogs' push.
         horizon: How far ahead a forecast reaches.
-        folds: The most groups of trials, each of which is left out in turn.
+        folds: The most groups of trials, each of which is left out in turn. A single trial is cut
+            into stretches of time.
         progress: Is told of each share of the work as it is done. The shares sum to 1.
     """
     tracks = tracks if isinstance(tracks, Tracks) else read_tracks(tracks)
     timing = Timing.of(horizon, tracks.dt)
-    drives = [with_steady_dogs(drive, timing) for drive in _long_enough(tracks, timing)]
-    groups = _groups(drives, folds, tracks.source)
+    if folds < 2:
+        raise InputError(f"folds must be at least 2, got {folds}")
+    tracks = _long_enough(tracks, timing)
+    drives = [with_steady_dogs(drive, timing.lag) for drive in tracks.drives]
+    tracks = _in_trials(dataclasses.replace(tracks, drives=drives), timing, folds)
+    drives, trials = tracks.drives, list(dict.fromkeys(drive.trial for drive in tracks.drives))
+    groups = [trials[first::folds] for first in range(min(folds, len(trials)))]
     config = first_config(drives, timing, scenario, layers)
     if not (parameters or config.flock.noise or _is_given("flock.noise", layers)):
         # A search cannot leave 0, and real sheep are not all alike.
@@ -98,7 +105,7 @@ def fit(
         estimates(chosen, values, partial, recovered, nearer),
         score(left_out, drives, timing),
         left_out,
-        dataclasses.replace(tracks, drives=drives),
+        tracks,
         timing,
     )
 
@@ -107,32 +114,38 @@ def _is_given(key: str, layers: Sequence[ConfigLike]) -> bool:
     return any(key in read_layer(layer).values for layer in layers)
 
 
-def _long_enough(tracks: Tracks, timing: Timing) -> list[Drive]:
+def _long_enough(tracks: Tracks, timing: Timing) -> Tracks:
     needed = timing.lag + timing.length
     drives = [drive for drive in tracks.drives if len(drive.sheep) > needed]
-    if max(len(drive.sheep) for drive in tracks.drives) <= needed + timing.stride + timing.lag:
-        least = (needed + timing.stride + timing.lag) * timing.dt
+    if max(len(drive.sheep) for drive in tracks.drives) < timing.shortest_drive:
         raise InputError(
-            f"{tracks.source}: no drive lasts {least:g}, which this horizon needs; "
-            "give times in seconds, or a shorter horizon"
+            f"{tracks.source}: no drive lasts {timing.shortest_drive * timing.dt:g} s without a "
+            "cut, which this horizon needs; give a shorter --horizon"
         )
     if short := [drive.name for drive in tracks.drives if drive not in drives]:
-        warnings.warn(
-            f"{tracks.source}: drives shorter than {needed * timing.dt:g} hold no forecast, and "
-            f"are not used: {', '.join(short):.200}",
-            stacklevel=3,
+        tracks = tracks.noting(
+            f"drives shorter than {needed * timing.dt:g} s hold no forecast, and are not used: "
+            f"{', '.join(short):.200}"
         )
-    return drives
+    return dataclasses.replace(tracks, drives=drives)
 
 
-def _groups(drives: Sequence[Drive], folds: int, source: str) -> list[list[str]]:
-    """The trials, dealt into at most `folds` groups."""
-    if folds < 2:
-        raise InputError(f"folds must be at least 2, got {folds}")
-    trials = list(dict.fromkeys(drive.trial for drive in drives))
-    if len(trials) < 2:
+def _in_trials(tracks: Tracks, timing: Timing, folds: int) -> Tracks:
+    """A fit is scored on trials that it left out, so a single one is cut into about `folds`."""
+    if len({drive.trial for drive in tracks.drives}) > 1:
+        return tracks
+    total, pieces = sum(len(drive.sheep) for drive in tracks.drives), []
+    for drive in tracks.drives:
+        frames = len(drive.sheep)
+        count = max(min(round(folds * frames / total), frames // timing.shortest_drive), 1)
+        parts = zip(*(np.array_split(own, count) for own in (drive.sheep, drive.dogs)), strict=True)
+        for number, part in enumerate(parts, start=1):
+            name = drive.name + f" ({number} of {count})" * (count > 1)
+            pieces.append(Drive(name, name, *part))
+    if len(pieces) < 2:
         raise InputError(
-            f"{source}: a fit is scored on drives that it left out, so it needs two or more, and "
-            "not all of one trial; split the recording in the column drive"
+            f"{tracks.source}: a fit is scored on tracks that it left out, so it needs two drives, "
+            f"or one of {2 * timing.shortest_drive * timing.dt:g} s; give a shorter --horizon"
         )
-    return [trials[first::folds] for first in range(min(folds, len(trials)))]
+    note = f"there is one trial, so {len(pieces)} stretches of it are left out in turn"
+    return dataclasses.replace(tracks, drives=pieces).noting(note)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from herding_agents.tracks.tracking_error import shake, smoothed
 from herding_env import Config, InputError
 from herding_env.arrays import Floats, coordinates
 from herding_env.config.config import MAX_EPISODE_STEPS
@@ -21,17 +22,22 @@ def forecast(
     sheep_velocities: ArrayLike,
     dog_track: ArrayLike,
     dt: float,
+    *,
+    noise: bool = True,
+    seed: int = 0,
 ) -> Floats:
-    """Where the sheep go, with the noise off, while the dogs run along a track.
+    """Where the sheep go while the dogs run along a track.
 
     Args:
         scenario: A scenario's name, its file, or a config. It gives the flock model and its
             parameters, while the arrays decide how many animals there are.
         sheep: Their positions at time 0, (N, 2).
         sheep_velocities: Their velocities then, (N, 2).
-        dog_track: The dogs' positions at the times 0, dt, 2·dt and so on, (T, dogs, 2). It is
-            followed exactly, so smooth a noisy one first: sheep may react to a dog's speed.
+        dog_track: The dogs' positions at the times 0, dt, 2·dt and so on, (T, dogs, 2). If it
+            shakes with a tracker's error it is smoothed, since sheep may react to a dog's speed.
         dt: The time between two rows. It need not be a multiple of the scenario's timestep.
+        noise: Keeps the model's noise, which is part of what spreads a flock.
+        seed: Draws that noise. Forecasts with several seeds show how much is left to chance.
 
     Returns:
         The sheep's positions at those same times, (T, N, 2). The first row is `sheep`.
@@ -41,9 +47,13 @@ def forecast(
     track = _points("dog_track", dog_track, "T", "dogs")
     if not (isinstance(dt, numbers.Real) and 0 < dt < math.inf):
         raise InputError(f"dt must be a positive number, got {dt!r:.60}")
-    flocks = LedFlocks(resolve_config(scenario), positions[None], velocities[None], track[None], dt)
+    if not (isinstance(seed, numbers.Integral) and 0 <= seed < 2**31):
+        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, got {seed!r:.60}")
+    track = smoothed(track, shake(track), max(round(0.5 / dt), 1))
+    start = positions[None], velocities[None]
+    flocks = LedFlocks(resolve_config(scenario), *start, track[None], dt, noise)
     with contextlib.closing(flocks):
-        return np.asarray(flocks.run()[0])
+        return np.asarray(flocks.run(seed=int(seed))[0])
 
 
 def sized(config: Config, sheep: int, dogs: int) -> Config:

@@ -4,8 +4,8 @@ import contextlib
 
 import numpy as np
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.forecasting import LedFlocks, sized
-from herding_agents.tracks.table import Drive
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, State, Trajectory
 from herding_env.arrays import Floats

@@ -73,6 +73,12 @@ def statistics_table(fit: Fit) -> Table:
     return Table(title, ["Mean", *TITLES.values()], rows)
 
 
+def report_files(figures: Iterable[str]) -> list[str]:
+    """The names, or patterns, of what `save_report` writes."""
+    charts = itertools.product(["forecast", *TITLES], figure_formats(figures))
+    return ["report.html", "replay-[0-9]*.html", *(f"chart-{name}.{end}" for name, end in charts)]
+
+
 def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
     """Writes report.html, and a replay-N.html for each of up to 50 drives.
 
@@ -117,6 +123,7 @@ def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
         fitted=values_table(fit),
         replay=shown,
         links=links,
+        notes=fit.tracks.notes,
     )
 
 

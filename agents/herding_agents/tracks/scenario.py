@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import yaml
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.forecasting import sized
 from herding_agents.tracks.statistics import measure_drives
-from herding_agents.tracks.table import Drive
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, load_config
-from herding_env.config.fields import Section, nest
+from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.layers import SELECTORS, Layer, flatten, read_layer
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
+from herding_env.config.schema.fields import Section, nest
 from herding_env.config.unused import reason
 
 # Round numbers in metres and seconds. Those of `real-sheep` would bring its tracks into every fit.
@@ -102,6 +102,6 @@ def scenario_text(config: Config, heading: str, remarks: Mapping[str, str]) -> s
                 if sections[: depth + 1] != above[: depth + 1]:
                     lines.append(f"{'  ' * depth}{section}:")
             above, remark = sections, f"  # {remarks[key]}" if key in remarks else ""
-            text = yaml.safe_dump([value], default_flow_style=True, width=2**31).strip()[1:-1]
+            text = yaml_text(value, inline=True)
             lines.append(f"{'  ' * len(sections)}{name}: {text}{remark}")
     return "\n".join(lines) + "\n"

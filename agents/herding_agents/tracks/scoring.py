@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.statistics import Statistics, measure, pool
-from herding_agents.tracks.table import Drive
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error
 from herding_agents.tracks.windows import Timing, cut_windows
 from herding_env import Config

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from scipy.optimize import approx_fprime, least_squares
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.parameters import Parameter
 from herding_agents.tracks.statistics import habits
-from herding_agents.tracks.table import Drive
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error
 from herding_agents.tracks.windows import Timing, cut_windows
 from herding_env import Config, InputError

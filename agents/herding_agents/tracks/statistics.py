@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from herding_agents.tracks.table import Drive
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.windows import Timing
 from herding_env.arrays import Floats, Integers, as_complex
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import butter, filtfilt
 
-from herding_agents.tracks.table import Drive
-from herding_agents.tracks.windows import Timing
+from herding_agents.tracks.drives import Drive
 from herding_env.arrays import Floats, as_complex
 
 # The error that may be left in a dog's velocity, as a share of its mean speed.
@@ -29,16 +28,31 @@ def as_tracked(positions: Floats, error: float, seed: int = 0) -> Floats:
     return positions + np.random.default_rng(seed).normal(0, error, positions.shape)
 
 
-def with_steady_dogs(drive: Drive, timing: Timing) -> Drive:
-    """`drive` with its dogs' tracks smoothed, as far as its tracking error calls for.
+def shake(track: Floats) -> float:
+    """`tracking_error` of one track, which is 0 if it bends smoothly, however sharply.
+
+    Errors give neighbouring second differences a covariance of −4 times their variance, and
+    motion gives them a positive one.
+    """
+    bends = np.diff(track, 2, axis=0)
+    products = bends[1:] * bends[:-1]
+    return float(np.sqrt(max(-products.mean(), 0) / 4)) if len(products) > 10 else 0.0
+
+
+def smoothed(dogs: Floats, error: float, lag: int) -> Floats:
+    """The dogs' tracks, smoothed as far as `error` calls for. Speeds span `lag` frames.
 
     An error of 0.1 m at 10 frames a second is one of 1.4 m/s, which sheep would take for lunges.
     """
-    error, dogs = tracking_error([drive]), as_complex(drive.dogs)
-    step = abs(dogs[timing.lag :] - dogs[: -timing.lag]).mean() / timing.lag
+    if not error or len(dogs) <= lag:
+        return dogs
+    step = abs(as_complex(dogs[lag:] - dogs[:-lag])).mean() / lag
     # Below a share w of the highest frequency, noise gives a step the variance π²·w³·error²/3.
     share = (3 * (_SHAKE * step / (np.pi * max(error, 1e-12))) ** 2) ** (1 / 3)
     if share >= 1:
-        return drive
-    steady = filtfilt(*butter(2, max(share, 0.02)), drive.dogs, axis=0, padlen=len(dogs) - 1)
-    return dataclasses.replace(drive, dogs=steady)
+        return dogs
+    return np.asarray(filtfilt(*butter(2, max(share, 0.02)), dogs, axis=0, padlen=len(dogs) - 1))
+
+
+def with_steady_dogs(drive: Drive, lag: int) -> Drive:
+    return dataclasses.replace(drive, dogs=smoothed(drive.dogs, tracking_error([drive]), lag))

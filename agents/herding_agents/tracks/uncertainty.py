@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import t as student
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.parameters import Parameter
 from herding_agents.tracks.search import MOST_SHEEP, search
-from herding_agents.tracks.table import Drive
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error, with_steady_dogs
 from herding_agents.tracks.windows import Timing, cut_windows
 from herding_env import Config
@@ -89,7 +89,7 @@ def recover(
             # Other random numbers than those with which the search will run.
             runs = as_tracked(flocks.run(values, seed=1), error, seed=1)
         for sheep, dogs in zip(runs, as_tracked(windows.dogs, error, seed=2), strict=True):
-            dogs = with_steady_dogs(Drive("", "", sheep, dogs), timing).dogs
+            dogs = with_steady_dogs(Drive("", "", sheep, dogs), timing.lag).dogs
             simulated.append(Drive("", "", sheep[timing.stride :], dogs[timing.stride :]))
     displaced = [
         own.starting_at(values[own.key] * _DISPLACEMENT ** (-1) ** number)

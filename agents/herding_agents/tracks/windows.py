@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import savgol_filter
 
+from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.forecasting import LedFlocks
-from herding_agents.tracks.table import Drive
 from herding_env import Config, InputError
 from herding_env.arrays import Floats
 
@@ -32,9 +32,14 @@ class Timing:
         if not 2 * dt <= horizon < math.inf:
             raise InputError(
                 f"the horizon, {horizon:g}, must span two frames or more, and the tracks have one "
-                f"every {dt:g}; give times in seconds, or a longer horizon"
+                f"every {dt:g} s; give a longer --horizon, or --frame-rate if that is not so"
             )
         return cls(dt, *(max(round(horizon / part / dt), 1) for part in (1, 5, 10)))
+
+    @property
+    def shortest_drive(self) -> int:
+        """The frames of a forecast, and of the run-up that a simulated one needs."""
+        return self.length + self.stride + 2 * self.lag + 1
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

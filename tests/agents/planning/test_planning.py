@@ -4,6 +4,7 @@ import contextlib
 import csv
 import functools
 import runpy
+import shutil
 from pathlib import Path
 
 import gymnasium
@@ -146,10 +147,9 @@ def test_a_plan_is_known_under_any_name_and_damage_is_reported(saved, tmp_path):
         load_policy(tmp_path, task)
 
 
-def test_ratios_are_taken_start_by_start(tmp_path, capsys):
-    earlier = [tmp_path / name for name in ("plan-7.npz", "plan.npz", "replay.html")]
-    for path in earlier:
-        path.touch()
+def test_ratios_are_taken_start_by_start(saved, tmp_path, capsys):
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
+    earlier = list(tmp_path.glob("[!.]*"))
     flags = ["--episodes", "2", "--compare", "ddpg", "--out", str(tmp_path), *QUICK_FLAGS]
     assert main(["plan", *flags]) == 0
     rows = list(csv.DictReader((tmp_path / "values.csv").read_text().splitlines()))
@@ -160,7 +160,7 @@ def test_ratios_are_taken_start_by_start(tmp_path, capsys):
     ratios = benchmark / [float(row["plan"]) for row in rows]
     line = next(line for line in capsys.readouterr().out.splitlines() if "ddpg" in line)
     assert line.split()[2:] == [f"{x:.2f}" for x in (ratios.mean(), ratios.min(), ratios.max())]
-    assert not any(path.exists() for path in earlier)
+    assert [path.exists() for path in earlier] == [False] * 3
 
 
 @pytest.mark.parametrize(

@@ -14,19 +14,8 @@ from herding_env import InputError, load_config, scenario_names
 from herding_env.config.layers import flatten
 from herding_env.config.unused import reason
 from herding_env.flocks import FlockModel, add, kernel, register_model, repel_sheep
-from made_tracks import simulate_tracks, write_tracks
+from made_tracks import TRACKED, TRUTH, simulate_tracks, write_tracks
 from pages import chromium, embedded_data, fits_its_window, visit
-
-TRUTH = {
-    "flock.friction": 0.7,
-    "flock.noise": 0.3,
-    "flock.alignment": 1.5,
-    "flock.cohesion": 0.3,
-    "flock.separation_distance": 1.6,
-    "flock.anticipation": 2.5,
-    "dogs.repulsion_strength": 1.5,
-}
-TRACKED = {"engine.control_period": 0.1, "start.dog_distance": [3, 6], "flock.size": 6}
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +47,8 @@ def test_a_left_out_drive_reaches_neither_its_own_fit_nor_the_start_of_its_forec
     assert usual.left_out["1"].flock == changed.left_out["1"].flock
     assert usual.left_out["2"].flock != changed.left_out["2"].flock
     sheep, dogs = first.sheep, usual.tracks.drives[0].dogs
-    path = forecast(usual.left_out["1"], sheep[5], (sheep[5] - sheep[0]) / 0.5, dogs[5:56], 0.1)
+    start = sheep[5], (sheep[5] - sheep[0]) / 0.5
+    path = forecast(usual.left_out["1"], *start, dogs[5:56], 0.1, noise=False)
     errors = np.linalg.norm((path - sheep[5:56]).mean(axis=1), axis=1)
     np.testing.assert_allclose(usual.scores.errors[MODEL][0], errors, atol=1e-9)
 
@@ -135,9 +125,9 @@ def test_a_fit_that_cannot_be_made_is_refused(tracks, options, cause):
         fit(tracks, **options)
 
 
-def test_one_trial_is_refused_since_nothing_could_be_left_out(tracks):
-    with pytest.raises(InputError, match="needs two or more"):
-        fit(Tracks([dataclasses.replace(drive, trial="a") for drive in tracks.drives], 0.1))
+def test_one_short_drive_is_refused_since_nothing_could_be_left_out(tracks):
+    with pytest.raises(InputError, match=r"needs two drives, or one of 14\.2 s"):
+        fit(Tracks(tracks.drives[:1], 0.1))
 
 
 @pytest.mark.slow
@@ -147,6 +137,8 @@ def test_the_command_writes_a_scenario_that_runs_and_pages_that_open(tracks, tmp
         Drive(f"<i>{own.name}", "", own.sheep + corner, own.dogs + corner) for own in tracks.drives
     ]
     table, out = write_tracks(tmp_path / "mine.csv", Tracks(on_a_map, 0.1)), tmp_path / "fit"
+    with table.open("a") as file:
+        file.write("<i>1,0.05,2,sheep,500500,5400000\n")
     flags = ["--parameters", "flock.friction", "--task.horizon", "2", "--out", str(out)]
     assert cli.main(["fit", str(table), *flags, "--figures", "svg"]) == 0
     assert len(list(out.glob("chart-*.svg"))) == 5
@@ -162,6 +154,7 @@ def test_the_command_writes_a_scenario_that_runs_and_pages_that_open(tracks, tmp
         with visit(browser, out / "report.html", width=400) as page:
             assert fits_its_window(page)
             assert page.locator("#values tbody th").inner_text() == "flock.friction"
+            assert page.locator("#notes").inner_text().endswith("dropped: 1 wild.")
             link = page.get_by_role("link", name="<i>3").get_attribute("href")
         with visit(browser, out / link) as page:
             assert page.locator(".field canvas").count() == 2

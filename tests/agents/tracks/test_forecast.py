@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from herding_agents import simulate
 from herding_agents.tracks import Drive, forecast
 from herding_agents.tracks.statistics import measure
 from herding_agents.tracks.tracking_error import tracking_error
@@ -15,7 +16,7 @@ TRACK = np.linspace([[-6, 0]], [[1, 2]], 21)
 @pytest.mark.slow
 @pytest.mark.parametrize("dt", [0.25, 0.01])
 def test_a_lone_sheep_flees_as_an_independent_integration_says(dt):
-    config = load_config("real-sheep", {"engine.timestep": 0.02})
+    config = load_config("real-sheep", {"engine.timestep": 0.02, "flock.noise": 0})
     flock, times, run = config.flock, np.arange(0, 5.001, dt), np.array([2.0, 0.0])
 
     def slope(time, state):
@@ -32,10 +33,39 @@ def test_a_lone_sheep_flees_as_an_independent_integration_says(dt):
 
 
 @pytest.mark.slow
-def test_the_noise_is_off_and_map_coordinates_change_nothing():
-    found, corner = forecast("real-sheep", SHEEP, VELOCITIES, TRACK, 0.1), np.array([5e5, 5.4e6])
+def test_a_forecast_has_the_spread_that_the_flock_has_in_the_env():
+    config = load_config("real-sheep", {"start.dog_distance": 500, "task.horizon": 300})
+    states = simulate("idle", config).states
+    sheep = states.sheep_positions
+    path = forecast(config, sheep[0], states.sheep_velocities[0], states.dog_positions, 0.2)
+    found, expected = (own[50:].std(axis=1).mean() for own in (path, sheep))
+    assert found == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.slow
+def test_a_seed_draws_the_noise():
+    first, again, other = (
+        forecast("real-sheep", SHEEP, VELOCITIES, TRACK, 0.1, seed=seed) for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert abs(first - other).max() > 0.1
+
+
+@pytest.mark.slow
+def test_sheep_do_not_take_a_trackers_error_for_a_dogs_lunges():
+    track = np.linspace([[-9, 0]], [[-6, 0]], 51)
+    shaken = track + np.random.default_rng(0).normal(0, 0.1, track.shape)
+    config = load_config("real-sheep", {"flock.noise": 0})
+    true, found = (forecast(config, SHEEP, 0 * SHEEP, own, 0.1) for own in (track, shaken))
+    assert abs(found - true).max() < 0.3
+
+
+@pytest.mark.slow
+def test_the_noise_can_be_off_and_map_coordinates_change_nothing():
+    found = forecast("real-sheep", SHEEP, VELOCITIES, TRACK, 0.1, noise=False)
+    corner = np.array([5e5, 5.4e6])
     noisier = load_config("real-sheep", {"flock.noise": 3})
-    far = forecast(noisier, SHEEP + corner, VELOCITIES, TRACK + corner, 0.1)
+    far = forecast(noisier, SHEEP + corner, VELOCITIES, TRACK + corner, 0.1, noise=False)
     np.testing.assert_allclose(far - corner, found, atol=1e-6)
     np.testing.assert_array_equal(forecast("real-sheep", SHEEP, VELOCITIES, TRACK[:1], 1), [SHEEP])
 
@@ -55,6 +85,7 @@ def test_a_forecast_on_a_torus_goes_on_past_the_edge():
         ({"dog_track": TRACK[:, 0]}, r"dog_track must have shape \(T, dogs, 2\)"),
         ({"dog_track": TRACK * np.nan}, "dog_track must be finite"),
         ({"dt": 0}, "dt must be a positive number"),
+        ({"seed": -1}, "seed must be a whole number"),
         ({"dt": 1e9}, "over the limit"),
         ({"scenario": "falcon"}, "tracks are planar"),
     ],
