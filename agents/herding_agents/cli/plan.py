@@ -54,7 +54,7 @@ def run(options: Options) -> None:
         raise InputError("--episodes plans for the benchmark's starts, so it takes no --seed")
     makers = [find_policy(name) for name in rivals]
     read = [*rivals, *(settings.warm_starts or ())]
-    inputs = [*read, *(Path(name, PLAN_FILE) for name in read)]
+    inputs = [*read, *(f"{name}/{PLAN_FILE}" for name in read)]
     if options.episodes is None:
         names = [PLAN_FILE, "trajectory.npz", "replay.html"]
         with output_folder(options.out, "plan", names, inputs) as output:

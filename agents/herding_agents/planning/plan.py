@@ -1,6 +1,7 @@
 """An open-loop plan, its file, and the policy that replays it."""
 
 import dataclasses
+import functools
 import warnings
 import zipfile
 from pathlib import Path
@@ -43,8 +44,9 @@ class Plan:
         config, seed = trajectory.config, trajectory.seed
         return cls(config, seed, start, trajectory.actions, objective, value, origin)
 
-    def policy(self, task: Batch) -> Policy:
-        return PlanPolicy(task, self)
+    @property
+    def policy(self) -> PolicyMaker:
+        return PolicyMaker(functools.partial(PlanPolicy, plan=self))
 
     def save(self, path: PathLike) -> None:
         header = {name: getattr(self, name) for name in ("seed", "objective", "value", "origin")}
@@ -116,7 +118,7 @@ class PlanPolicy(Policy):
 
 def _read_plan(path: Path) -> PolicyMaker | None:
     file = plan_file(path)
-    return PolicyMaker(Plan.load(file).policy, files={"": file}) if file else None
+    return dataclasses.replace(Plan.load(file).policy, files={"": file}) if file else None
 
 
 POLICY_FILES.add("plan", _read_plan)
