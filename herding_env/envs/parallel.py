@@ -43,7 +43,7 @@ class HerdingParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo has n
         self._state_observer = state_observer(batch)
         self.state_space, self.max_cycles = self._state_observer.space(), batch.episode_steps
         self.possible_agents = agents = [f"dog_{dog}" for dog in range(batch.config.dogs.count)]
-        self.agents: list[str] = []
+        self.agents = list(agents)
         self.observation_spaces = {agent: batch.observer.space(of_one_dog=True) for agent in agents}
         self.action_spaces = {agent: action_box(1, batch.config.dimensions) for agent in agents}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from envs import assert_same, make, make_vec, play, random_actions, ring
-from herding_env import InputError, load_config, register_observation
+from herding_env import InputError, Task, load_config, register_observation, register_task
 
 NEAR = ring(10, 8, (140, 0))
 
@@ -104,3 +104,79 @@ def test_a_world_a_tenth_the_size_has_the_same_observations_and_rewards():
         for action in random_actions(env, 4):
             (seen, reward, *_), (expected, paid, *_) = small.step(action), env.step(action)
             assert [*seen, reward] == pytest.approx([*expected, paid], abs=1e-5)
+
+
+@pytest.mark.parametrize("observation", ["centre", "summary", "full", "local"])
+def test_no_sheep_in_sight_differs_from_a_flock_at_rest_on_the_target(observation):
+    config = {"flock.size": 1, "sensing.sight": 50, "task.observation": observation}
+    with make(config=config) as env:
+        on_target, hidden = (
+            env.reset(seed=0, options={"sheep": sheep, "dogs": [30, 0]})[0]
+            for sheep in ([0, 0], [500, 0])
+        )
+        assert abs(on_target - hidden).max() >= 1
+        assert hidden in env.observation_space
+
+
+def test_no_bird_in_sight_differs_from_one_at_rest_on_the_target():
+    with make("falcon", {"flock.size": 1, "sensing.sight": 50}) as env:
+        rest = {"dogs": [130, 0, 0], "sheep_velocities": [0, 0, 0]}
+        on_target, hidden = (
+            env.reset(seed=0, options={"sheep": bird, **rest})[0]
+            for bird in ([120, 0, 0], [900, 0, 0])
+        )
+    assert abs(on_target - hidden).max() >= 1
+
+
+@pytest.fixture
+def every_measure():
+    @register_task
+    class Watch(Task):
+        kind: str = "watch"
+
+        def measure(self, step):
+            return {"north": step.state.sheep_positions[..., 1].max(axis=1)}
+
+        def accumulate(self, step):
+            return {"north_sum": step.measures["north"]}
+
+        def at_goal(self, step):
+            return step.measures["north"] < 400
+
+    @register_observation
+    def measures(step):
+        names = ["north", "north_sum", "is_penned"]
+        return np.column_stack([step.measures[name] for name in names + sorted(step.measures)])
+
+    return {"task.kind": "watch", "task.observation": "measures", "flock.size": 2}
+
+
+def test_an_observation_reads_the_measures_of_what_the_dogs_perceive(every_measure):
+    # The sheep do not feel each other, so the hidden one leaves no trace in the other.
+    config = every_measure | {"flock.model": "boids", "sensing.sight": 50}
+    runs = []
+    for north in (300, 500):
+        with make(config=config) as env:
+            first, info = env.reset(
+                seed=0, options={"sheep": [[0, 7], [0, north]], "dogs": [40, 7]}
+            )
+            assert (info["north"], info["is_penned"]) == (north, north < 400)
+            runs.append([first, *(outcome[0] for outcome in play(env, [[0, 0]] * 2))])
+    assert_same(*runs)
+    assert runs[0][-1][:3] == pytest.approx([7, 14, 1])
+
+
+def test_dogs_that_see_no_sheep_never_perceive_the_goal(every_measure):
+    with make(config=every_measure | {"sensing.sight": 1}) as env:
+        observation, info = env.reset(seed=0, options={"sheep": [[0, 7], [0, 9]], "dogs": [99, 0]})
+    assert (observation[2], info["is_penned"]) == (0, True)
+
+
+def test_perceived_totals_go_on_from_a_saved_state(every_measure):
+    with make(config=every_measure | {"sensing.noise": 5}) as env:
+        env.reset(seed=0)
+        play(env, [[0, 0]] * 2)
+        saved = env.get_state()
+        expected = play(env, [[0, 0]] * 2)
+        env.set_state(saved)
+        assert_same(play(env, [[0, 0]] * 2), expected)
