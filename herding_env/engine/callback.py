@@ -9,7 +9,7 @@ from numba.core.errors import NumbaError
 
 from herding_env.arrays import Floats, Records
 from herding_env.config import Config
-from herding_env.engine.flock_arrays import RUNNING, STARTING, FlockArrays
+from herding_env.engine.flock_arrays import NOISE, RUNNING, STARTING, WARINESS, FlockArrays
 from herding_env.errors import PluginError
 from herding_env.flocks import FlockModel
 from herding_env.flocks.dogs import add_actions, drive_dogs
@@ -21,11 +21,10 @@ from herding_env.terrain.collisions import stop_at_walls
 
 # What the callback's user pointer points to: sizes, constants, and the addresses of arrays.
 _INTEGERS = "is_setup env_count sheep_count dog_count memory_size varied_count wall_count"
-_ADDRESSES = "velocities actions memory records walls"
-_REALS = "timestep torus sheep_friction dog_friction"
-WIRING = np.dtype(
+_ADDRESSES = "velocities total_forces extra_frictions actions memory traits records walls"
+CONTEXT = np.dtype(
     [(name, np.int64) for name in f"{_INTEGERS} {_ADDRESSES}".split()]
-    + [(name, np.float64) for name in _REALS.split()]
+    + [("timestep", np.float64), ("torus", np.float64)]
 )
 
 _ROWS = numba.types.CPointer(numba.types.voidptr)
@@ -34,25 +33,26 @@ _SIGNATURE = numba.void(
 )
 
 
-def fill_wiring(wiring: Records, config: Config, arrays: FlockArrays, walls: Floats) -> None:
-    """Everything but the address of the velocities, which are LAMMPS's."""
+def new_context(config: Config, arrays: FlockArrays, walls: Floats) -> Records:
+    """Without the addresses of LAMMPS's arrays, and of `extra_frictions`, which is 0 for none."""
+    context = np.zeros(1, CONTEXT)
     for name, value in {
         "env_count": len(arrays.records),
         "sheep_count": config.flock.size,
         "dog_count": config.dogs.count,
         "memory_size": arrays.memory.shape[1],
-        "varied_count": config.variation.count(config.flock.size),
+        "varied_count": arrays.traits.shape[2],
         "wall_count": len(walls),
         "actions": arrays.actions.ctypes.data,
         "memory": arrays.memory.ctypes.data,
+        "traits": arrays.traits.ctypes.data,
         "records": arrays.records.ctypes.data,
         "walls": walls.ctypes.data,
         "timestep": config.engine.timestep,
         "torus": config.terrain.torus,
-        "sheep_friction": config.flock.friction,
-        "dog_friction": config.dogs.friction,
     }.items():
-        wiring[name] = value
+        context[name] = value
+    return context
 
 
 @kernel
@@ -63,12 +63,10 @@ def _wrap(positions: Floats, dimensions: int, torus: float) -> None:
 
 
 @kernel
-def _scale_to_mass(forces: Floats, shared_friction: float, own_friction: float) -> None:
-    """An env gets a friction of its own by being heavier or lighter; see `Atoms.put`."""
-    if own_friction != shared_friction:
-        for animal in range(len(forces)):
-            for axis in range(3):
-                forces[animal, axis] *= shared_friction / own_friction
+def _add_drag(forces: Floats, velocities: Floats, frictions: Floats) -> None:
+    for animal in range(len(forces)):
+        for axis in range(3):
+            forces[animal, axis] -= frictions[animal] * velocities[animal, axis]
 
 
 @functools.cache
@@ -81,34 +79,36 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
     dimensions, has_inertia = model.dimensions, model.has_inertia
 
     def apply_forces(user: Any, _step: int, _count: int, _ids: Any, x: Any, f: Any) -> None:
-        wiring = numba.carray(user, 1, WIRING)[0]
-        count, sheep, dogs = wiring.env_count, wiring.sheep_count, wiring.dog_count
+        context = numba.carray(user, 1, CONTEXT)[0]
+        count, sheep, dogs = context.env_count, context.sheep_count, context.dog_count
         shape = (count, sheep + dogs, 3)
         positions = numba.carray(x[0], shape, np.float64)
         forces = numba.carray(f[0], shape, np.float64)
         components = numba.carray(f[0], (count, 3 * (sheep + dogs)), np.float64)
-        velocities = numba.carray(pointer(wiring.velocities), shape, np.float64)
-        actions = numba.carray(pointer(wiring.actions), (count, dogs, dimensions), np.float64)
-        memory = numba.carray(pointer(wiring.memory), (count, wiring.memory_size), np.float64)
-        records = numba.carray(pointer(wiring.records), count, record_type)
-        walls = numba.carray(pointer(wiring.walls), (wiring.wall_count, 5), np.float64)
-        # The rows of `TRAITS` end each env's memory.
-        varied, noises = wiring.varied_count, wiring.memory_size - wiring.varied_count
-        frictions, warinesses = noises - varied, noises - 2 * varied
+        velocities = numba.carray(pointer(context.velocities), shape, np.float64)
+        actions = numba.carray(pointer(context.actions), (count, dogs, dimensions), np.float64)
+        memory = numba.carray(pointer(context.memory), (count, context.memory_size), np.float64)
+        records = numba.carray(pointer(context.records), count, record_type)
+        walls = numba.carray(pointer(context.walls), (context.wall_count, 5), np.float64)
+        traits = numba.carray(pointer(context.traits), (count, 3, context.varied_count), np.float64)
+        totals = numba.carray(pointer(context.total_forces), shape, np.float64)
+        extra_frictions = numba.carray(pointer(context.extra_frictions), shape[:2], np.float64)
         for env in range(count):
             record = records[env]
-            if wiring.is_setup and record.status != STARTING:
+            if context.is_setup and record.status != STARTING:
                 continue
             for component in range(components.shape[1]):
                 components[env, component] = 0.0
-            if not wiring.is_setup:
+            if not context.is_setup:
                 if record.status != RUNNING:
                     continue
                 record.step += 1
+                if context.extra_frictions:  # As `fix viscous` does, before any move is corrected.
+                    _add_drag(totals[env], velocities[env], extra_frictions[env])
                 if len(walls):
-                    stop_at_walls(positions[env], velocities[env], wiring.timestep, walls)
-            if wiring.torus:
-                _wrap(positions[env], dimensions, wiring.torus)
+                    stop_at_walls(positions[env], velocities[env], context.timestep, walls)
+            if context.torus:
+                _wrap(positions[env], dimensions, context.torus)
             herd = Herd(
                 positions[env][:sheep],
                 velocities[env][:sheep],
@@ -117,25 +117,18 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
                 velocities[env][sheep:],
                 forces[env][sheep:],
                 actions[env],
-                memory[env][:warinesses],
-                wiring.timestep,
-                wiring.torus,
+                memory[env],
+                context.timestep,
+                context.torus,
                 record.step,
                 record.seed,
-                memory[env][warinesses:frictions],
+                traits[env, WARINESS],
             )
             model_forces(herd, record.flock, record.dogs)
-            if (record.flock.noise or varied) and not adds_own_noise:
-                add_noise(herd, record.flock.noise, memory[env][noises:], dimensions)
-            if has_inertia:
-                if not moves_dogs:
-                    drive_dogs(herd, record.dogs)
-                shared = wiring.sheep_friction
-                for odd in range(varied):
-                    own = memory[env, frictions + odd]
-                    _scale_to_mass(herd.sheep_forces[odd : odd + 1], shared, own)
-                _scale_to_mass(herd.sheep_forces[varied:], shared, record.flock.friction)
-                _scale_to_mass(herd.dog_forces, wiring.dog_friction, record.dogs.friction)
+            if (record.flock.noise or context.varied_count) and not adds_own_noise:
+                add_noise(herd, record.flock.noise, traits[env, NOISE], dimensions)
+            if has_inertia and not moves_dogs:
+                drive_dogs(herd, record.dogs)
             elif not moves_dogs:
                 add_actions(herd)
 

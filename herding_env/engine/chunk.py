@@ -48,18 +48,13 @@ def _switch_actions(new: Floats, actions: Floats, forces: Floats, masses: Floats
 def _copy_out(source: Floats, destination: Floats) -> bool:
     """Copies the axes in use, and says whether every animal is within bounds."""
     flat_source, flat_destination = source.reshape(-1), destination.reshape(-1)
-    outside = 0.0
-    if destination.shape[2] == 2:
-        for animal in range(len(flat_destination) // 2):
-            x, y = flat_source[3 * animal], flat_source[3 * animal + 1]
-            flat_destination[2 * animal], flat_destination[2 * animal + 1] = x, y
-            outside += not abs(x) + abs(y) < MAX_MAGNITUDE
-    else:
-        for start in range(0, len(flat_source), 3):
-            x, y, z = flat_source[start], flat_source[start + 1], flat_source[start + 2]
-            flat_destination[start], flat_destination[start + 1] = x, y
-            flat_destination[start + 2] = z
-            outside += not abs(x) + abs(y) + abs(z) < MAX_MAGNITUDE
+    outside, axes = 0.0, destination.shape[2]
+    for animal in range(len(flat_source) // 3):
+        x, y, z = flat_source[3 * animal], flat_source[3 * animal + 1], flat_source[3 * animal + 2]
+        start = np.uint64(axes * animal)
+        flat_destination[start + np.uint64(axes - 1)] = z  # In the plane, y then takes its place.
+        flat_destination[start], flat_destination[start + np.uint64(1)] = x, y
+        outside += not abs(x) + abs(y) + abs(z) < MAX_MAGNITUDE
     return outside == 0
 
 
@@ -81,7 +76,7 @@ def _run_chunk(
     positions: Floats,
     velocities: Floats,
 ) -> int:
-    """`ntimestep` to `masses` are LAMMPS's own memory, and the last three are their mirror."""
+    """`ntimestep` to `masses` are LAMMPS's memory, and the last three are their mirror."""
     _switch_actions(new_actions, actions, f, masses)
     last_step = ntimestep[0] + steps
     users_locale = _use_locale(pointer(locale))  # LAMMPS parses its variables at every timestep.

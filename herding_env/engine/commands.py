@@ -6,6 +6,8 @@ from herding_env.config import Config
 
 # No animal gets near the edge: the engine reports a divergence long before.
 BOX = 1e12
+# A skin this thick lists every pair once and for all.
+_EVERY_PAIR = ["neighbor 1e8 nsq", "neigh_modify once yes one 10000 page 100000"]
 
 
 def box_commands(dimensions: int = 2) -> list[str]:
@@ -41,12 +43,10 @@ def motion_commands(config: Config) -> list[str]:
     ]
 
 
-def compiled_force_commands() -> list[str]:
-    return [
-        "neighbor 0 nsq",
-        "neigh_modify once yes",
-        "fix kernel all external pf/callback 1 1",
-    ]
+def compiled_force_commands(has_pairs: bool) -> list[str]:
+    """`has_pairs` says that a user's pair style follows, which needs a list of neighbours."""
+    lists = _EVERY_PAIR if has_pairs else ["neighbor 0 nsq", "neigh_modify once yes"]
+    return [*lists, "fix kernel all external pf/callback 1 1"]
 
 
 def native_force_commands(config: Config, folder: Path) -> list[str]:
@@ -55,8 +55,6 @@ def native_force_commands(config: Config, folder: Path) -> list[str]:
     return [
         *(f"variable a{axis}{dog} internal 0" for dog in dogs for axis in "xy"),
         *config.flock.native_commands(config.dogs, folder),
-        # A skin this thick lists every pair once and for all.
-        "neighbor 1e8 nsq",
-        "neigh_modify once yes one 10000 page 100000",
+        *_EVERY_PAIR,
         "fix flat all enforce2d",
     ]

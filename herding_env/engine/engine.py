@@ -8,21 +8,16 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.config.variation import TRAITS
+from herding_env.config.schema.variation import TRAITS
+from herding_env.cores import core_count
+from herding_env.engine.extra_commands import checked_commands
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.engine.instance import Instance
-from herding_env.engine.sizing import check_size, core_count, instance_count, longest_run
-from herding_env.engine.traits import draw_traits, traits_of
-from herding_env.errors import ConfigError, InputError, NotReadyError, SimulationError
+from herding_env.engine.sizing import check_size, instance_count, longest_run
+from herding_env.errors import InputError, NotReadyError, SimulationError
+from herding_env.kernels.jit import check_compiler
 
 __all__ = ["Engine", "core_count"]
-
-
-def _lines(commands: Sequence[str]) -> tuple[str, ...]:
-    lines = commands.splitlines() if isinstance(commands, str) else commands
-    if not isinstance(lines, Sequence) or not all(isinstance(line, str) for line in lines):
-        raise ConfigError(f"lammps_commands must be a list of strings, got {commands!r:.60}")
-    return tuple(lines)
 
 
 def _advance_parts(
@@ -55,9 +50,11 @@ class Engine:
     """
 
     def __init__(self, config: Config, count: int = 1, extra_commands: Sequence[str] = ()) -> None:
+        check_compiler()
         check_size(config, count)
         self.config = config
-        self.extra_commands = _lines(extra_commands)
+        is_shared = count > 1 and config.engine.forces != "native"
+        self.extra_commands = checked_commands(extra_commands, is_shared=is_shared)
         self._arrays = FlockArrays.allocate(config, count)
         self._fresh_record = self._arrays.records[:1].copy()
         self._fresh_record["status"] = STARTING
@@ -71,7 +68,7 @@ class Engine:
         parts = instance_count(config, count, self._threads)
         rows = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
         self._parts = [
-            (own, Instance(config, self._arrays.rows(own), self.extra_commands)) for own in rows
+            (part, Instance(config, self._arrays.rows(part), self.extra_commands)) for part in rows
         ]
         self._longest_run = longest_run(config, count)
         # By process, since a fork inherits a pool without its threads.
@@ -81,7 +78,7 @@ class Engine:
 
     def place(
         self,
-        flocks: Integers | Sequence[int],
+        envs: Integers | Sequence[int],
         positions: Floats,
         velocities: Floats | float = 0.0,
         seeds: Integers | Sequence[int] | int = 0,
@@ -90,7 +87,7 @@ class Engine:
         """Starts some envs afresh, without touching the others.
 
         Args:
-            flocks: The numbers of those envs.
+            envs: The numbers of those envs.
             positions: (envs, sheep + dogs, dimensions).
             velocities: Likewise.
             seeds: Of each one's noise.
@@ -98,7 +95,7 @@ class Engine:
         """
         if self.closed:  # Stable-Baselines3's checker resets an env that it has closed.
             self.closed, self._arrays.records["status"] = False, STOPPED
-        arrays, envs = self._arrays, np.asarray(flocks)
+        arrays, envs = self._arrays, np.asarray(envs)
         arrays.positions[envs] = positions
         arrays.velocities[envs] = velocities
         arrays.actions[envs] = arrays.memory[envs] = 0
@@ -108,7 +105,7 @@ class Engine:
         arrays.records["seed"][envs] = seeds
         for (section, key), values in (parameters or {}).items():
             arrays.records[section][key][envs] = values
-        draw_traits(self.config, arrays, envs)
+        arrays.draw_traits(self.config, envs)
         self._load(envs)
 
     def advance(self, accelerations: Floats, steps: int) -> None:
@@ -142,13 +139,12 @@ class Engine:
 
     def traits(self) -> dict[str, Floats]:
         """What `variation` drew, by name, as (envs, sheep that differ)."""
-        drawn = dict(zip(TRAITS, traits_of(self.config, self._arrays).swapaxes(0, 1), strict=True))
-        return {name: drawn[name].copy() for name in self.config.variation.ranges()}
+        ranges = self.config.variation.ranges()
+        return {name: self._arrays.traits[:, TRAITS.index(name)].copy() for name in ranges}
 
     def report(self) -> Mapping[str, Floats]:
         """What the flock model reports of its memory, by name, as (envs,)."""
-        flock = self.config.flock
-        return flock.report(self._arrays.memory[:, : flock.memory_size()].copy())
+        return self.config.flock.report(self._arrays.memory.copy())
 
     def accelerations(self) -> Floats:
         """Every animal's acceleration as LAMMPS has it now, friction and actions included."""
@@ -165,10 +161,10 @@ class Engine:
         """Continues exactly from a snapshot of an engine with the same config and count."""
         self._check_open()
         pairs = list(zip(self._arrays, snapshot, strict=True))
-        if any(own.shape != saved.shape or own.dtype != saved.dtype for own, saved in pairs):
+        if any(live.shape != saved.shape or live.dtype != saved.dtype for live, saved in pairs):
             raise InputError("the snapshot is of other flocks, or of another number of them")
-        for own, saved in pairs:
-            own[:] = saved
+        for live, saved in pairs:
+            live[:] = saved
         self._load(np.flatnonzero(self.records["status"] == RUNNING))
 
     def stopped(self) -> Integers:
@@ -229,8 +225,8 @@ class Engine:
         chosen[envs] = True
         try:
             for rows, instance in self._parts:
-                if len(own := chosen[rows].nonzero()[0]):
-                    instance.load(own)
+                if len(members := chosen[rows].nonzero()[0]):
+                    instance.load(members)
         except SimulationError as error:
             self._arrays.records["status"][self.stopped()] = STOPPED
             raise SimulationError(str(error), self.stopped().tolist()) from None

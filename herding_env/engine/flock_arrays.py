@@ -4,13 +4,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from herding_env.arrays import Floats, Records
+from herding_env.arrays import Floats, Integers, Records
 from herding_env.config import Config
-from herding_env.config.variation import TRAITS
+from herding_env.config.schema.variation import TRAITS
 from herding_env.engine.parameters import as_record
 
 # An env that is not running has no forces. One that is starting is about to get them.
 STOPPED, STARTING, RUNNING = range(3)
+WARINESS, FRICTION, NOISE = range(len(TRAITS))
 
 
 class FlockArrays(NamedTuple):
@@ -24,7 +25,9 @@ class FlockArrays(NamedTuple):
     actions: Floats
     """(B, M, D): the accelerations that `forces` include."""
     memory: Floats
-    """The model's own numbers, and then the parameters of the sheep that differ."""
+    """The flock model's numbers."""
+    traits: Floats
+    """(B, `TRAITS`, sheep that differ): what `variation` drew."""
     records: Records
     """(B,): each env's status, step, noise seed and parameters."""
 
@@ -41,15 +44,32 @@ class FlockArrays(NamedTuple):
         records = np.zeros(count, np.dtype(fields, align=True))
         records["flock"], records["dogs"] = flock, dogs
         shape = (count, config.flock.size + config.dogs.count, config.dimensions)
-        traits = len(TRAITS) * config.variation.count(config.flock.size)
         return cls(
             positions=np.zeros(shape),
             velocities=np.zeros(shape),
             forces=np.zeros(shape),
             actions=np.zeros((count, config.dogs.count, config.dimensions)),
-            memory=np.zeros((count, config.flock.memory_size() + traits)),
+            memory=np.zeros((count, config.flock.memory_size())),
+            traits=np.zeros((count, len(TRAITS), config.variation.count(config.flock.size))),
             records=records,
         )
+
+    def draw_traits(self, config: Config, envs: Integers) -> None:
+        """Draws them for these envs, from each one's seed. What has no range is as in its flock."""
+        ranges = config.variation.ranges()
+        for env in envs if ranges else ():
+            random = np.random.default_rng(self.records[env]["seed"])
+            for row, name in zip(self.traits[env], TRAITS, strict=True):
+                usual = 1.0 if name == "wariness" else self.records[env]["flock"][name]
+                row[:] = random.uniform(*ranges.get(name, (usual, usual)), len(row))
+
+    def frictions(self, envs: Integers) -> Floats:
+        """Each animal's, (envs, N + M)."""
+        frictions, dogs = np.empty((len(envs), self.positions.shape[1])), self.actions.shape[1]
+        frictions[:] = self.records["flock"]["friction"][envs, None]
+        frictions[:, : self.traits.shape[2]] = self.traits[envs, FRICTION]
+        frictions[:, frictions.shape[1] - dogs :] = self.records["dogs"]["friction"][envs, None]
+        return frictions
 
     def rows(self, rows: slice) -> Self:
         return type(self)(*(array[rows] for array in self))

@@ -11,7 +11,7 @@ from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
 from herding_env.engine import chunk, commands, library
 from herding_env.engine.atoms import Atoms
-from herding_env.engine.callback import WIRING, fill_wiring, force_callback
+from herding_env.engine.callback import force_callback, new_context
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.errors import DivergenceError, SimulationError
 from herding_env.flocks.pair_table import LIFT
@@ -33,7 +33,12 @@ class Instance:
         self._new_actions = np.zeros_like(arrays.actions)
         self._axes = slice(config.dimensions)
         self._walls = config.terrain.walls()
-        self._wiring = np.zeros(1, WIRING)
+        self._context = new_context(config, arrays, self._walls)
+        # `fix viscous` has one friction for each atom type, and the callback adds each one's rest.
+        counts = config.flock.size, config.dogs.count
+        frictions = np.repeat([config.flock.friction, config.dogs.friction], counts)
+        self._shared_frictions = frictions * config.flock.has_inertia
+        self._extra_frictions = np.zeros(arrays.positions.shape[:2])
         self._lammps: Any = None
         self._close: Callable[[], object] = lambda: None
 
@@ -45,7 +50,7 @@ class Instance:
         """Puts those rows of `arrays` into LAMMPS, and finds the forces in envs that start."""
         if is_new := self._lammps is None:
             self._open()
-        drag_factors, status = self._atoms.put(envs), self._arrays.records["status"]
+        masses, status = self._put(envs), self._arrays.records["status"]
         starts = status[envs] == STARTING
         starting = envs[starts]
         # Only LAMMPS knows the forces of its own commands, and it must set up before its first run.
@@ -55,9 +60,12 @@ class Instance:
         else:
             if is_new:
                 self._set_up(with_kernel=False)
-            forces = self._call_kernel()[starting] + self._atoms.friction_forces(starting)
+            forces = self._call_kernel()[starting]
+            forces -= self._shared_frictions[:, None] * self._atoms.v[starting]
+        if self._context["extra_frictions"][0]:
+            forces -= self._extra_frictions[starting, :, None] * self._atoms.v[starting]
         # Unlike a timestep, a start sees full-step velocities, so its drag needs no correction.
-        self._atoms.f[starting] = forces * drag_factors[starts, :, None]
+        self._atoms.f[starting] = forces * masses[starts, :, None]
         self._arrays.positions[starting] = self._atoms.x[starting, :, self._axes]
         status[starting] = RUNNING
 
@@ -91,6 +99,24 @@ class Instance:
         if self._lammps is not None:
             self._arrays.forces[:] = self._atoms.f[..., self._axes]
 
+    def _put(self, envs: Integers) -> Floats:
+        """Copies those rows of the mirror in, and returns their animals' masses in LAMMPS.
+
+        The model's masses are all 1. But `fix viscous` takes its drag from the half-step velocity,
+        which is first order. A mass of 1 + friction·timestep/2 turns that into exactly the drag at
+        the full step, so the scheme is second order at no cost.
+        """
+        atoms, arrays = self._atoms, self._arrays
+        atoms.x[envs, :, self._axes] = arrays.positions[envs]
+        atoms.v[envs, :, self._axes] = arrays.velocities[envs]
+        atoms.f[envs, :, self._axes] = arrays.forces[envs]
+        frictions = arrays.frictions(envs) * self._config.flock.has_inertia
+        self._extra_frictions[envs] = extra = frictions - self._shared_frictions
+        if extra.any():
+            self._context["extra_frictions"] = self._extra_frictions.ctypes.data
+        masses = atoms.mass[envs] = 1 + frictions * (self._config.engine.timestep / 2)
+        return masses
+
     def _restart_changed(self, actions: Floats) -> None:
         """A kernel that moves the dogs may do anything with an action, so it must run again."""
         arrays, status = self._arrays, self._arrays.records["status"]
@@ -104,9 +130,9 @@ class Instance:
         stored = self._atoms.f.copy()
         if self._is_native:
             self._set_variables(self._arrays.actions[0])
-        self._wiring["is_setup"], self._wiring["env_count"] = True, len(stored) * with_kernel
+        self._context["is_setup"], self._context["env_count"] = True, len(stored) * with_kernel
         self._command("run 0 pre yes post no")
-        self._wiring["is_setup"], self._wiring["env_count"] = False, len(stored)
+        self._context["is_setup"], self._context["env_count"] = False, len(stored)
         self._view_atoms()
         found, self._atoms.f[:] = self._atoms.f.copy(), stored
         return found
@@ -114,9 +140,9 @@ class Instance:
     def _call_kernel(self) -> Floats:
         """Writes the kernel's forces in the envs that start, and costs nothing for the others."""
         if not self._is_native:
-            self._wiring["is_setup"] = True
+            self._context["is_setup"] = True
             self._callback(*self._callback_arguments)
-            self._wiring["is_setup"] = False
+            self._context["is_setup"] = False
         return self._atoms.f
 
     def _set_variables(self, actions: Floats) -> None:
@@ -183,7 +209,8 @@ class Instance:
             if self._is_native:
                 force_commands = commands.native_force_commands(config, folder)
             else:
-                force_commands = commands.compiled_force_commands()
+                has_pairs = any("pair_style" in line for line in self._extra_commands)
+                force_commands = commands.compiled_force_commands(has_pairs)
             for command in [*commands.motion_commands(config), *force_commands]:
                 self._command(command)
         self._view_atoms()
@@ -191,25 +218,25 @@ class Instance:
         self._atoms.f[:] = 0  # LAMMPS leaves the forces of new atoms unset.
 
     def _connect(self, callback: int) -> None:
-        fill_wiring(self._wiring, self._config, self._arrays, self._walls)
         self._callback = _CALLBACK(callback)
         # LAMMPS's Python method would wrap the callback in Python.
-        register = self._lammps.lib["lammps_set_fix_external_callback"]
-        register.argtypes = [_ADDRESS, ctypes.c_char_p, _ADDRESS, _ADDRESS]
-        register(self._lammps.lmp, b"kernel", callback, self._wiring.ctypes.data)
+        connect = self._lammps.lib["lammps_set_fix_external_callback"]
+        connect.argtypes = [_ADDRESS, ctypes.c_char_p, _ADDRESS, _ADDRESS]
+        connect(self._lammps.lmp, b"kernel", callback, self._context.ctypes.data)
 
     def _view_atoms(self) -> None:
         arrays, timestep = self._arrays, float(self._config.engine.timestep)
         if self._lammps.extract_setting("nlocal") != arrays.positions[..., 0].size:
             raise self._abandon("the extra LAMMPS commands must not add or delete atoms")
-        atoms = self._atoms = Atoms(self._lammps, self._config, arrays)
+        atoms = self._atoms = Atoms(self._lammps, *arrays.positions.shape[:2])
         if not atoms.is_in_order:
             raise self._abandon("the extra LAMMPS commands must not sort or renumber atoms")
         if atoms.dt[0] != timestep:
             raise self._abandon(_OFF_THE_CLOCK)
-        self._wiring["velocities"] = atoms.v.ctypes.data
+        self._context["velocities"] = atoms.v.ctypes.data
+        self._context["total_forces"] = atoms.f.ctypes.data
         rows = [ctypes.pointer(_ADDRESS(array.ctypes.data)) for array in (atoms.x, atoms.f)]
-        self._callback_arguments = self._wiring.ctypes.data, 0, 0, None, *rows
+        self._callback_arguments = self._context.ctypes.data, 0, 0, None, *rows
         self._chunk_of = chunk.bind(
             self._lammps.lmp.value, timestep, atoms, arrays, self._new_actions
         )

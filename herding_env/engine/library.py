@@ -11,21 +11,11 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from herding_env.engine.mpi import environment_defaults, start_mpi
+from herding_env.engine.mpi import start_mpi
 from herding_env.errors import SimulationError
 
 if TYPE_CHECKING:
     from lammps import lammps as Lammps
-
-__all__ = [
-    "c_locale",
-    "close_lammps",
-    "environment_defaults",
-    "isolated",
-    "last_error",
-    "open_lammps",
-    "scratch_folder",
-]
 
 # Each instance takes a communicator, and MPICH has 2,046 to give.
 MAX_INSTANCES = 2000

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import numpy as np
 
 from herding_env.arrays import Records
-from herding_env.config.fields import Section
+from herding_env.config.schema.fields import Section
 
 
 def _leaf_types(annotation: object) -> set[object]:

@@ -1,10 +1,9 @@
 """How large a batch may be, and how its work is divided among threads, instances and runs."""
 
-import os
-
 import numpy as np
 
 from herding_env.config import Config
+from herding_env.cores import core_count as core_count
 from herding_env.errors import ConfigError
 
 MAX_ENVS = 65_536
@@ -14,10 +13,6 @@ MAX_ANIMALS = 5_000_000
 MAX_MEMORY = 200_000_000
 # About a second of the slowest model's work, in pairs of animals.
 _PAIRS_IN_A_RUN = 100_000_000
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_size(config: Config, count: int) -> None:

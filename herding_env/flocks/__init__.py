@@ -1,7 +1,8 @@
 """Flock models: one file each, which registers the model when it is imported here."""
 
-from herding_env.config.dogs import Dogs
-from herding_env.config.flock import MODELS, FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.flock import MODELS, FlockModel, World, register_model
+from herding_env.config.schema.reasons import Reason
 from herding_env.flocks.boids import Boids
 from herding_env.flocks.brownian import Brownian
 from herding_env.flocks.cohesion import Cohesion
@@ -31,6 +32,7 @@ __all__ = [
     "FlockModel",
     "Herd",
     "NetLogo",
+    "Reason",
     "Starlings",
     "Strombom",
     "World",

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from herding_env.config.fields import Count, Fraction, NonNegative, Positive, Real
-from herding_env.config.flock import FlockModel, World
+from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive, Real
+from herding_env.config.schema.flock import FlockModel, World
+from herding_env.config.schema.reasons import NO_DOGS, Reason
 
 # The key that turns each option on, and the keys that matter only then.
 _OPTIONS = {
@@ -93,15 +94,17 @@ class BoidSettings(FlockModel):
         return self.sight
 
     def unused_keys(self, config: World) -> dict[str, str]:
-        unused = {
-            f"flock.{key}": f"flock.{switch} is {'false' if switch == 'topological' else 0}"
+        unused: dict[str, str] = {
+            f"flock.{key}": Reason(
+                "{} is false" if switch == "topological" else "{} is 0", f"flock.{switch}"
+            )
             for switch, keys in _OPTIONS.items()
             if not getattr(self, switch) and switch not in config.randomise.flock
             for key in keys
         }
         if not config.dogs.count:
             fear = "scent_release", *_OPTIONS["scent_release"]
-            unused |= {f"flock.{key}": "dogs.count is 0" for key in fear}
+            unused |= {f"flock.{key}": NO_DOGS for key in fear}
         return unused
 
     def check(self, config: World) -> None:
@@ -111,8 +114,4 @@ class BoidSettings(FlockModel):
                 "it is the rate at which a boid reaches its speed"
             )
         rate = self.alignment * (1 + self.fear_gain if self.scent_release else 1)
-        if rate * config.engine.timestep > 1 + 1e-9:
-            raise ValueError(
-                f"engine.timestep {config.engine.timestep:g} is too large for flock.alignment "
-                f"{self.alignment:g}, which would overshoot; use at most {1 / rate:.3g}"
-            )
+        config.engine.check_rate("flock.alignment", self.alignment, rate)

@@ -1,8 +1,8 @@
 """Boids (Reynolds, 1987): animals that keep apart from, align with and join those they see."""
 
 from herding_env.arrays import Floats
-from herding_env.config.dogs import Dogs
-from herding_env.config.flock import register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.flock import register_model
 from herding_env.flocks.boid_rules import HEADING_STREAM, bolt, preference, roost_turn, steering
 from herding_env.flocks.boid_settings import BoidSettings
 from herding_env.flocks.boid_survey import SMALL_FLOCK, survey_bins, survey_every_pair

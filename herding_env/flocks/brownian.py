@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import NonNegative, Positive
-from herding_env.config.flock import FlockModel, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import NonNegative, Positive
+from herding_env.config.schema.flock import FlockModel, register_model
 from herding_env.kernels.grid import (
     SLOT_BITS,
     Grid,

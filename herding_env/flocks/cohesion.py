@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from herding_env.arrays import Floats
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import Positive
-from herding_env.config.flock import FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import Positive
+from herding_env.config.schema.flock import FlockModel, World, register_model
 from herding_env.flocks.dogs import correct_for_wariness, native_dog_commands, push_per_length
 from herding_env.flocks.pair_table import pair_table_commands
 from herding_env.kernels.herd import CORE_RADIUS, Herd
@@ -41,34 +41,34 @@ def _pull_per_length(dx: Lanes, dy: Lanes, flock: "Cohesion") -> Lanes:
 def _add_cohesion(x: Floats, y: Floats, fx: Floats, fy: Floats, flock: "Cohesion") -> None:
     """Meets each block of sheep with each later one, by giving the later one a full turn."""
     for block in range(0, len(x), WIDTH):
-        own_x, own_y = load(x, block), load(y, block)
-        own_fx, own_fy = load(fx, block), load(fy, block)
-        other_x, other_y = own_x, own_y
-        other_fx = other_fy = 0.0 * own_fx
+        block_x, block_y = load(x, block), load(y, block)
+        block_fx, block_fy = load(fx, block), load(fy, block)
+        other_x, other_y = block_x, block_y
+        other_fx = other_fy = 0.0 * block_fx
         for turn in range(1, WIDTH + 1):
             other_x, other_y = rotate(other_x), rotate(other_y)
             other_fx, other_fy = rotate(other_fx), rotate(other_fy)
             # Within a block half a turn meets every pair, and its last stop from both ends.
             if turn <= WIDTH // 2:
-                dx, dy = other_x - own_x, other_y - own_y
+                dx, dy = other_x - block_x, other_y - block_y
                 pull = _pull_per_length(dx, dy, flock)
-                own_fx, own_fy = own_fx + pull * dx, own_fy + pull * dy
+                block_fx, block_fy = block_fx + pull * dx, block_fy + pull * dy
                 if turn < WIDTH // 2:
                     other_fx, other_fy = other_fx - pull * dx, other_fy - pull * dy
-        own_fx, own_fy = own_fx + other_fx, own_fy + other_fy
+        block_fx, block_fy = block_fx + other_fx, block_fy + other_fy
         for later in range(block + WIDTH, len(x), WIDTH):
             other_x, other_y = load(x, later), load(y, later)
             other_fx, other_fy = load(fx, later), load(fy, later)
             for _ in range(WIDTH):
-                dx, dy = other_x - own_x, other_y - own_y
+                dx, dy = other_x - block_x, other_y - block_y
                 pull = _pull_per_length(dx, dy, flock)
-                own_fx, own_fy = own_fx + pull * dx, own_fy + pull * dy
+                block_fx, block_fy = block_fx + pull * dx, block_fy + pull * dy
                 other_fx, other_fy = rotate(other_fx - pull * dx), rotate(other_fy - pull * dy)
                 other_x, other_y = rotate(other_x), rotate(other_y)
             store(fx, later, other_fx)
             store(fy, later, other_fy)
-        store(fx, block, own_fx)
-        store(fy, block, own_fy)
+        store(fx, block, block_fx)
+        store(fy, block, block_fy)
 
 
 @kernel

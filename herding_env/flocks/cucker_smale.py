@@ -1,8 +1,8 @@
 """Cucker and Smale's flock (2007), and Shen's hierarchical leadership in it (2008)."""
 
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import NonNegative
-from herding_env.config.flock import FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import NonNegative
+from herding_env.config.schema.flock import FlockModel, World, register_model
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
@@ -45,8 +45,4 @@ class CuckerSmale(FlockModel):
     """Each agent heeds only those numbered before it, so the first one leads."""
 
     def check(self, config: World) -> None:
-        if self.coupling * config.engine.timestep > 1 + 1e-9:
-            raise ValueError(
-                f"engine.timestep {config.engine.timestep:g} is too large for flock.coupling "
-                f"{self.coupling:g}, which would overshoot; use at most {1 / self.coupling:.3g}"
-            )
+        config.engine.check_rate("flock.coupling", self.coupling)

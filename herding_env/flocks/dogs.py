@@ -2,7 +2,7 @@
 
 import math
 
-from herding_env.config.dogs import Dogs
+from herding_env.config.schema.dogs import Dogs
 from herding_env.kernels.herd import CORE_RADIUS, Herd, wariness
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.simd import Lanes, exp_of_minus, inverse_sqrt

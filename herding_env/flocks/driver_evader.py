@@ -3,8 +3,8 @@
 import math
 from pathlib import Path
 
-from herding_env.config.dogs import Dogs
-from herding_env.config.flock import FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.flock import FlockModel, World, register_model
 from herding_env.kernels.herd import CORE_RADIUS, Herd
 from herding_env.kernels.jit import kernel
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from herding_env.arrays import Floats
-from herding_env.config.dogs import Dogs
+from herding_env.config.schema.dogs import Dogs
 from herding_env.flocks.boid_settings import BoidSettings
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel

@@ -2,9 +2,10 @@
 
 import math
 
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import NonNegative, Positive
-from herding_env.config.flock import FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import NonNegative, Positive
+from herding_env.config.schema.flock import FlockModel, World, register_model
+from herding_env.config.schema.reasons import NO_DOGS, Reason
 from herding_env.kernels.herd import Herd, wariness
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.noise import add_noise
@@ -19,17 +20,17 @@ def flight_zone_forces(herd: Herd, flock: "FlightZone", dogs: Dogs) -> None:
         centre += vector(positions, sheep) * (1 / size)
         drift += vector(velocities, sheep) * (1 / size)
     for sheep in range(size):
-        own = vector(positions, sheep)
-        force = flock.cohesion * (centre - own)
+        point = vector(positions, sheep)
+        force = flock.cohesion * (centre - point)
         force += flock.alignment * (drift - vector(velocities, sheep))
         for other in range(sheep):
-            offset = own - vector(positions, other)
+            offset = point - vector(positions, other)
             if dot(offset, offset) < flock.separation_distance**2:
                 shove = flock.cohesion * (flock.separation_distance * unit(offset) - offset)
                 force += shove
                 add(herd.sheep_forces, other, -shove)
         for dog in range(len(herd.dog_positions)):
-            offset = own - vector(herd.dog_positions, dog)
+            offset = point - vector(herd.dog_positions, dog)
             approach = max(dot(vector(herd.dog_velocities, dog), unit(offset)), 0.0)
             zone = flock.separation_distance + flock.anticipation * approach
             fear = wariness(herd, sheep) * math.exp(-dot(offset, offset) / zone**2)
@@ -77,18 +78,14 @@ class FlightZone(FlockModel):
         return 6 * self.separation_distance
 
     def check(self, config: World) -> None:
-        if self.alignment * config.engine.timestep > 1 + 1e-9:
-            raise ValueError(
-                f"engine.timestep {config.engine.timestep:g} is too large for flock.alignment "
-                f"{self.alignment:g}, which would overshoot; use at most {1 / self.alignment:.3g}"
-            )
+        config.engine.check_rate("flock.alignment", self.alignment)
 
     def unused_keys(self, config: World) -> dict[str, str]:
         why = f"flock.model is '{self.model}', where the range follows from the dog's speed"
         unused = {"dogs.repulsion_range": why}
         if not config.dogs.count:
-            unused["flock.anticipation"] = "dogs.count is 0"
+            unused["flock.anticipation"] = NO_DOGS
         if self.size == 1:
             keys = "flock.alignment", "flock.cohesion"
-            unused |= dict.fromkeys(keys, "flock.size is 1")
+            unused |= dict.fromkeys(keys, Reason("{} is 1", "flock.size"))
         return unused

@@ -6,9 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from herding_env.arrays import Complexes, Records
-from herding_env.config.dogs import Dogs
-from herding_env.config.fields import Count, NonNegative, Positive
-from herding_env.config.flock import MAX_SHEEP, FlockModel, World, register_model
+from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.fields import Count, NonNegative, Positive
+from herding_env.config.schema.flock import MAX_SHEEP, FlockModel, World, register_model
+from herding_env.config.schema.reasons import NO_DOGS
 from herding_env.kernels.herd import Herd
 from herding_env.kernels.jit import kernel
 from herding_env.kernels.neighbours import in_slots, sort_into_bins, within
@@ -138,7 +139,7 @@ class NetLogo(FlockModel):
 
     def unused_keys(self, config: World) -> dict[str, str]:
         unused = {"dogs.repulsion_strength": f"flock.model is '{self.model}', whose birds turn"}
-        return unused if config.dogs.count else unused | {"flock.max_flee_turn": "dogs.count is 0"}
+        return unused if config.dogs.count else unused | {"flock.max_flee_turn": NO_DOGS}
 
     def check(self, config: World) -> None:
         if not config.terrain.torus:

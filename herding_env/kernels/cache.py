@@ -5,9 +5,13 @@ reads, and shares one unlocked index among processors. Here a file is named afte
 all the code that went into it, and begins with its own checksum.
 
 Only herding's own code is kept. A user's kernel may read anything, so no name could cover it.
+
+Numba has no public way to give a function another cache. So this file, `jit` and `simd` use its
+private parts, and pyproject.toml allows only the releases that the tests have passed with.
 """
 
 import contextlib
+import functools
 import hashlib
 import os
 import pickle
@@ -33,10 +37,11 @@ class _UsersCodeError(Exception):
     """A function reaches code from outside herding."""
 
 
-def note_source(function: Any) -> None:
-    """Digests a function's file as it is being imported, since it may be edited later."""
-    with contextlib.suppress(OSError):
-        function.source_digest = _digest(Path(function.__code__.co_filename).read_bytes())
+def source_digest(function: Any) -> bytes:
+    """Of the file of one of our functions, when first asked for, since it may be edited later."""
+    if not _is_ours(function.__globals__.get("__name__", "")):
+        return b""
+    return _file_digest(function.__globals__["__loader__"], function.__code__.co_filename)
 
 
 def cache_for(function: Any, settings: str) -> Any:
@@ -66,10 +71,8 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]  # numba has no typ
     def save_overload(self, signature: object, result: Any) -> None:
         if result.library.has_dynamic_globals:  # It holds addresses in this process.
             return
-        payload, path = (
-            serialize.dumps(result._reduce()),
-            self._path(signature, result.target_context),
-        )
+        payload = serialize.dumps(result._reduce())
+        path = self._path(signature, result.target_context)
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # A full or read-only disk costs only the next start.
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +90,11 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]  # numba has no typ
         folder = _digest(repr((system, features, tools, settings)).encode()).hex()[:16]
         name = _digest(self._code + repr(signature).encode()).hex()[:24]
         return Path(root, f"{processor}-{folder}", f"{self._name}-{name}.kernel")
+
+
+@functools.cache
+def _file_digest(loader: Any, path: str) -> bytes:
+    return _digest(loader.get_data(path))  # The loader also reads from a zip.
 
 
 def _digest(content: bytes) -> bytes:
@@ -126,8 +134,7 @@ def _ingredients(value: Any, seen: set[int]) -> Iterator[bytes]:
 
 def _function_ingredients(function: FunctionType, seen: set[int]) -> Iterator[bytes]:
     yield function.__qualname__.encode()
-    path = Path(function.__code__.co_filename)
-    yield getattr(function, "source_digest", None) or _digest(path.read_bytes())
+    yield source_digest(function)
     names = list(_names(function.__code__))
     named = [function.__globals__.get(name) for name in names]
     for module in [item for item in named if isinstance(item, ModuleType)]:

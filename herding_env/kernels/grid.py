@@ -14,6 +14,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers
 from herding_env.kernels.jit import borrowing_kernel, kernel
+from herding_env.kernels.neighbours import counting_sort
 from herding_env.kernels.simd import WIDTH, Lanes, load, padded, rotate, store, where_less
 from herding_env.kernels.vectors import shortest
 
@@ -62,7 +63,7 @@ def _cell(offset: float, width: float, side: int) -> int:
 def sort_into_grid(positions: Floats, animals: Integers, torus: float) -> Grid:
     """A grid of the rows `animals` of `positions`. On a torus or in the air it has one cell."""
     count, side, left, bottom, width = len(animals), 1, 0.0, 0.0, math.inf
-    order, starts = animals, np.zeros(2 + count // _PER_CELL, np.int64)
+    order, starts = animals, np.zeros(2, np.int64)
     starts[1] = count
     if count > _FEW and not torus:
         left, bottom, right, top, height = math.inf, math.inf, -math.inf, -math.inf, 0.0
@@ -72,16 +73,13 @@ def sort_into_grid(positions: Floats, animals: Integers, torus: float) -> Grid:
             height = max(height, abs(z))
         side = 1 if height else int(math.sqrt(count / _PER_CELL))
         width = max(right - left, top - bottom, 1e-6) / side
-        homes, order, starts[1] = np.empty(count, np.int64), np.empty(count, np.int64), 0
+        homes = np.empty(count, np.int64)
         for index in range(count):
             x, y, _ = point_of(positions, animals[index])
             homes[index] = _cell(x - left, width, side) + side * _cell(y - bottom, width, side)
-            starts[homes[index]] += 1
-        for cell in range(side * side):
-            starts[cell + 1] += starts[cell]
-        for index in range(count - 1, -1, -1):
-            starts[homes[index]] -= 1
-            order[starts[homes[index]]] = animals[index]
+        order, starts = counting_sort(homes, side * side)
+        for slot in range(count):
+            order[slot] = animals[order[slot]]
     points = np.empty((3, count))
     for slot in range(count):
         points[0, slot], points[1, slot], points[2, slot] = point_of(positions, order[slot])
@@ -137,9 +135,9 @@ def _take_nearest(grid: Grid, candidates: int, limit: int, found: Integers) -> i
     for count in range(min(len(found), candidates)):
         least = _in_every_lane(math.inf)
         for block in range(0, end, WIDTH):
-            own = load(keys, block)
-            own = where_less(latest, own, own, math.inf)
-            least = where_less(own, least, own, least)
+            left = load(keys, block)
+            left = where_less(latest, left, left, math.inf)
+            least = where_less(left, least, left, least)
         latest = least
         for _ in range(WIDTH - 1):
             least = rotate(least)
@@ -190,5 +188,5 @@ def find_nearest_to_each(grid: Grid, others: Floats) -> None:
 
 @borrowing_kernel
 def _squared_offset(positions: Floats, animal: int, x: float, y: float) -> float:
-    own_x, own_y, height = point_of(positions, animal)
-    return (own_x - x) ** 2 + (own_y - y) ** 2 + height**2
+    point = point_of(positions, animal)
+    return (point[0] - x) ** 2 + (point[1] - y) ** 2 + point[2] ** 2

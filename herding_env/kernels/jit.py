@@ -9,7 +9,8 @@ from numba.core import cgutils, sigutils
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
 
-from herding_env.kernels.cache import cache_for, note_source
+from herding_env.errors import SimulationError
+from herding_env.kernels.cache import cache_for, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,24 +25,30 @@ class CFunction(Protocol):
 
 def kernel(function: Function) -> Function:
     """Lets compiled code call `function`. Called from Python, it stays a plain function."""
-    note_source(function)
+    source_digest(function)
     register_jitable(**_OPTIONS, forceinline=True)(function)
     return function
 
 
 def borrowing_kernel(function: Function) -> Function:
     """A `kernel` that makes no array. It counts no references, which can cost more than its job."""
-    note_source(function)
+    source_digest(function)
     register_jitable(**_OPTIONS, forceinline=True, _nrt=False)(function)
     return function
 
 
+def check_compiler() -> None:
+    if numba.config.DISABLE_JIT:
+        raise SimulationError("NUMBA_DISABLE_JIT is set, but LAMMPS needs compiled code; unset it")
+
+
 def compiled(function: Function) -> Function:
     """Compiles `function` at its first call from Python. It runs without the GIL."""
-    note_source(function)
+    source_digest(function)
 
     @functools.cache
     def dispatcher() -> Any:
+        check_compiler()
         built = numba.njit(nogil=True, **_OPTIONS)(function)
         built._cache = cache_for(function, repr(_OPTIONS))
         return built
@@ -56,6 +63,7 @@ def compiled(function: Function) -> Function:
 
 def c_function(function: Callable[..., None], signature: object) -> CFunction:
     """Compiles `function`, with a numba `signature`, for C to call."""
+    check_compiler()
     built = CFunc(function, sigutils.normalize_signature(signature), {}, dict(_OPTIONS))
     built._cache = cache_for(function, repr(_OPTIONS))
     built.compile()

@@ -60,14 +60,14 @@ def nearest_in_view(
     longest = _SHORTEST_REACH
     for point in bins.points:
         longest = min(max(longest, 2.01 * length(point - bins.points[0])), _LONGEST_REACH)
-    own_bins = _first_bins(positions, wanted, longest, bins.torus)
+    search = _first_bins(positions, wanted, longest, bins.torus)
     while True:
         satisfied = True
-        for place, slot in enumerate(own_bins.order):
+        for place, slot in enumerate(search.order):
             if counts[slot] < wanted:
-                seen = in_view(within(own_bins, place), unit(velocities[slot]), degrees)
-                counts[slot] = _keep_nearest(seen, own_bins.order, table[slot])
+                seen = in_view(within(search, place), unit(velocities[slot]), degrees)
+                counts[slot] = _keep_nearest(seen, search.order, table[slot])
                 satisfied &= counts[slot] == wanted
-        if satisfied or not own_bins.reach < longest:
+        if satisfied or not search.reach < longest:
             return table, counts
-        own_bins = sort_into_bins(positions, 2 * own_bins.reach, bins.torus)
+        search = sort_into_bins(positions, 2 * search.reach, bins.torus)

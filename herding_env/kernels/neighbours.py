@@ -1,26 +1,28 @@
 """The neighbour search that every model shares. Vectors are complex numbers, x + iy.
 
-The plane is cut into square cells, which are folded onto a table of about two bins per animal. So
-time and memory follow the number of animals, however far some of them stray. Distant cells that
-share a bin cost only a distance check.
+Space is cut into square cells, which are folded onto a table of about two bins per animal. So time
+and memory follow the number of animals, however far some of them stray. Distant cells that share a
+bin cost only a distance check.
 
 An animal's *slot* is its place in the sorted order. Neighbours have nearby slots, so arrays in that
-order stay in the processor's cache where a large flock's own would not.
+order stay in the processor's cache where a large flock's would not.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from herding_env.arrays import Complexes, Floats, Integers, Records
-from herding_env.kernels.jit import kernel
+from herding_env.kernels.jit import borrowing_kernel, kernel
 from herding_env.kernels.vectors import dot, short_way, vector
 
 NEIGHBOUR = np.dtype([("slot", np.int64), ("offset", np.complex128), ("squared", np.float64)])
 
 # So few animals are quicker to search in a single bin.
 FEW = 48
+# Flocks are wider than they are tall, so only the table's sides grow with the flock.
+_LAYERS = 8
 
 
 class Grid(NamedTuple):
@@ -29,7 +31,8 @@ class Grid(NamedTuple):
     row_length: int
     bin_count: int
     wraps_rows: bool
-    """On a torus each row closes on itself. In the open plane it runs on into the next."""
+    """Each row closes on itself, as on a torus. In the open plane it runs on into the next."""
+    layers: int = 1
 
 
 class Bins(NamedTuple):
@@ -46,54 +49,99 @@ class Bins(NamedTuple):
     grid: Grid
     reach: float
     torus: float
+    heights: Any = None
+    """The z in each slot, or None for a search in the plane."""
 
 
 @kernel
 def _grid(count: int, reach: float, torus: float) -> Grid:
     if count <= FEW or 0 < torus < 3 * reach:
-        return Grid(0.0, 1, 1, False)
+        return Grid(0.0, 1, 1, False, 1)
     bin_count = 1 << math.ceil(math.log2(2 * count))
     # An odd length spreads even a flock in a single column over every bin.
     row_length = int(math.sqrt(bin_count)) | 1
     if not torus:
-        return Grid(1 / reach, row_length, bin_count, False)
+        return Grid(1 / reach, row_length, bin_count, False, 1)
     # The table must go round the torus a whole number of times.
     cells = int(torus / reach)
     row_length = min(row_length, cells)
-    return Grid((cells - cells % row_length) / torus, row_length, row_length**2, True)
+    return Grid((cells - cells % row_length) / torus, row_length, row_length**2, True, 1)
 
 
 @kernel
-def _cell(coordinate: float, grid: Grid) -> int:
+def _cell(coordinate: float, grid: Grid, period: int) -> int:
+    """The column, row or layer of a coordinate. Where rows wrap, it is less than `period`."""
     scaled = coordinate * grid.cells_per_length
-    return math.floor(scaled) if abs(scaled) < 1e18 else 0  # A flock that diverges has NaN.
+    cell = math.floor(scaled) if abs(scaled) < 1e18 else 0  # A flock that diverges has NaN.
+    if not grid.wraps_rows:
+        return cell
+    return cell % period if period & (period - 1) else cell & (period - 1)
 
 
 @kernel
-def _bin(column: int, row: int, grid: Grid) -> int:
-    if grid.wraps_rows:
-        return column % grid.row_length + grid.row_length * (row % grid.row_length)
-    return (column + grid.row_length * row) & (grid.bin_count - 1)
+def _span(middle: float, reach: float, grid: Grid, period: int) -> tuple[int, int]:
+    """The first cell in reach along an axis, and the end, at most once round the table later."""
+    low, high = (middle - reach) * grid.cells_per_length, (middle + reach) * grid.cells_per_length
+    first, more = _cell(middle - reach, grid, period), np.floor(high) - np.floor(low)
+    return first, first + (int(more) + 1 if more < period else period)
+
+
+@kernel
+def _row(column: int, row: int, layer: int, grid: Grid) -> tuple[int, int, int]:
+    """The stretch of the table that closes on itself: its start, a cell's place in it, its size."""
+    length = grid.row_length
+    if not grid.wraps_rows:
+        return 0, (column + length * row) & (grid.bin_count - 1), grid.bin_count
+    row -= length if row >= length else 0
+    return ((layer & (grid.layers - 1)) * length + row) * length, column, length
+
+
+@kernel
+def counting_sort(homes: Integers, bin_count: int) -> tuple[Integers, Integers]:
+    """The order that sorts `homes`, and the first place of each bin in that order."""
+    order, starts = np.empty(len(homes), np.int64), np.zeros(bin_count + 1, np.int64)
+    for index in range(len(homes)):
+        starts[homes[index]] += 1
+    for home in range(bin_count):
+        starts[home + 1] += starts[home]
+    for index in range(len(homes) - 1, -1, -1):
+        starts[homes[index]] -= 1
+        order[starts[homes[index]]] = index
+    return order, starts
+
+
+@kernel
+def _sort(positions: Floats, grid: Grid, reach: float, torus: float, heights: Any) -> Bins:
+    count, length = len(positions), grid.row_length
+    homes, points = np.zeros(count, np.int64), np.empty(count, np.complex128)
+    for animal in range(count if grid.bin_count > 1 else 0):
+        point = vector(positions, animal)
+        column, row = _cell(point.real, grid, length), _cell(point.imag, grid, length)
+        layer = 0 if heights is None else _cell(positions[animal, 2], grid, grid.layers)
+        start, place, _ = _row(column, row, layer, grid)
+        homes[animal] = start + place
+    order, starts = counting_sort(homes, grid.bin_count)
+    for slot in range(count):
+        points[slot] = vector(positions, order[slot])
+        if heights is not None:
+            heights[slot] = positions[order[slot], 2]
+    return Bins(order, points, starts, np.empty(count, NEIGHBOUR), grid, reach, torus, heights)
 
 
 @kernel
 def sort_into_bins(positions: Floats, reach: float, torus: float) -> Bins:
     """A counting sort of `positions`, whose first two columns are x and y."""
-    count = len(positions)
-    grid = _grid(count, reach, torus)
-    homes, starts = np.empty(count, np.int64), np.zeros(grid.bin_count + 1, np.int64)
-    for animal in range(count):
-        column, row = _cell(positions[animal, 0], grid), _cell(positions[animal, 1], grid)
-        homes[animal] = _bin(column, row, grid)
-        starts[homes[animal]] += 1
-    for home in range(grid.bin_count):
-        starts[home + 1] += starts[home]
-    order, points = np.empty(count, np.int64), np.empty(count, np.complex128)
-    for animal in range(count - 1, -1, -1):
-        starts[homes[animal]] -= 1
-        slot = starts[homes[animal]]
-        order[slot], points[slot] = animal, vector(positions, animal)
-    return Bins(order, points, starts, np.empty(count, NEIGHBOUR), grid, reach, torus)
+    return _sort(positions, _grid(len(positions), reach, torus), reach, torus, None)
+
+
+@kernel
+def sort_into_cubes(positions: Floats, reach: float) -> Bins:
+    """The same in three dimensions, with no torus. `find_within` may search these at any reach."""
+    grid = Grid(0.0, 1, 1, False, 1)
+    if len(positions) > FEW:
+        side = 1 << math.ceil(math.log2(len(positions) / _LAYERS) / 2)
+        grid = Grid(1 / reach, side, _LAYERS * side * side, True, _LAYERS)
+    return _sort(positions, grid, reach, 0.0, np.empty(len(positions)))
 
 
 @kernel
@@ -105,6 +153,43 @@ def in_slots(bins: Bins, rows: Floats) -> Complexes:
     return vectors
 
 
+@borrowing_kernel
+def _scan(
+    bins: Bins, heights: Any, first: int, end: int, searcher: int, reach: float, count: int
+) -> int:
+    """Searches the bins from `first` to before `end`. Numba drops the branch for no `heights`."""
+    point, torus = bins.points[searcher], bins.torus
+    for slot in range(np.uint64(bins.starts[first]), np.uint64(bins.starts[end])):
+        offset = short_way(bins.points[slot] - point, torus)
+        squared = dot(offset, offset)
+        if heights is not None:
+            squared += (heights[slot] - heights[searcher]) ** 2
+        # Writing every candidate and keeping some spares a branch that cannot be predicted.
+        other = bins.found[np.uint64(count)]
+        other["slot"], other["offset"], other["squared"] = slot, offset, squared
+        count += (squared <= reach * reach) & (np.int64(slot) != searcher)
+    return count
+
+
+@borrowing_kernel
+def find_within(bins: Bins, heights: Any, slot: int, reach: float) -> int:
+    """Writes the result of `within` to the start of `bins.found`, and returns its length."""
+    grid, point, count = bins.grid, bins.points[slot], 0
+    if grid.bin_count == 1:
+        return _scan(bins, heights, 0, 1, slot, reach, 0)
+    left, right = _span(point.real, reach, grid, grid.row_length)
+    front, back = _span(point.imag, reach, grid, grid.row_length)
+    bottom, top = (0, 1) if heights is None else _span(heights[slot], reach, grid, grid.layers)
+    for layer in range(bottom, top):
+        for row in range(front, back):
+            start, place, size = _row(left, row, layer, grid)
+            end = place + right - left
+            count = _scan(bins, heights, start + place, start + min(end, size), slot, reach, count)
+            if end > size:
+                count = _scan(bins, heights, start, start + end - size, slot, reach, count)
+    return count
+
+
 @kernel
 def within(bins: Bins, own: int) -> Records:
     """A `NEIGHBOUR` for each other animal within reach of the one in the slot `own`.
@@ -112,23 +197,7 @@ def within(bins: Bins, own: int) -> Records:
     It has that animal's `slot`, the `offset` to it, and the distance `squared`. The next search of
     the same bins overwrites the result.
     """
-    grid, found, point, count, cell = bins.grid, bins.found, bins.points[own], 0, 0
-    left, bottom = _cell(point.real, grid) - 1, _cell(point.imag, grid) - 1
-    # One flat loop: with a helper for its body, numba's reference counts double the time.
-    while cell < (9 if grid.bin_count > 1 else 1):
-        row = bottom + cell // 3
-        home = _bin(left + cell % 3, row, grid)
-        # The three cells of a row are one stretch of the table, except where that wraps.
-        width = 3 if cell % 3 == 0 and _bin(left + 2, row, grid) == home + 2 else 1
-        cell += width
-        for slot in range(bins.starts[home], bins.starts[home + width]):
-            offset = short_way(bins.points[slot] - point, bins.torus)
-            squared = dot(offset, offset)
-            # Writing every candidate and keeping some spares a branch that cannot be predicted.
-            other = found[count]
-            other["slot"], other["offset"], other["squared"] = slot, offset, squared
-            count += (squared <= bins.reach * bins.reach) & (slot != own)
-    return found[:count]
+    return bins.found[: find_within(bins, None, own, bins.reach)]
 
 
 @kernel

@@ -48,10 +48,10 @@ def _direction(turns: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @kernel
-def add_noise(herd: Herd, noise: float, own_noises: Floats, dimensions: int) -> None:
+def add_noise(herd: Herd, noise: float, noises: Floats, dimensions: int) -> None:
     """Box and Muller's method: a radius and an angle give two independent normal numbers.
 
-    The first sheep have `own_noises` in place of `noise`.
+    The first sheep have `noises` in place of `noise`.
     """
     forces, root = herd.sheep_forces, math.sqrt(herd.timestep)
     first, second, scales = scratch(_AT_ONCE), scratch(_AT_ONCE), scratch(_AT_ONCE)
@@ -63,8 +63,8 @@ def add_noise(herd: Herd, noise: float, own_noises: Floats, dimensions: int) -> 
                 first[index] = seeded_uniform(herd.seed, herd.step, start + index, stream)
                 second[index] = seeded_uniform(herd.seed, herd.step, start + index, stream + 1)
                 scales[index] = noise / root
-            for index in range(min(len(own_noises) - start, count)):
-                scales[index] = own_noises[start + index] / root
+            for index in range(min(len(noises) - start, count)):
+                scales[index] = noises[start + index] / root
             for block in range(0, count, WIDTH):
                 radius = load(scales, block) * sqrt(-2.0 * _log(load(first, block)))
                 cosine, sine = _direction(load(second, block))

@@ -150,13 +150,16 @@ def where_less(_typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -
     return _LANES(left, right, then, otherwise), _lanewise(emit)
 
 
-def _llvm_function(name: str) -> Any:
-    def emit(builder: Any, vector: Any) -> Any:
-        signature, full_name = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.{name}.v{WIDTH}f64"
-        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
-        return builder.call(function, [vector])
+def _call_llvm(builder: Any, name: str, vector: Any) -> Any:
+    full_name = f"llvm.{name}.v{WIDTH}{vector.type.element.intrinsic_name}"
+    signature = ir.FunctionType(vector.type, [vector.type])
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+    return builder.call(function, [vector])
 
-    return intrinsic(lambda _typing, lanes: (_LANES(lanes), _lanewise(emit)))
+
+def _llvm_function(name: str) -> Any:
+    generate = _lanewise(lambda builder, vector: _call_llvm(builder, name, vector))
+    return intrinsic(lambda _typing, lanes: (_LANES(lanes), generate))
 
 
 absolute, floor, sqrt = map(_llvm_function, ("fabs", "floor", "sqrt"))
@@ -182,11 +185,7 @@ def _rough_inverse_sqrt(_typing: Any, lanes: Any) -> Any:
     """1/√x to single precision."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        signature = ir.FunctionType(_SINGLES, [_SINGLES])
-        root_of = cgutils.get_or_insert_function(
-            builder.module, signature, f"llvm.sqrt.v{WIDTH}f32"
-        )
-        root = builder.call(root_of, [builder.fptrunc(vector, _SINGLES)])
+        root = _call_llvm(builder, "sqrt", builder.fptrunc(vector, _SINGLES))
         return builder.fpext(builder.fdiv(_SINGLES([1.0] * WIDTH), root), _DOUBLES)
 
     return _LANES(lanes), _lanewise(emit)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from herding_env.arrays import Complexes, Floats
-from herding_env.config.terrain import Terrain
+from herding_env.config.schema.terrain import Terrain
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import cross, length
 from herding_env.terrain.geometry import ends, nearest_wall, offset_to_segment

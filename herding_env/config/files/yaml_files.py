@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import os
 import re
 from pathlib import Path
@@ -21,14 +22,13 @@ MAX_VALUES = 100_000
 # "100.000" is a hundred thousand to many. It stays text, so that a whole number can refuse it.
 GROUPED = re.compile(r"[1-9]\d{0,2}(\.000)+")
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _COMMA = "'{}' looks like a decimal comma; write a point, or a space after the comma"
 _TAG = "tag:yaml.org,2002:"
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int, kind: str) -> str:
     """A file of UTF-8, UTF-16 or Windows-1252 text. `kind`, such as YAML, is for messages."""
-    import chardet  # Slow to import.
+    from bs4 import UnicodeDammit  # Slow to import.
 
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -37,11 +37,11 @@ def read_text(path: str | os.PathLike[str], max_bytes: int, kind: str) -> str:
         raise ConfigError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(raw) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes:,} bytes")
-    found = chardet.detect(raw, max_bytes=max_bytes, include_encodings=_ENCODINGS)
-    try:
-        return raw.decode(found["encoding"] or "utf-8")
-    except UnicodeError:
-        raise ConfigError(f"{path} is not {kind} text in UTF-8, UTF-16 or Windows-1252") from None
+    # Not by statistics: charset-normalizer takes short UTF-8 with a minus sign for Windows-1252.
+    text = UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise ConfigError(f"{path} is not {kind} text in UTF-8, UTF-16 or Windows-1252")
+    return text
 
 
 def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:

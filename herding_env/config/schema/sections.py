@@ -118,8 +118,8 @@ class EngineConfig(Section):
         rate = value if rate is None else rate
         if rate * self.timestep > 1 + 1e-9:
             raise ValueError(
-                f"engine.timestep {self.timestep:g} is too large for {key} {value:g}, which "
-                f"would overshoot; use at most {1 / rate:.3g}"
+                f"engine.timestep {self.timestep:g} is too large for {key} {value:g}; "
+                f"use at most {1 / rate:.3g}, or it would overshoot"
             )
 
     @field_validator("threads", mode="before")

@@ -7,6 +7,7 @@ from pydantic import Field
 from herding_env.config.schema.fields import Distances, Fraction, Section
 from herding_env.config.schema.flock import FlockModel
 from herding_env.config.schema.reasons import NO_DOGS, Reason
+from herding_env.config.schema.sections import EngineConfig
 
 TRAITS = ("wariness", "friction", "noise")
 
@@ -31,17 +32,12 @@ class Variation(Section):
         """How many of `size` sheep have parameters of their own. A share is at least one sheep."""
         return max(round(self.share * size), 1) if self.ranges() else 0
 
-    def check(self, flock: FlockModel, timestep: float) -> None:
-        """Raises `ValueError` for a friction that the engine cannot give a sheep."""
-        if not (self.friction and flock.has_inertia):
-            return
-        if min(self.friction[0], flock.friction) <= 0:
-            raise ValueError("for variation.friction, it and flock.friction must stay above 0")
-        if self.friction[1] * timestep > 1 + 1e-9:
-            raise ValueError(
-                f"engine.timestep {timestep:g} is too large for variation.friction "
-                f"{self.friction[1]:g}; use at most {1 / self.friction[1]:.3g}"
-            )
+    def check(self, flock: FlockModel, engine: EngineConfig | float) -> None:
+        """Raises `ValueError` for a friction that the timestep is too long for."""
+        if self.friction and flock.has_inertia:
+            if not isinstance(engine, EngineConfig):
+                engine = EngineConfig.model_construct(timestep=engine)
+            engine.check_rate("variation.friction", self.friction[1])
 
     def unused_keys(self, flock: FlockModel, dogs: int) -> dict[str, str]:
         model, unused = f"{{}} is '{flock.model}', which", dict[str, str]()

@@ -76,6 +76,13 @@ def test_other_spellings(tmp_path, clean, written):
     assert load(tmp_path, CLEAN.replace(clean, written)) == load(tmp_path, CLEAN)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["µ", "5°", "“€”", "Größe"])
+def test_a_short_file_keeps_its_letters(tmp_path, name, encoding):
+    (tmp_path / f"{name}.csv").write_text("x,y\n200,7")
+    assert load(tmp_path, f"start.dogs: {name}.csv".encode(encoding)).start.dogs == ((200, 7),)
+
+
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "flock:\n"])
 def test_a_file_without_settings_changes_nothing(tmp_path, text):
     assert load(tmp_path, text).model_dump() == load_config().model_dump()

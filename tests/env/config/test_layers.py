@@ -1,9 +1,9 @@
 """What runs is what was asked for, whichever layer asked and in whichever form."""
 
 import pytest
-import yaml
 
 from herding_env import Config, ConfigError, load_config, scenario_names
+from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.layers import read_layer
 from herding_env.config.scenarios import resolve_config
 from herding_env.config.task import TASKS, TaskConfig
@@ -20,7 +20,7 @@ def written(tmp_path):
 
     def write(config, **sections):
         path = tmp_path / "config.yaml"
-        path.write_text(yaml.safe_dump({**config.model_dump(mode="json"), **sections}))
+        path.write_text(yaml_text({**config.model_dump(mode="json"), **sections}))
         return path
 
     return write

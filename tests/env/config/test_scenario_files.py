@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 import pytest
-import yaml
 
 from herding_agents.cli import main
 from herding_env import Config, ConfigError, HerdingEnv, Trajectory, load_config
+from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.scenarios import resolve_config
 
 FIELD = """\
@@ -63,7 +63,7 @@ def test_a_file_without_a_suffix_is_not_taken_for_a_shipped_scenario():
 
 def test_what_was_resolved_needs_the_file_no_more(field):
     config = load_config(field)
-    Path("config.yaml").write_text(yaml.safe_dump(config.model_dump(mode="json")))
+    Path("config.yaml").write_text(yaml_text(config.model_dump(mode="json")))
     field.unlink()
     for form in [config, config.model_dump(), "config.yaml"]:
         assert_is_the_field(resolve_config(form))
@@ -102,7 +102,7 @@ def test_mistakes(text, later, message, field):
 @pytest.mark.slow
 def test_commands_label_their_results_which_open_without_the_file(field):
     sweep = {"episodes": 1, "metrics": "effort", "grid": {"scenario": ["pen", str(field)]}}
-    Path("study.yaml").write_text(yaml.safe_dump({"task.horizon": 3, "sweep": sweep}))
+    Path("study.yaml").write_text(yaml_text({"task.horizon": 3, "sweep": sweep}))
     scenario = ["--scenario", str(field)]
     assert main(["simulate", *scenario]) == 0
     assert main(["benchmark", *scenario, "--policies", "idle", "--episodes", "2"]) == 0

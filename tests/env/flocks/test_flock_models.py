@@ -7,7 +7,7 @@ import pytest
 from flock_rules import as_complex, short
 from flock_runs import placed, scatter, watch
 from herding_env import ConfigError, HerdingEnv, load_config
-from herding_env.config.flock import FlockModel
+from herding_env.config.schema.flock import FlockModel
 from herding_env.flocks import register_model
 
 EVERY_OPTION = {

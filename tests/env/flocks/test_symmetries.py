@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from herding_agents.diagnostics.validation import Rig, reference
-from herding_agents.diagnostics.validation.rig import largest
+from herding_agents.diagnostics.validation import Simulator, reference
+from herding_agents.diagnostics.validation.simulator import largest
 
 SHEEP, DOGS = 19, 2
 seeds = st.integers(0, 2**32)
@@ -15,7 +15,9 @@ quick = settings(derandomize=True, deadline=None, max_examples=20, database=None
 
 @pytest.fixture(scope="module", params=["compiled", pytest.param("native", marks=pytest.mark.slow)])
 def run(request):
-    with Rig(request.param).flock("random", {"flock.size": SHEEP, "dogs.count": DOGS}) as flock:
+    with Simulator(request.param).flock(
+        "random", {"flock.size": SHEEP, "dogs.count": DOGS}
+    ) as flock:
 
         def final_positions(positions, velocities, actions):
             flock.place(positions, velocities)
@@ -76,7 +78,7 @@ def test_the_kernel_matches_plain_numpy_however_its_vectors_are_filled(size):
     # A shaken grid, since the formula does not hold for animals closer than the core radius.
     grid = 8.0 * (np.arange(1600) % 40 + 1j * (np.arange(1600) // 40))
     positions = random.permutation(grid)[: size + 3] + vectors(random, 0.5, size + 3)
-    with Rig().flock("random", {"flock.size": size, "dogs.count": 3}) as flock:
+    with Simulator().flock("random", {"flock.size": size, "dogs.count": 3}) as flock:
         flock.place(positions, vectors(random, 2, size + 3))
         flock.advance(actions := vectors(random, 40, 3), 0.1)
         expected = reference.accelerations(flock.positions, flock.velocities, actions)

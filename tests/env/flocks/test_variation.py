@@ -60,7 +60,6 @@ def test_a_range_is_drawn_for_each_sheep_and_episode_and_is_what_moves_it():
     [
         ("stubborn", {"engine.forces": "native"}, "variation has no native forces"),
         ("random", {"variation.share": 0.5}, "there is no variation.wariness"),
-        ("random", {"variation.friction": [0, 1]}, "above 0"),
         ("random", {"variation.friction": 11}, "too large for variation.friction"),
         ("random", {"variation.wariness": [2, 1]}, "low to high"),
         ("gather", {"variation.friction": 1}, "no inertia"),
