@@ -102,14 +102,14 @@ class Policy:
 
     def _starting(self, count: int, episode_start: ArrayLike | None) -> Integers:
         before, batch = self._episodes, self.batch
-        seeds, randoms = self._episodes = batch.episode_seeds, list[object](batch.randoms)
+        seeds, generators = self._episodes = batch.episode_seeds, list[object](batch.generators)
         if before is None:
             return np.arange(count)
         if episode_start is None:
             # A reset draws a new episode seed or, if it repeats a start, has a new generator.
             was_reset = seeds != before[0]
-            if randoms != before[1]:
-                was_reset |= (np.array(randoms) != np.array(before[1])) & (batch.steps == 0)
+            if generators != before[1]:
+                was_reset |= (np.array(generators) != np.array(before[1])) & (batch.steps == 0)
             # Of a DummyVecEnv only the first env is known, and the others are taken to keep step.
             episode_start = was_reset if len(was_reset) == count else was_reset.all()
         return np.flatnonzero(np.broadcast_to(episode_start, count))

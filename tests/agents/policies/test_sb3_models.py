@@ -1,7 +1,9 @@
 """Real Stable-Baselines3 models in the benchmark, as objects and as files."""
 
+import gymnasium
 import numpy as np
 import pytest
+from sb3_contrib import ARS, TQC, RecurrentPPO
 from stable_baselines3 import A2C, PPO, SAC, TD3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
@@ -11,6 +13,7 @@ from herding_agents.evaluation.results import load_results
 from herding_agents.sweep import load_sweep
 from herding_agents.sweep.jobs import run_job
 from herding_env import HerdingEnv
+from herding_env.envs.parallel import HerdingParallelEnv
 
 pytestmark = pytest.mark.slow
 
@@ -98,3 +101,72 @@ def test_a_policy_loads_for_a_dummy_vec_env():
     actions, _ = load_policy("ddpg", env).predict(env.reset())
     expected = [simulate("ddpg", SHORT, seed).actions[0, 0] for seed in (7, 8)]
     assert actions == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def small(algorithm, env):
+    keywords = {"n_steps": 16, "batch_size": 16} if algorithm is PPO else {"buffer_size": 50}
+    return algorithm("MlpPolicy", env, policy_kwargs={"net_arch": [8]}, seed=0, **keywords)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, SAC])
+def test_a_model_is_refused_without_the_statistics_that_it_was_trained_with(algorithm, tmp_path):
+    env = VecNormalize(DummyVecEnv([lambda: HerdingEnv(config=SHORT)]))
+    small(algorithm, env).learn(32).save(tmp_path / "model")
+    for policy in (f"sb3:{tmp_path}/model.zip", algorithm.load(tmp_path / "model")):
+        with pytest.raises(PolicyError, match=r"under VecNormalize.*vecnormalize=FILE"):
+            simulate(policy, SHORT)
+
+
+@pytest.mark.parametrize("steps", [30, 32], ids=["at an episode's end", "within one"])
+def test_an_off_policy_model_on_raw_observations_needs_no_statistics(steps, tmp_path):
+    model = small(SAC, HerdingEnv(config=SHORT)).learn(steps)
+    model.save(tmp_path / "model")
+    saved = simulate(f"sb3:{tmp_path}/model", SHORT)
+    assert np.array_equal(saved.actions, simulate(model, SHORT).actions)
+
+
+def test_the_statistics_of_another_observation_are_refused(trained, tmp_path):
+    VecNormalize(DummyVecEnv([HerdingEnv])).save(tmp_path / "other.pkl")
+    with pytest.raises(PolicyError, match=r"other\.pkl is for other observations"):
+        simulate(f"sb3:{trained[1]}/model.zip:vecnormalize={tmp_path}/other.pkl", SHORT)
+
+
+def own_loop(model, env, seed):
+    """The actions of a model as its author would take them."""
+    observation, state, actions = env.reset(seed=seed)[0], None, []
+    for _ in range(5):
+        action, state = model.predict(observation, state, deterministic=True)
+        observation = env.step(action)[0]
+        actions.append(env.unwrapped.batch.actions[0].copy())
+    return np.array(actions)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "network", "keywords"),
+    [
+        (ARS, "LinearPolicy", {"zero_policy": False}),
+        (ARS, "MlpPolicy", {"zero_policy": False}),
+        (TQC, "MlpPolicy", {"buffer_size": 1, "use_sde": True}),
+        (RecurrentPPO, "MlpLstmPolicy", {"policy_kwargs": {"lstm_hidden_size": 8}}),
+    ],
+)
+def test_a_file_of_sb3_contrib_acts_as_its_model(algorithm, network, keywords, tmp_path):
+    env = HerdingEnv(config=SHORT)
+    model = algorithm(network, env, seed=0, **keywords)
+    model.save(tmp_path / "model")
+    expected = own_loop(model, env, 4)
+    actions = simulate(f"sb3:{tmp_path}/model", SHORT, 4).actions
+    assert actions == pytest.approx(expected, abs=1e-3 * abs(expected).max())
+
+
+def test_a_model_for_one_dogs_view_runs_every_dog():
+    config = {**SHORT, "scenario": "three-dogs"}
+    env, spaces = HerdingParallelEnv(config=config), gymnasium.Env()
+    spaces.observation_space = env.observation_space("dog_0")
+    spaces.action_space = env.action_space("dog_0")
+    model, views, expected = small(PPO, spaces), env.reset(seed=4)[0], []
+    while env.agents:
+        actions = {dog: model.predict(view, deterministic=True)[0] for dog, view in views.items()}
+        views = env.step(actions)[0]
+        expected.append(list(actions.values()))
+    assert simulate(model, config, 4).actions == pytest.approx(np.array(expected), abs=1e-7)

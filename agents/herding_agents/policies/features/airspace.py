@@ -14,7 +14,7 @@ from herding_agents.policies.features.base import (
     SharedFeatures,
 )
 from herding_env import Config
-from herding_env.tasks.observations import Observer
+from herding_env.observations import Observer
 
 
 class AirspaceFeatures(SharedFeatures):

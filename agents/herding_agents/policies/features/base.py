@@ -11,7 +11,7 @@ import numpy as np
 from herding_agents.policies.base import PolicyError, action_size
 from herding_env import Config
 from herding_env.config.schema.fields import Count, Section
-from herding_env.tasks.observations import Observer
+from herding_env.observations import Observer
 
 # A NumPy array or a torch tensor, which share their operators but no type.
 Array: TypeAlias = Any
@@ -46,6 +46,8 @@ class Features(Section):
     dimensions: Count = 2
     size: Count | None = None
     """Of the network's input, if that is the observation, after any wrapper."""
+    marks_unseen: bool = False
+    """It was trained on observations that say when no sheep is in sight, as from version 3."""
 
     @classmethod
     def can_read(cls, config: Config, frame: Frame = "dog") -> bool:
@@ -60,6 +62,7 @@ class Features(Section):
             dogs=config.dogs.count,
             dimensions=config.dimensions,
             size=size or Observer(config).size,
+            marks_unseen=True,
         )
 
     @property
@@ -71,7 +74,7 @@ class Features(Section):
         return [f"{self.observation} {column}" for column in range(self.size or 0)]
 
     def observation_size(self, observer: Observer) -> int:
-        return self.size or observer.size
+        return observer.size if self.size in (None, unmarked_size(observer)) else self.size or 0
 
     def misfit(self, config: Config) -> str:
         """What the network was trained with, and an env with this config lacks."""
@@ -90,6 +93,8 @@ class Features(Section):
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np
     ) -> Encoding:
         """Prepares `observations`, (envs, size), which `observer` wrote for an env of `config`."""
+        if config.sensing.sight and not self.marks_unseen and self.size == unmarked_size(observer):
+            observations = unmarked(observations, observer, xp)
         if xp is np and observations.shape[1:] != (self.size,):
             raise PolicyError(
                 f"it was trained on observations of {self.size} numbers, and this one has "
@@ -131,6 +136,19 @@ class SharedFeatures(Features):
 
     def _serves_any_team(self) -> bool:
         return True
+
+
+def unmarked_size(observer: Observer) -> int:
+    return observer.size - ("in_sight" in observer.layout.columns)
+
+
+def unmarked(observations: Array, observer: Observer, xp: Functions = np) -> Array:
+    """As they were before format version 3, with no mark for when no sheep is in sight."""
+    if not (observer.shows_flock and "dispersion" in observer.layout.columns):
+        return observations[:, : unmarked_size(observer)]
+    at = int(observer.layout.columns["dispersion"])
+    spread = observations[:, at : at + 1].clip(0, None)
+    return xp.concatenate([observations[:, :at], spread, observations[:, at + 1 :]], 1)
 
 
 def scale_actions(actions: Array, factor: float, config: Config) -> Array:

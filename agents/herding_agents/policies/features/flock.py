@@ -13,7 +13,7 @@ import numpy as np
 from herding_agents.policies.features.base import TIE, Array, Encoding, Features, Frame, Functions
 from herding_env import Config
 from herding_env.config.schema.fields import Count
-from herding_env.tasks.observations import MODES, DecodedObservation, Observer
+from herding_env.observations import MODES, DecodedObservation, Observer
 
 # No feature is larger than this.
 FEATURE_LIMIT = 8

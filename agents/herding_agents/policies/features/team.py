@@ -13,8 +13,8 @@ import numpy as np
 from herding_agents.policies.features.base import Array, Encoding, Features, Frame, Functions
 from herding_env import Config
 from herding_env.arrays import Integers
-from herding_env.tasks.local_view import STRAYS
-from herding_env.tasks.observations import Observer
+from herding_env.observations import Observer
+from herding_env.observations.local import STRAYS
 
 INPUTS = (
     "cosine",  # Of the dog's bearing from the sheep. It is 1 straight behind the sheep.
@@ -155,8 +155,8 @@ class TeamFeatures(Features):
         ]
 
         def to_actions(outputs: Array) -> Array:
-            score, behind, aside = outputs.reshape(-1, CHOICES, self.outputs).swapaxes(0, 2)
-            behind, aside = _REACH * behind, _REACH * aside * side
+            outputs = outputs.reshape(-1, CHOICES, self.outputs).swapaxes(0, 2)
+            score, behind, aside = outputs[0], _REACH * outputs[1], _REACH * outputs[2] * side
             way_x, way_y = (
                 x + behind * axis_x - aside * axis_y,
                 y + behind * axis_y + aside * axis_x,

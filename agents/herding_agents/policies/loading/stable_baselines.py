@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from herding_agents.policies.base import Policy, PolicyError
+from herding_agents.policies.features.base import unmarked, unmarked_size
 from herding_agents.policies.networks.module import in_blocks, one_torch_thread
 from herding_agents.policies.registry import PolicyMaker, Predictor, name_of
 from herding_env import Config, HerdingError
@@ -23,6 +24,8 @@ from herding_env.identity import describe_file
 from herding_env.plugins import REGISTRIES
 
 PREFIX = "sb3:"
+
+_BOUND_BEFORE_VERSION_3 = 1e6
 
 Shape = tuple[int, ...] | None
 
@@ -45,6 +48,14 @@ class ModelPolicy(Policy):
         self.sees_every_sheep = self.observation == "full"
         self._model, self._normaliser = model, normaliser
         self._is_torch = hasattr(getattr(model, "policy", model), "state_dict")
+        space = getattr(model, "observation_space", None)
+        self._takes: Shape = getattr(space, "shape", None)
+        self._gives: Shape = getattr(getattr(model, "action_space", None), "shape", None)
+        is_old = np.all(getattr(space, "high", 0) == _BOUND_BEFORE_VERSION_3)
+        is_bare = self._takes == (unmarked_size(batch.observer),)
+        self._is_unmarked = is_old and is_bare and self.config.sensing.sight
+        if self._is_unmarked:
+            self._takes = (batch.observer.size,)
         self._states: dict[int, Any] = {}
         self._starts = np.zeros(0, np.int64)
 
@@ -66,7 +77,7 @@ class ModelPolicy(Policy):
 
     def misfit(self, observations: Shape, actions: Shape = None) -> str:
         """Why the model cannot act in an env whose spaces have these shapes, if it cannot."""
-        takes, gives = self._shape("observation_space"), self._shape("action_space")
+        takes, gives = self._takes, self._gives
         if self._is_shared(observations):
             return ""
         if takes not in (None, observations):
@@ -82,17 +93,10 @@ class ModelPolicy(Policy):
             ":wrapper=FILE.py:NAME after its name"
         )
 
-    def _shape(self, space: str) -> Shape:
-        return getattr(getattr(self._model, space, None), "shape", None)
-
     def _is_shared(self, observations: Shape) -> bool:
-        observer = self.batch.observer
-        return (
-            self.config.dogs.count > 1
-            and observations == (observer.size,)
-            and self._shape("observation_space") == (observer.layout.size,)
-            and self._shape("action_space") == (self.config.dimensions,)
-        )
+        observer, dog = self.batch.observer, (self.config.dimensions,)
+        is_team = self.config.dogs.count > 1 and observations == (observer.size,)
+        return is_team and (self._takes, self._gives) == ((observer.layout.size,), dog)
 
     def _episode_starts(self, envs: int) -> np.ndarray:
         starts = np.zeros(envs, bool)
@@ -100,6 +104,8 @@ class ModelPolicy(Policy):
         return starts
 
     def _predict(self, observations: Any, starts: np.ndarray) -> np.ndarray:
+        if self._is_unmarked:
+            observations = unmarked(observations, self.batch.observer)
         if self._normaliser is not None:
             observations = self._normaliser.normalize_obs(observations)
         blocks = [(observations, starts)]
@@ -207,7 +213,7 @@ def _was_normalised(trained: Mapping[str, Any]) -> bool:
     if not isinstance(last, np.ndarray):
         return False
     raw, last = raw[raw != 0], last[raw != 0]
-    return bool(last.size and last.all() and np.quantile(abs(last - raw), 0.25) > 0.05)
+    return bool(last.size and last.all() and np.quantile(abs(last - raw), 0.25) > 0.03)
 
 
 def _load_normaliser(path: Path, model: Any) -> Any:

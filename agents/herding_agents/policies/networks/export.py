@@ -11,8 +11,8 @@ from torch import Tensor
 
 from herding_agents.policies.features import Features, scale_actions
 from herding_env import Config, InputError
+from herding_env.observations import DecodedObservation, Observer
 from herding_env.recording.storage import PathLike, replacing
-from herding_env.tasks.observations import DecodedObservation, Observer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,10 +76,10 @@ class _TensorObserver(Observer):
                 return _Complex(times(matrix.real), times(matrix.imag))
             return None if matrix is None else observations @ torch.tensor(matrix)
 
-        return DecodedObservation(*map(times, super().read(np.eye(self.size))))
-
-    def for_each_dog(self, observations: Any) -> Any:
-        return observations[:, torch.tensor(super().for_each_dog(np.arange(self.size)))]
+        seen = DecodedObservation(*map(times, super().read(np.eye(self.size))))
+        # With no sheep in sight the dispersion is written as −1, and read as 0.
+        spread = seen.dispersion
+        return seen if spread is None else seen._replace(dispersion=spread.clip(0, None))
 
 
 class TorchPolicy(torch.nn.Module):

@@ -17,7 +17,7 @@ from herding_env.arrays import Complexes, Floats, Floats32, Integers
 from herding_env.config.schema.fields import NonNegative, Positive, Real, Section, Whole
 from herding_env.config.schema.sections import Scale
 from herding_env.envs.batch import Batch
-from herding_env.tasks.observations import DecodedObservation
+from herding_env.observations import DecodedObservation
 
 
 def arc(dogs: int) -> Complexes:
@@ -232,17 +232,17 @@ class Random(Policy):
 
     def __init__(self, batch: Batch, settings: Any = None) -> None:
         super().__init__(batch, settings)
-        self._randoms: dict[int, np.random.Generator] = {}
+        self._generators: dict[int, np.random.Generator] = {}
 
     def start_episodes(self, envs: Integers) -> None:
         seeds = self.batch.episode_seeds
         for env in envs.tolist():
-            if env < len(seeds):
-                self._randoms[env] = np.random.default_rng([self.settings.seed, int(seeds[env])])
-            elif env not in self._randoms:  # Of a DummyVecEnv only the first env is known.
-                self._randoms[env] = np.random.default_rng([self.settings.seed, int(seeds[0]), env])
+            if env < len(seeds) or env not in self._generators:
+                # Of a DummyVecEnv only the first env is known.
+                key = [seeds[env]] if env < len(seeds) else [seeds[0], env]
+                self._generators[env] = np.random.default_rng([self.settings.seed, *key])
 
     def act(self, observations: Floats32) -> Floats:
         envs, size = np.arange(len(observations)), action_size(self.config)
-        self.start_episodes(envs[len(self._randoms) :])  # For a caller that never says so.
-        return np.array([self._randoms[env].uniform(-1, 1, size) for env in envs.tolist()])
+        self.start_episodes(envs[len(self._generators) :])  # For a caller that never says so.
+        return np.array([self._generators[env].uniform(-1, 1, size) for env in envs.tolist()])

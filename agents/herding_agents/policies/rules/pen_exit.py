@@ -6,7 +6,7 @@ from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex
 from herding_env.envs.batch import Batch
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import length
-from herding_env.tasks.observations import DecodedObservation
+from herding_env.observations import DecodedObservation
 from herding_env.terrain.geometry import is_inside
 from herding_env.terrain.routes import RouteMap, fill_costs, route, route_map
 

@@ -20,9 +20,9 @@ _STREAM = 1000
 def _random_angles(seeds: Integers, steps: Integers, out: Floats) -> None:
     """Fixed by each episode's seed, so that an episode is the same in any batch."""
     for env in range(len(out)):
-        own = env % len(seeds)  # Of separate single envs, only the first one's batch is known.
+        row = env % len(seeds)  # Of separate single envs, only the first one's batch is known.
         for dog in range(out.shape[1]):
-            out[env, dog] = 2 * math.pi * seeded_uniform(seeds[own], steps[own], dog, _STREAM)
+            out[env, dog] = 2 * math.pi * seeded_uniform(seeds[row], steps[row], dog, _STREAM)
 
 
 @register_policy
