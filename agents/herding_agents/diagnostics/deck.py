@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from herding_agents.policies.heuristics import PushAndTurn, arc
+from herding_agents.policies.rules.heuristics import PushAndTurn, arc
 from herding_env import Config, Trajectory
 from herding_env.arrays import Floats
 from herding_env.engine import commands

@@ -3,8 +3,8 @@
 from herding_agents.diagnostics.deck import DECK, DUMP, SUMMARY, deck_files, deck_names
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.base import Policy
-from herding_agents.policies.heuristics import PushAndTurn
 from herding_agents.policies.registry import PolicyLike
+from herding_agents.policies.rules.heuristics import PushAndTurn
 from herding_env import Config, ConfigError, Trajectory, load_config
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.config.schema.sections import Sensing

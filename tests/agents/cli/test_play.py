@@ -15,7 +15,7 @@ from herding_agents import simulate
 from herding_agents.cli import main
 from herding_agents.cli.play import usual_rivals
 from herding_agents.policies.base import Policy, as_actions
-from herding_agents.policies.mouse import steer
+from herding_agents.policies.rules.mouse import steer
 from herding_env import Trajectory, load_config
 from herding_env.arrays import as_complex
 from herding_env.drawing.palette import LIGHT

@@ -7,7 +7,7 @@ from decks import run_lmp
 from herding_agents import simulate
 from herding_agents.cli import main
 from herding_agents.diagnostics.export import export_deck
-from herding_agents.policies.heuristics import PushAndTurn
+from herding_agents.policies.rules.heuristics import PushAndTurn
 from herding_env import ConfigError, Task, load_config, register_task
 from herding_env.flocks import MODELS, register_model
 

@@ -9,7 +9,7 @@ import pytest
 from herding_agents import load_policy
 from herding_agents.cli import main
 from herding_agents.evaluation.results import load_results
-from herding_agents.policies.learned import LearnedPolicy
+from herding_agents.policies.networks.learned import LearnedPolicy
 from herding_agents.tables import read_csv
 from herding_env import HerdingEnv
 from herding_env.recording.storage import exclusive

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_agents.policies.loading import config_for, find_policy
+from herding_agents.policies.loading import find_policy
 from herding_env import Config, HerdingVectorEnv, load_config
 from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
 from herding_env.engine import Engine
@@ -92,7 +92,7 @@ class Simulator:
 
     def times_to_success(self, policy: str, config: Config, episodes: int) -> Floats:
         """For a task that ends on success, from the seeds 0, 1, …. A failure takes for ever."""
-        config = config_for(maker := find_policy(policy), config)
+        config = (maker := find_policy(policy)).config_for(config)
         envs = HerdingVectorEnv(episodes, None, config, None, self.lammps_commands, "Disabled")
         with contextlib.closing(envs):
             acting, times = maker(envs.batch), np.full(episodes, np.inf)
