@@ -87,8 +87,7 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def selectors() -> dict[str, tuple[str, Registry[Any]]]:
     """The keys that choose their section's class, each with its default and its choices."""
-    default_task = getattr(TASKS, "default", "drive")
-    return {"flock.model": ("cohesion", MODELS), "task.kind": (default_task, TASKS)}
+    return {"flock.model": ("cohesion", MODELS), "task.kind": (TASKS.default, TASKS)}
 
 
 def file_names(layers: Iterable[LayerLike]) -> str:

@@ -14,7 +14,6 @@ from herding_env.config.schema.flock import FlockModel
 from herding_env.config.schema.reasons import Reason
 from herding_env.config.schema.sections import Randomise, StartConfig
 from herding_env.config.schema.terrain import Terrain
-from herding_env.config.task import TaskConfig
 from herding_env.errors import ConfigError, Problem
 
 
@@ -38,19 +37,6 @@ def unused_in_start(start: StartConfig, terrain: Terrain) -> dict[str, str]:
     for key, overruled in reversed(POSITIONS.items()):
         if getattr(start, key.removeprefix("start.")) is not None:
             unused |= dict.fromkeys(overruled, Reason("{} overrules it", key))
-    return unused
-
-
-def unused_in_dogs(dogs: Dogs) -> dict[str, str]:
-    return dogs.unused_keys()
-
-
-def unused_in_task(task: TaskConfig, terrain: Terrain) -> dict[str, str]:
-    unused = terrain.unused_keys()
-    if not task.waypoints:
-        unused["task.target_speed"] = "task.waypoints is empty"
-    if terrain.pen and task.kind == "drive":
-        unused["task.target_radius"] = "terrain.pen decides when the flock is penned"
     return unused
 
 

@@ -17,8 +17,6 @@ from herding_env.engine.sizing import check_size, instance_count, longest_run
 from herding_env.errors import InputError, NotReadyError, SimulationError
 from herding_env.kernels.jit import check_compiler
 
-__all__ = ["Engine", "core_count"]
-
 
 def _advance_parts(
     parts: Iterable[tuple[slice, Instance]], accelerations: Floats, steps: int

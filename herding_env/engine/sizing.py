@@ -3,7 +3,6 @@
 import numpy as np
 
 from herding_env.config import Config
-from herding_env.cores import core_count as core_count
 from herding_env.errors import ConfigError
 
 MAX_ENVS = 65_536

@@ -7,6 +7,7 @@ from herding_env import Config, ConfigError, scenario_names
 from herding_env.config.schema.fields import Section
 from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
+from herding_env.mdp.rewards import REWARD_TERMS
 from herding_env.plugins import REGISTRIES
 
 IMPORT_HELP = """
@@ -18,8 +19,7 @@ def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
     """`extra_sections` are the command's own, beside those of the env's config."""
     config = Config()
     choices = {kind: list(registry) for kind, registry in REGISTRIES.items() if registry}
-    terms = list(dict.fromkeys([*dict(config.reward), *choices.get("reward term", [])]))
-    choices = {"scenario": scenario_names(), **choices, "reward term": terms}
+    choices = {"scenario": scenario_names(), **choices}
     lines = ["", *(f"{_heading(kind)}: {', '.join(names)}" for kind, names in choices.items())]
     lines.append("\nAny config key is also a flag, which wins over the file and the scenario:")
     for name, kind in extra_sections.items():
@@ -27,9 +27,6 @@ def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
     for name, section in config:
         if isinstance(section, Section):
             lines += _describe_section(name, type(section))
-        if name == "reward":
-            added = [term for term in terms if term not in type(section).model_fields]
-            lines += [_line(f"reward.{term}", "0", "A registered term.") for term in added]
     for name, model in MODELS.items():
         if name != config.flock.model:
             lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
@@ -54,6 +51,12 @@ class Key(NamedTuple):
 
 def keys_of(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[Key]:
     """The keys of the section `name`, with their defaults as they would be typed."""
+    if name == "reward":
+        weights = Config().task.rewards
+        return [
+            Key(f"reward.{key}", f"{weights.get(key, 0):g}", term.definition)
+            for key, term in REWARD_TERMS.items()
+        ]
     try:
         defaults = dict(kind.parse({}))
     except ConfigError:  # A user's section may have keys that must be given.

@@ -37,6 +37,8 @@ def read_text(path: str | os.PathLike[str], max_bytes: int, kind: str) -> str:
         raise ConfigError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(raw) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes:,} bytes")
+    if not raw:
+        return ""
     # Not by statistics: charset-normalizer takes short UTF-8 with a minus sign for Windows-1252.
     text = UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "cp1252"]).unicode_markup
     if text is None or "\0" in text:
