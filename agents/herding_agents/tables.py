@@ -1,46 +1,23 @@
 """Tables as CSV, Markdown, LaTeX and HTML. In each of them, text stays text."""
 
 import csv
-import html
 import io
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, get_args
 
-from herding_env.config.fields import choose
+from herding_env.config.files.yaml_files import read_text
+from herding_env.config.schema.fields import choose
 from herding_env.recording.storage import PathLike, write_text
 
 TableStyle = Literal["markdown", "latex", "html"]
 
-# Plain pdflatex stops at these signs, and methods are often named with them.
-_MATHS = {
-    "αβγδεζηθικλμνξπρστυφχψω": "alpha beta gamma delta varepsilon zeta eta theta iota kappa "
-    "lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega",
-    "ΓΔΘΛΞΠΣΦΨΩϵ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega epsilon",
-    "↑↓≤≥≈≠∞√": "uparrow downarrow leq geq approx neq infty surd",
-}
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r'\texttt{"}',
-        "−": "$-$",
-        **{
-            sign: f"$\\{name}$"
-            for signs, names in _MATHS.items()
-            for sign, name in zip(signs, names.split(), strict=True)
-        },
-    }
-)
+_MAX_BYTES = 2_000_000_000
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_RESPELT_NUMBER = re.compile(r"\d{1,3}(_\d{3}){5,}|-?\d+,\d+(E[+-]\d+)?")
+# pylatexenc leaves these, which LaTeX's default font prints as other signs.
+_LIGATURES = {"|": r"\textbar{}", "`": r"\textasciigrave{}", "--": "-{}-"}
 
 
 def write_csv(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -52,44 +29,52 @@ def write_csv(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def read_csv(path: PathLike) -> list[dict[str, str]]:
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        return [{key: _unguard(cell) for key, cell in row.items()} for row in csv.DictReader(file)]
+    """The rows that `write_csv` wrote, even if a spreadsheet has since saved them its own way."""
+    text = read_text(path, _MAX_BYTES, "CSV")
+    separator = max(",;\t", key=text.partition("\n")[0].count)
+    rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=separator, restval="")
+    filled = (row for row in rows if any(row.values()))
+    return [{key: _unguard(cell) for key, cell in row.items()} for row in filled]
 
 
 def _guard(value: Any) -> Any:
+    if isinstance(value, int) and value >= 10**15:  # A seed, which a spreadsheet would round.
+        return f"{value:_}"
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def _unguard(cell: str) -> str:
+    if _RESPELT_NUMBER.fullmatch(cell):
+        return cell.replace("_", "").replace(",", ".")
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], style: TableStyle) -> str:
     """A table whose first column holds names, and whose others hold numbers."""
-    numbers, chosen = len(columns) - 1, choose("style of table", style, get_args(TableStyle))
-    if chosen == "html":
-        head, *body = _html("th", columns), *(_html("td", row) for row in rows)
-        return "\n".join([f"<table><thead>{head}</thead><tbody>", *body, "</tbody></table>"])
-    if chosen == "markdown":
-        head, *body = (f"| {' | '.join(map(_markdown, row))} |" for row in [columns, *rows])
-        return "\n".join([head, "|---|" + "--:|" * numbers, *body])
-    lines = [" & ".join(map(_latex, columns))]
-    for name, *cells in rows:
-        # In braces, a [ or * that begins a line is no argument of the \\ before it.
-        signed = (re.sub(r"(?<!e)-(?=\d)", "$-$", _latex(cell)) for cell in cells)
-        lines.append(" & ".join([f"{{{_latex(name)}}}", *signed]))
-    head, *body = (rf"{line} \\" for line in lines)
-    top = [rf"\begin{{tabular}}{{l{'r' * numbers}}}", r"\toprule", head, r"\midrule"]
-    return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}"])
+    from tabulate import tabulate  # Slow to import.
 
-
-def _html(tag: str, cells: Sequence[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+    form, escape = {
+        "markdown": ("pipe", _markdown),
+        "latex": ("latex_raw", _latex),  # Its booktabs form would escape the cells again.
+        "html": ("html", str),
+    }[choose("style of table", style, get_args(TableStyle))]
+    head, *body = ([escape(" ".join(cell.split())) for cell in row] for row in [columns, *rows])
+    sides = ["left", *["right"] * (len(head) - 1)]
+    text = str(tabulate(body, head, form, colalign=sides, disable_numparse=True))
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule") if form == "latex_raw" else ():
+        text = text.replace(r"\hline", rule, 1)
+    return text
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|~$&]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|~$&]", r"\\\g<0>", text)
 
 
 def _latex(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
+    from pylatexenc.latexencode import unicode_to_latex
+
+    signed = re.sub(r"(?<![\w-])-(?=\d)", "−", text)
+    escaped = unicode_to_latex(signed, unknown_char_warning=False)
+    escaped = re.sub(r"[|`]|--", lambda sign: _LIGATURES[sign[0]], escaped)
+    # After {}, a [ or * that begins a line is no argument of the \\ before it.
+    return re.sub(r"^(?=[\[*])", "{}", escaped)
