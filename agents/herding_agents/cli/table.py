@@ -10,7 +10,7 @@ from herding_agents.evaluation.score_table import summary_table
 from herding_agents.sweep.stored import StoredSweep
 from herding_agents.tables import TableStyle
 from herding_env import InputError
-from herding_env.recording.storage import write_text
+from herding_env.recording.output import output_files
 
 _STYLES: dict[str, TableStyle] = {".tex": "latex", ".html": "html"}
 
@@ -41,6 +41,6 @@ def run(options: Options) -> None:
     if out is None:
         print(text)
         return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_text(out, text + "\n")
+    with output_files([out], "table") as (draft,):
+        draft.write_text(text + "\n", encoding="utf-8")
     print(f"Wrote {out}")

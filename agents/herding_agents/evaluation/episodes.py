@@ -1,4 +1,4 @@
-"""The one loop that runs a policy through episodes. It steps the public vector env."""
+"""The one loop that runs a policy through episodes, in the public vector env and its wrappers."""
 
 import contextlib
 import math
@@ -6,20 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import VectorEnv
 
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.loading import config_for
+from herding_agents.policies.loading import wrapped
 from herding_agents.policies.registry import PolicyMaker
-from herding_env import Config, HerdingError, HerdingVectorEnv, InputError
-from herding_env.arrays import Floats, Floats32, real_array
+from herding_agents.policies.wrappers import AnyVectorEnv
+from herding_agents.policies.wrappers import Wrapper as Wrapper
+from herding_env import Config, HerdingError, HerdingVectorEnv, InputError, identity
+from herding_env.arrays import Flags, Floats, Floats32, real_array
 from herding_env.envs.batch import Batch
 
-AnyVectorEnv = VectorEnv[Any, Any, Any]
-Wrapper = Callable[[AnyVectorEnv], AnyVectorEnv]
 Progress = Callable[[int], object]
 
-MAX_RECORDED_NUMBERS = 500_000_000
 _BATCH_ANIMALS = 16_000
 _NATIVE_BATCH = 16
 
@@ -32,16 +30,17 @@ class EpisodeLoop:
     """Runs one episode from each seed, a batch at a time. A subclass records them in `note`.
 
     An env whose episode has ended runs on unrecorded, until the last of its batch has ended too.
+    `progress` is told of steps as they are taken, or left out by an early end.
 
-    Args:
-        maker: Makes the policy, anew for each batch.
-        config: The env's. Its observation is replaced by the one that the policy was made for.
-        seeds: One for each episode.
-        progress: Is told of steps as they are taken, or left out by an early end.
-        wrapper: Is given the vector env, and returns the env that the policy acts in.
+    A policy's wrappers leave the return and success to the bare env, so that policies compare. A
+    `wrapper` that is given here is part of the problem, and has the last word on both.
     """
 
     policy: Policy
+    step: int
+    """How many the present batch has taken."""
+    rows: slice
+    """Which episodes its first envs run. Any other envs are spare."""
 
     def __init__(
         self,
@@ -50,19 +49,16 @@ class EpisodeLoop:
         seeds: Sequence[int],
         progress: Progress | None = None,
         wrapper: Wrapper | None = None,
+        lammps_commands: Sequence[str] = (),
     ) -> None:
         if not len(seeds):
             raise InputError("there must be at least one seed")
-        self.config, self.seeds, self.wrapper = config_for(maker, config), list(seeds), wrapper
-        self.maker, self._progress = maker, progress or (lambda _: None)
+        self.maker = wrapped(maker, wrapper) if wrapper else maker
+        self.config, self.seeds, self.wrapper = maker.config_for(config), list(seeds), wrapper
+        self._progress, self.lammps_commands = progress or (lambda _: None), lammps_commands
         self.finished = 0
-        """How many of the first episodes are complete."""
         self.lengths = np.zeros(len(seeds), np.int64)
         self.successes, self.returns = np.zeros(len(seeds), bool), np.zeros(len(seeds))
-        self.step, self.rows = 0, slice(0, 0)
-        """The steps that the present batch has taken, and which episodes are its first envs."""
-        self.running = np.zeros(0, bool)
-        """For each env of the batch."""
 
     def note(self, batch: Batch, info: Mapping[str, Any], actions: Floats | None) -> None:
         """Called at the start, with no actions, and after each step of the env under a wrapper."""
@@ -73,38 +69,28 @@ class EpisodeLoop:
         return actions
 
     def run(self) -> None:
-        inner = _WatchedEnv(self, self._batch_size())
-        with contextlib.closing(inner), contextlib.closing(self._wrap(inner)) as env:
+        inner = _WatchedEnv(self, self.maker.envs or self._batch_size())
+        with contextlib.closing(inner), contextlib.closing(self.maker.wrap(inner)) as env:
             while self.finished < len(self.seeds):
                 self.policy = self.maker(inner.batch)
                 self.rows = slice(self.finished, min(self.finished + env.num_envs, len(self.seeds)))
                 try:
                     self._run_batch(env)
-                except EpisodeError:
-                    raise
                 except Exception as error:
-                    failed = getattr(error, "flocks", ())
-                    error.add_note(f"This was with '{self.policy.name}', {self._where(*failed)}.")
+                    if not isinstance(error, EpisodeError):
+                        where = self._where(*getattr(error, "flocks", ()))
+                        error.add_note(f"This was with '{self.policy.name}', {where}.")
                     raise
                 self.finished = self.rows.stop
+        self.policy.plugins = [  # Code may read its data files only as it runs.
+            identity.updated(record) if record in self.maker.plugins else record
+            for record in self.policy.plugins
+        ]
 
     def _batch_size(self) -> int:
-        if self.maker.envs:
-            return self.maker.envs
-        config, episodes = self.config, len(self.seeds)
-        most = _NATIVE_BATCH
-        if config.engine.forces != "native":
-            most = _BATCH_ANIMALS // config.flock.size + 1
-        return math.ceil(episodes / math.ceil(episodes / most))
-
-    def _wrap(self, inner: HerdingVectorEnv) -> AnyVectorEnv:
-        env = self.wrapper(inner) if self.wrapper else inner
-        if not isinstance(env, VectorEnv) or env.unwrapped is not inner:
-            raise InputError(
-                "a wrapper must return a Gymnasium vector wrapper of the env that it is given, "
-                f"as those in gymnasium.wrappers.vector do; got {type(env).__name__}"
-            )
-        return env
+        is_native = self.config.engine.forces == "native"
+        most = _NATIVE_BATCH if is_native else _BATCH_ANIMALS // self.config.flock.size + 1
+        return math.ceil(len(self.seeds) / math.ceil(len(self.seeds) / most))
 
     def _run_batch(self, env: AnyVectorEnv) -> None:
         seeds, told = self.seeds[self.rows], 0
@@ -112,18 +98,24 @@ class EpisodeLoop:
         self.step, self.running = 0, np.arange(env.num_envs) < count
         observations, _ = env.reset(seed=seeds + seeds[-1:] * spare)  # type: ignore[arg-type]
         while self.running.any():
-            acting, actions = self.running[:count].copy(), self._act(env, observations, not told)
+            acting, actions = self.running[:count].copy(), self.act(env, observations, not told)
             observations, rewards, terminated, truncated, info = env.step(actions)
-            self.returns[self.rows] += np.where(acting, rewards[:count], 0)
-            if isinstance(info, Mapping) and "is_success" in info:  # A wrapper has the last word.
-                np.copyto(self.successes[self.rows], info["is_success"][:count], "unsafe", acting)
+            if self.wrapper:
+                self.tally(acting, rewards, info)
             self.running &= ~np.logical_or(terminated, truncated)
             self._progress((self.step - told) * count)
             told = self.step
         if left_out := self.config.episode_steps - told:
             self._progress(left_out * count)
 
-    def _act(self, env: AnyVectorEnv, observations: Floats32, is_first: bool) -> Floats:
+    def tally(self, acting: Flags, rewards: Floats, info: object) -> None:
+        self.returns[self.rows] += np.where(acting, rewards[: len(acting)], 0)
+        if isinstance(info, Mapping) and "is_success" in info:
+            np.copyto(
+                self.successes[self.rows], info["is_success"][: len(acting)], "unsafe", acting
+            )
+
+    def act(self, env: AnyVectorEnv, observations: Floats32, is_first: bool) -> Floats:
         try:
             if is_first:
                 self.policy.start_episodes(np.arange(env.num_envs))
@@ -143,8 +135,7 @@ class EpisodeLoop:
         return EpisodeError(f"the policy '{self.policy.name}' failed {self._where(*envs)}: {cause}")
 
     def _where(self, *envs: int) -> str:
-        episodes = range(len(self.seeds))[self.rows]
-        first, last, step = episodes[0], episodes[-1], f"at step {self.step + 1:,}"
+        first, last, step = self.rows.start, self.rows.stop - 1, f"at step {self.step + 1:,}"
         if envs:
             first = last = min(first + envs[0], last)
         if first == last:
@@ -156,7 +147,7 @@ class _WatchedEnv(HerdingVectorEnv):
     """Lies under any wrapper, so that every step is recorded as it really was."""
 
     def __init__(self, loop: EpisodeLoop, num_envs: int) -> None:
-        super().__init__(num_envs, config=loop.config)
+        super().__init__(num_envs, config=loop.config, lammps_commands=loop.lammps_commands)
         self._loop = loop
 
     def reset(self, **arguments: Any) -> tuple[Floats32, dict[str, Any]]:
@@ -168,19 +159,11 @@ class _WatchedEnv(HerdingVectorEnv):
     def step(self, actions: Any) -> Any:
         loop = self._loop
         actions = loop.actions_to_take(np.asarray(actions))
-        _, _, terminated, truncated, info = outcome = super().step(actions)
+        _, rewards, terminated, truncated, info = outcome = super().step(actions)
         if (running := loop.running[: loop.rows.stop - loop.rows.start]).any():
             loop.step += 1
             loop.lengths[loop.rows] += running
-            np.copyto(loop.successes[loop.rows], info["is_success"][: len(running)], where=running)
+            loop.tally(running, rewards * (not loop.wrapper), info)
             loop.note(self.batch, info, actions)
             loop.running &= ~(terminated | truncated)
         return outcome
-
-
-def check_size(numbers: int) -> None:
-    if numbers > MAX_RECORDED_NUMBERS:
-        raise InputError(
-            f"this would record {numbers:,} numbers, over the limit of {MAX_RECORDED_NUMBERS:,}; "
-            "use fewer episodes or animals, or a shorter task.horizon"
-        )

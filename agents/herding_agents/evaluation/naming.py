@@ -7,99 +7,83 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from herding_agents.policies.base import Policy
-
-_DIFFERENCES_SHOWN = 3
-
-
-def are_seeds_of_one_method(one: Policy, other: Policy) -> bool:
-    """Two checkpoints of one run are not two seeds."""
-    return (
-        one.recipe is not None
-        and one.recipe == other.recipe
-        and one.training_seed != other.training_seed
-        and plugin_digests(one) == plugin_digests(other)
-    )
+from herding_env import identity
+from herding_env.config.layers import flatten
 
 
-def plugin_digests(policy: Policy) -> dict[str, str]:
-    """Of its code. Each seed of a method has a model file of its own, so those do not count."""
-    code = [own for own in policy.plugins if own["kind"] != "model file"]
-    return {
-        "code" if own["kind"] == "policy" else f"{own['kind']} {own['name']}": own["digest"][:8]
-        for own in code
+def facts_of(policy: Policy) -> dict[str, Any]:
+    """All that went into it but its seed, under dotted keys."""
+    recipe = json.loads(policy.recipe or "{}")
+    # Each seed has a model file of its own, and may be a class or function of another name.
+    code = [record for record in policy.plugins if record["kind"] != "model file"]
+    versions = recipe.pop("plugins", {}) | identity.versions(code)
+    return flatten(recipe) | {
+        re.sub("^policy .*", "code", name): digest for name, digest in versions.items()
     }
 
 
-def method_name(policies: Sequence[Policy], remarks: Sequence[str] = ()) -> str:
-    names = [policy.name for policy in policies]
-    if len(names) == 1:
-        return names[0]
-    shared = os.path.commonprefix(names).rstrip("0123456789").rstrip("-_/")  # noqa: RUF071
-    return f"{shared or names[0]} ({', '.join([*remarks, f'{len(names)} seeds'])})"
+def why_apart(one: Policy, other: Policy) -> str:
+    """What keeps two policies from being seeds of one method, if anything does."""
+    facts, others = facts_of(one), facts_of(other)
+    if facts.get("stopped_at") != others.get("stopped_at"):
+        return "one is unfinished"
+    if keys := [key for key in facts | others if facts.get(key) != others.get(key)]:
+        return f"they differ in {', '.join(keys[:3])}"
+    is_repeat = one.training_seed is not None and one.training_seed == other.training_seed
+    return "they have the same seed" if is_repeat else ""
 
 
-def distinct_names(methods: Sequence[Sequence[Policy]]) -> list[str]:
-    """Each method's name. Where two would be alike, the settings that differ are added."""
-    stems = [
-        method_name(policies).rpartition(" (")[0] * (len(policies) > 1) for policies in methods
-    ]
+def method_names(methods: Sequence[tuple[str | None, Sequence[Policy]]]) -> list[str]:
+    """Each method's label, or else what its seeds' names share and what tells it from the rest."""
+    stems = [label or _stem(policies) for label, policies in methods]
+    facts = [facts_of(policies[0]) for _, policies in methods]
+    steps = [known.pop("stopped_at", None) for known in facts]
     names = []
-    for stem, policies in zip(stems, methods, strict=True):
-        alike = [_facts(other[0]) for own, other in zip(stems, methods, strict=True) if own == stem]
-        facts = _facts(policies[0])
-        keys = dict.fromkeys(key for other in alike for key in other)
-        differing = [key for key in keys if any(o.get(key) != facts.get(key) for o in alike)]
-        differing.sort(key=lambda key: key != "algorithm")
-        remarks = [f"{key} {facts.get(key, 'unset')}" for key in differing[:_DIFFERENCES_SHOWN]]
-        names.append(method_name(policies, remarks))
+    for (label, policies), stem, step, remarks in zip(
+        methods, stems, steps, _differences(stems, facts, ["training.algorithm"]), strict=True
+    ):
+        if len(policies) > 1 and not label:
+            remarks.append(f"{len(policies)} seeds")
+        if step is not None:
+            remarks.append(f"unfinished at step {step:,}")
+        names.append(f"{stem} ({', '.join(remarks)})" if remarks else stem)
     return [
         f"{name}, from {policies[0].name}" if names.count(name) > 1 else name
-        for name, policies in zip(names, methods, strict=True)
+        for name, (_, policies) in zip(names, methods, strict=True)
     ]
 
 
 def names_by_difference(
     recipes: Sequence[Mapping[str, Any]], axes: Sequence[str] = ()
 ) -> list[str]:
-    """Each recipe's algorithm, and as few of its other dotted keys as tell it from the rest.
+    """Each recipe's algorithm, and what tells it from the rest, by a sweep's `axes` if they can."""
+    algorithms = [str(recipe["training.algorithm"]) for recipe in recipes]
+    remarks = _differences(algorithms, recipes, [*axes, "scenario"])
+    return [", ".join([name, *more]) for name, more in zip(algorithms, remarks, strict=True)]
 
-    One setting often changes others, so a sweep's `axes` are tried first.
-    """
-    names = [str(recipe["training.algorithm"]) for recipe in recipes]
-    for key in dict.fromkeys([*axes, "scenario", *(key for recipe in recipes for key in recipe)]):
-        values = [_value_text(recipe.get(key)) for recipe in recipes]
-        pairs = set(zip(names, values, strict=True))
-        names = [
-            f"{name}, {key.removeprefix('training.')} {value}"
-            if sum(other == name for other, _ in pairs) > 1
-            else name
-            for name, value in zip(names, values, strict=True)
+
+def _differences(
+    names: Sequence[str], facts: Sequence[Mapping[str, Any]], first: Sequence[str]
+) -> list[list[str]]:
+    """For each name, as few facts as tell it from its namesakes. The `first` keys are preferred."""
+    labels: list[tuple[str, ...]] = [(name,) for name in names]
+    for key in dict.fromkeys([*first, *(key for known in facts for key in known)]):
+        texts = [f"{key.removeprefix('training.')} {_text(known.get(key))}" for known in facts]
+        kinds = [label for label, _ in set(zip(labels, texts, strict=True))]
+        labels = [
+            (*label, text) if kinds.count(label) > 1 else label
+            for label, text in zip(labels, texts, strict=True)
         ]
-    return names
+    return [list(label[1:]) for label in labels]
 
 
-def _value_text(value: object) -> str:
+def _stem(policies: Sequence[Policy]) -> str:
+    names = [policy.name for policy in policies]
+    shared = os.path.commonprefix(names).rstrip("0123456789").rstrip("-_/")  # noqa: RUF071
+    return shared if shared and len(names) > 1 else names[0]
+
+
+def _text(value: object) -> str:
     if isinstance(value, str):
         return value
     return "unset" if value is None else re.sub(r'"|\.0\b', "", json.dumps(value))
-
-
-def _facts(policy: Policy) -> dict[str, Any]:
-    try:
-        recipe = json.loads(policy.recipe or "{}")
-    except ValueError:
-        recipe = policy.recipe
-    if not isinstance(recipe, dict):
-        recipe = {"recipe": recipe}
-    recipe.pop("plugins", None)
-    return _dotted(recipe) | plugin_digests(policy)
-
-
-def _dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            flat |= _dotted(value, "" if key == "training" else f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat

@@ -7,25 +7,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
-from herding_agents.evaluation import charts
+from herding_agents.evaluation.charts import charts_for
 from herding_agents.evaluation.formatting import format_interval, format_score
-from herding_agents.evaluation.metrics import summary_of
 from herding_agents.evaluation.paths import paths_figure, sample_paths
 from herding_agents.evaluation.rollout import Rollout
-from herding_agents.evaluation.scoring import Metric
 from herding_agents.evaluation.summary import Benchmark, Method
+from herding_env import Config
 from herding_env.arrays import Complexes
+from herding_env.config.files.yaml_files import yaml_text
 from herding_env.drawing import replay, scene
 from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.figures import save_figure
 from herding_env.drawing.page import figure_formats, save_page
-from herding_env.plugins import Plugin
+from herding_env.mdp.task import task_of
+from herding_env.metrics import Metric, summary_of
 from herding_env.recording.storage import PathLike
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
 _MAP_SIDE = 1000
+
+
+def report_files(config: Config, formats: Iterable[str] = ()) -> list[str]:
+    """The names of the files that `save_report` writes, with `formats` as its `figures`."""
+    figures = ["paths", *(f"chart-{name}" for name in charts_for(config))]
+    return ["report.html", "paths.png", *(f"{one}.{end}" for end in formats for one in figures)]
 
 
 def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] = ()) -> None:
@@ -39,13 +45,14 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
     formats = figure_formats(figures)
     Path(folder).mkdir(parents=True, exist_ok=True)
     summary, methods, maps = benchmark.summary, benchmark.methods, sample_paths(benchmark)
-    paths, shown = paths_figure(maps), charts.charts_of(benchmark)
+    paths = paths_figure(maps)
+    shown = {name: make(benchmark) for name, make in charts_for(benchmark.config).items()}
     for suffix in {"png", *formats}:
         save_figure(paths, Path(folder) / f"paths.{suffix}")
     for (name, (spec, _)), suffix in itertools.product(shown.items(), formats):
         save_figure(chart_figure(spec), Path(folder) / f"chart-{name}.{suffix}")
     positions = replay.PAGE_POSITIONS // len(methods)
-    ranking = [own for own in benchmark.metrics.values() if own.is_headline and own.better][:3]
+    ranking = [one for one in benchmark.metrics.values() if one.is_headline and one.better][:3]
     save_page(
         _TEMPLATE,
         Path(folder) / "report.html",
@@ -54,13 +61,11 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         f"{summary['episodes']:,} starts, from version {summary['suite_version']} of the suite.",
         config=benchmark.config,
         goal=summary_of(type(benchmark.config.task)),
-        config_text=yaml.safe_dump(summary["config"], sort_keys=False, default_flow_style=None),
+        config_text=yaml_text(summary["config"]),
+        summary=summary,
         methods=summary["methods"],
         metrics=benchmark.metrics,
         remarks=[benchmark.remark(method) for method in methods],
-        heuristic=summary["heuristic"],
-        failures=summary["failures"],
-        plugins=_plugins(summary),
         ranking=[metric.label.lower() for metric in ranking],
         format_score=format_score,
         format_interval=format_interval,
@@ -69,18 +74,13 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         map_side=_MAP_SIDE,
         bar=scene.round_length(maps.view.width / 6),
         map_points=functools.partial(_map_points, maps.view),
-        replays=[_replay(own, index, ranking, positions) for index, own in enumerate(methods)],
+        replays=[_replay(one, index, ranking, positions) for index, one in enumerate(methods)],
     )
-
-
-def _plugins(summary: dict[str, Any]) -> list[Plugin]:
-    used = summary["plugins"] + [own for method in summary["methods"] for own in method["plugins"]]
-    return [own for at, own in enumerate(used) if own not in used[:at]]
 
 
 def _replay(method: Method, policy: int, ranking: list[Metric], positions: int) -> dict[str, Any]:
     scores = method.scores
-    losses = [scores[own.name].ravel() * (-1 if own.better == "higher" else 1) for own in ranking]
+    losses = [scores[one.name].ravel() * (-1 if one.better == "higher" else 1) for one in ranking]
     ranked = np.lexsort(losses[::-1])
     trajectories, labels = [], []
     for rank, chosen in [("Median", ranked[len(ranked) // 2]), ("Worst", ranked[-1])]:
@@ -94,11 +94,10 @@ def _replay(method: Method, policy: int, ranking: list[Metric], positions: int) 
 
 
 def _outcome(rollout: Rollout, episode: int) -> str:
-    is_drive = rollout.config.task.kind == "drive"
     if not rollout.successes[episode]:
-        return "not delivered" if is_drive else "failed"
-    time = format_score("delivery_time", rollout.first_time(rollout.stays_at_goal())[episode])
-    return f"delivered at {time}" if is_drive else f"at the goal from {time}"
+        return "failed"
+    time = rollout.first_time(rollout.stays_at_goal())[episode]
+    return f"{task_of(rollout.config).goal_word} from {time:g}"
 
 
 def _map_points(view: scene.Viewport, points: Complexes) -> str:

@@ -1,54 +1,67 @@
 """A benchmark's files: `results.csv`, one row per episode, and `summary.json`."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from herding_agents.evaluation.seeds import SUITE_VERSION
-from herding_agents.evaluation.summary import Benchmark, Method
+import numpy as np
+
+from herding_agents.evaluation.seeds import SUITE_VERSION, benchmark_seeds
+from herding_agents.evaluation.summary import Benchmark, Method, Scores, set_estimates
 from herding_agents.tables import read_csv, write_csv
+from herding_env.formats import FORMAT_VERSION
 from herding_env.recording.storage import PathLike, check_format, format_header, reading, write_text
 
-RESULTS_VERSION = 2
+Row = dict[str, Any]
+
+_VERSIONS = {"suite_version": SUITE_VERSION, "format_version": FORMAT_VERSION}
 
 
 def save_results(benchmark: Benchmark, folder: PathLike) -> None:
     """Writes `results.csv` and `summary.json`, and `unfinished.csv` if a policy failed midway."""
     path = Path(folder)
     path.mkdir(parents=True, exist_ok=True)
-    if benchmark.methods:
-        write_csv(path / "results.csv", _with_versions(benchmark.rows()))
-        summary = {**format_header("summary", RESULTS_VERSION), **benchmark.summary}
-        write_text(path / "summary.json", json.dumps(summary, indent=2) + "\n")
     # These are kept apart, since a mean over them is not one over the same starts.
-    partial = [Method([own.finished]) for own in benchmark.failures if own.finished]
-    if rows := [row for method in partial for row in method.rows()]:
-        write_csv(path / "unfinished.csv", _with_versions(rows))
-    else:
-        (path / "unfinished.csv").unlink(missing_ok=True)
+    partial = [Method([one.finished], one.name) for one in benchmark.failures if one.finished]
+    for name, methods in [("results.csv", benchmark.methods), ("unfinished.csv", partial)]:
+        if methods:
+            write_csv(path / name, [row | _VERSIONS for one in methods for row in one.rows()])
+    if benchmark.methods:
+        text = json.dumps(format_header("summary", FORMAT_VERSION) | benchmark.summary, indent=2)
+        # JSON has no word for infinity, but its readers take 1e999 for it.
+        write_text(path / "summary.json", re.sub(r"Infinity(?=,?\n)", "1e999", text) + "\n")
 
 
-def _with_versions(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [
-        row | {"suite_version": SUITE_VERSION, "format_version": RESULTS_VERSION} for row in rows
-    ]
+def load_results(folder: PathLike) -> tuple[list[Row], dict[str, Any]]:
+    """The rows and the summary that `save_results` wrote.
 
-
-def load_results(folder: PathLike) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """The rows and the summary that `save_results` wrote."""
+    The intervals of format versions 1 and 2 were too narrow, so they are computed anew.
+    """
     summary_path, rows_path = Path(folder) / "summary.json", Path(folder) / "results.csv"
     with reading(summary_path):
-        summary = json.loads(summary_path.read_text(encoding="utf-8"))
-    check_format(summary, "summary", RESULTS_VERSION, summary_path)
-    with reading(summary_path):
-        metrics = summary["methods"][0]["metrics"]
-    kinds = {
-        **dict.fromkeys(metrics, float),
-        **dict.fromkeys(["episode", "seed", "success", "suite_version", "format_version"], int),
-    }
+        summary = json.loads(summary_path.read_bytes())
+        check_format(summary, "summary", FORMAT_VERSION, summary_path)
+        metrics, seeds = summary["methods"][0]["metrics"], benchmark_seeds(summary["episodes"])
+    kinds = dict.fromkeys(metrics, float) | dict.fromkeys(["episode", "success", *_VERSIONS], int)
     with reading(rows_path):
-        rows = [
-            row | {name: kind(row[name]) for name, kind in kinds.items()}
-            for row in read_csv(rows_path)
-        ]
+        rows: list[Row] = list(read_csv(rows_path))
+        for row in rows:
+            row |= {name: kind(row[name]) for name, kind in kinds.items()}
+            row["seed"] = seeds[row["episode"]]  # A spreadsheet may have rounded an older one.
+        if summary["format_version"] < 3:
+            scores = {one["name"]: _scores(rows, one, len(seeds)) for one in summary["methods"]}
+            summary.setdefault("heuristic", "heuristic" if "heuristic" in scores else None)
+            set_estimates(summary, scores)
     return rows, summary
+
+
+def _scores(rows: list[Row], method: dict[str, Any], episodes: int) -> Scores:
+    found = {
+        (row["policy"], row["episode"]): row for row in rows if row["method"] == method["name"]
+    }
+    table = [[found[policy, at] for at in range(episodes)] for policy in method["policies"]]
+    return {
+        name: np.array([[row[name] for row in line] for line in table], float)
+        for name in method["metrics"]
+    }

@@ -8,24 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.evaluation.episodes import (
-    MAX_RECORDED_NUMBERS,
-    EpisodeLoop,
-    Progress,
-    Wrapper,
-    check_size,
-)
-from herding_agents.evaluation.metrics import metrics_of
-from herding_agents.evaluation.scoring import Scorable
+from herding_agents.evaluation.episodes import EpisodeLoop, Progress
+from herding_agents.evaluation.metrics import Scorable, metrics_of
 from herding_agents.policies.base import Policy, action_size
-from herding_agents.policies.heuristics import Idle
 from herding_agents.policies.loading import find_policy
 from herding_agents.policies.registry import PolicyLike, PolicyMaker
-from herding_env import State, Trajectory
-from herding_env.arrays import Floats
+from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper
+from herding_env import InputError, State, Trajectory
+from herding_env.arrays import Floats, Floats32
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.envs.batch import Batch
 
+MAX_RECORDED_NUMBERS = 500_000_000
 _USUAL_CURVES = 5
 
 
@@ -38,18 +32,16 @@ class Rollout(Scorable):
     actions: Floats | None
     """(E, T, dogs·dimensions), as they reached the env. None if they were too many to keep."""
     maker: PolicyMaker
-    wrapper: Wrapper | None = None
+    lammps_commands: Sequence[str]
 
     def __repr__(self) -> str:
         return f"<Rollout of {self.policy.name!r}, {len(self.seeds):,} episodes>"
 
     def trajectory(self, episode: int) -> Trajectory:
         """Records one episode, by taking its actions again or else by asking its policy again."""
-        if self.actions is None:
-            return simulate(self.maker, self.config, self.seeds[episode], wrapper=self.wrapper)
-        maker = PolicyMaker(Idle, name=self.policy.name, plugins=self.policy.plugins)
-        loop = _StateRecorder(maker, self.config, [self.seeds[episode]], wrapper=self.wrapper)
-        return loop.record(self.actions[episode, : self.lengths[episode]])
+        actions = None if self.actions is None else self.actions[episode, : self.lengths[episode]]
+        start = self.maker, self.config, [self.seeds[episode]]
+        return _StateRecorder(*start, lammps_commands=self.lammps_commands).record(actions)
 
 
 def roll_out(
@@ -58,15 +50,11 @@ def roll_out(
     seeds: Sequence[int],
     progress: Progress | None = None,
     wrapper: Wrapper | None = None,
-    metrics: Iterable[str] = (),
+    lammps_commands: Sequence[str] = (),
 ) -> Rollout:
-    """Runs one episode from each seed's start, and keeps what `score` needs.
-
-    Args:
-        seeds: One for each episode. The other arguments are those of `run_benchmark`.
-    """
-    recorder = CurveRecorder(find_policy(policy), resolve_config(config), seeds, progress, wrapper)
-    return recorder.record(metrics)
+    """Runs one episode from each seed's start, and keeps what `score` needs."""
+    maker, config = find_policy(policy), resolve_config(config)
+    return CurveRecorder(maker, config, seeds, progress, wrapper, lammps_commands).record()
 
 
 def simulate(
@@ -98,7 +86,7 @@ class CurveRecorder(EpisodeLoop):
         self._curves: dict[str, Floats] = {}
         self._shape = self.config.episode_steps + 1, len(self.seeds)
         points, width = math.prod(self._shape), action_size(self.config)
-        check_size(points * _USUAL_CURVES)
+        _check_size(points * _USUAL_CURVES)
         keeps_actions &= points * (_USUAL_CURVES + width) <= MAX_RECORDED_NUMBERS
         self._actions = np.zeros((*self._shape, width)) if keeps_actions else None
         self.run()
@@ -109,8 +97,8 @@ class CurveRecorder(EpisodeLoop):
         if not self._curves:
             unused = {"is_success", *batch.reward_keys} - self._metrics.keys()
             self._keys = [key for key in info if key[0] != "_" and key not in unused]
-            self._own = [metric for metric in self._metrics.values() if metric.of_step]
-            names = [*self._keys, "effort", *(metric.curve for metric in self._own)]
+            self._of_step = [metric for metric in self._metrics.values() if metric.of_step]
+            names = [*self._keys, "effort", *(metric.curve for metric in self._of_step)]
             self._curves = {name: np.zeros(self._shape) for name in names}
         curves, now = self._curves, (self.step, self.rows)
         for key in self._keys:
@@ -121,7 +109,7 @@ class CurveRecorder(EpisodeLoop):
             self._actions[now] = actions[:count]
         power = np.square(batch.accelerations[:count]).sum(axis=(1, 2))
         curves["effort"][now] = power * self.config.engine.control_period
-        for metric in self._own:
+        for metric in self._of_step:
             curves[metric.curve][now] = metric.measure(batch.last_step, self.running)[:count]
 
     def finished_rollout(self) -> Rollout:
@@ -136,19 +124,9 @@ class CurveRecorder(EpisodeLoop):
         if actions is not None:
             actions = actions[1 : len(times), done].swapaxes(0, 1)
             actions[times[1:] > lengths[:, None]] = 0
-        return Rollout(
-            self.config,
-            curves,
-            lengths,
-            self.successes[done],
-            self.returns[done],
-            self._metrics,
-            self.policy,
-            self.seeds[done],
-            actions,
-            self.maker,
-            self.wrapper,
-        )
+        outcomes = curves, lengths, self.successes[done], self.returns[done], self._metrics
+        origin = self.policy, self.seeds[done], actions, self.maker, self.lammps_commands
+        return Rollout(self.config, *outcomes, *origin)
 
 
 class _StateRecorder(EpisodeLoop):
@@ -157,7 +135,7 @@ class _StateRecorder(EpisodeLoop):
         config, self._replayed = self.config, replayed
         frames = 1 + (config.episode_steps if replayed is None else len(replayed))
         sheep, dogs = config.flock.size, config.dogs.count
-        check_size(2 * config.dimensions * (frames - 1) * (sheep + dogs))
+        _check_size(2 * config.dimensions * (frames - 1) * (sheep + dogs))
 
         def room(*rows: int) -> Floats:
             return np.zeros((frames, *rows, config.dimensions))
@@ -179,10 +157,15 @@ class _StateRecorder(EpisodeLoop):
             {name: values[:end] for name, values in self._reported.items()},
         )
 
+    def act(self, env: AnyVectorEnv, observations: Floats32, is_first: bool) -> Floats:
+        if self._replayed is None:
+            return super().act(env, observations, is_first)
+        return np.zeros(env.action_space.shape or (), env.action_space.dtype)
+
     def actions_to_take(self, actions: Floats) -> Floats:
         if self._replayed is None or not self.running[0]:
             return actions
-        return self._replayed[self.step : self.step + 1]
+        return np.tile(self._replayed[self.step], (len(self.running), 1))
 
     def note(self, batch: Batch, info: Mapping[str, Any], actions: Floats | None) -> None:
         if actions is None:
@@ -194,3 +177,11 @@ class _StateRecorder(EpisodeLoop):
         self._actions[self.step] = batch.actions[0]
         if self.step + 1 == len(self._actions):
             self.running[:] = False
+
+
+def _check_size(numbers: int) -> None:
+    if numbers > MAX_RECORDED_NUMBERS:
+        raise InputError(
+            f"this would record {numbers:,} numbers, over the limit of {MAX_RECORDED_NUMBERS:,}; "
+            "use fewer episodes or animals, or a shorter task.horizon"
+        )

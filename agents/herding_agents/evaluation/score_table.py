@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from herding_agents.evaluation.formatting import format_interval, format_score, heading
+from herding_agents.evaluation.formatting import format_estimate, heading
+from herding_agents.evaluation.intervals import Estimate
 from herding_agents.evaluation.metrics import recorded_metric
-from herding_agents.evaluation.scoring import Metric
-from herding_agents.evaluation.statistics import Estimate
+from herding_agents.policies.base import Policy
 from herding_agents.tables import TableStyle, table_text
 from herding_env import InputError
 from herding_env.errors import suggest
+from herding_env.metrics import Metric
 
 # The text of a row's first columns, and its estimate of each metric that it has.
 ScoreRow = tuple[Sequence[str], Mapping[str, Estimate]]
@@ -30,14 +31,9 @@ def score_table(
     keys: Sequence[str], metrics: Sequence[Metric], rows: Iterable[ScoreRow], style: TableStyle
 ) -> str:
     """`keys` are the titles of the columns that name a row."""
-
-    def cell(metric: Metric, found: Estimate | None) -> str:
-        if found is None:
-            return ""
-        return f"{format_score(metric, found['value'])} ({format_interval(metric, found)})"
-
     lines = [
-        [*names, *(cell(own, found.get(own.name)) for own in metrics)] for names, found in rows
+        [*names, *(format_estimate(m, found[m.name]) if m.name in found else "" for m in metrics)]
+        for names, found in rows
     ]
     return table_text([*keys, *map(heading, metrics)], lines, style)
 
@@ -46,15 +42,30 @@ def summary_table(
     summary: Mapping[str, Any], style: TableStyle, metrics: Iterable[str] | None = None
 ) -> str:
     """`Benchmark.table`, from the benchmark's summary."""
-    methods, records = summary["methods"], summary.get("metrics", {})
-    measured = {name: recorded_metric(name, records) for name in methods[0]["metrics"]}
+    measured = metrics_in(summary)
     if metrics is None:
         metrics = [name for name, metric in measured.items() if metric.is_headline]
     rows = []
-    for method in methods:
+    for method in summary["methods"]:
         remark = remark_on(method, summary["config"]["task"]["observation"])
         rows.append(([method["name"] + f" ({remark})" * bool(remark)], method["metrics"]))
     return score_table(["Policy"], chosen_metrics(measured, metrics), rows, style)
+
+
+def metrics_in(summary: Mapping[str, Any]) -> dict[str, Metric]:
+    """The metrics of a benchmark's summary. Format version 1 has only their names."""
+    records = summary.get("metrics", {})
+    names = records or summary["methods"][0]["metrics"]
+    return {name: recorded_metric(name, records) for name in names}
+
+
+def knowledge_of(policy: Policy) -> dict[str, Any]:
+    """What a summary says of what a policy knows."""
+    return {
+        "observation": policy.config.task.observation,
+        "sees_every_sheep": policy.sees_every_sheep or policy.reads_true_state,
+        "reads_true_state": policy.reads_true_state,
+    }
 
 
 def remark_on(method: Mapping[str, Any], observation: str) -> str:
@@ -63,5 +74,5 @@ def remark_on(method: Mapping[str, Any], observation: str) -> str:
         return "reads the true state"
     if method["sees_every_sheep"]:
         return "sees every sheep"
-    own = method.get("observation", observation)
-    return f"sees {own}" if own != observation else ""
+    seen = method.get("observation", observation)
+    return f"sees {seen}" if seen != observation else ""

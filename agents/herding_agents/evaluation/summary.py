@@ -2,63 +2,42 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from herding_agents.evaluation.intervals import estimate
 from herding_agents.evaluation.metrics import metric_records, score
-from herding_agents.evaluation.naming import method_name
 from herding_agents.evaluation.rollout import Rollout
-from herding_agents.evaluation.score_table import remark_on, summary_table
-from herding_agents.evaluation.scoring import Metric
+from herding_agents.evaluation.score_table import knowledge_of, metrics_in, remark_on, summary_table
 from herding_agents.evaluation.seeds import SUITE_VERSION
-from herding_agents.evaluation.statistics import bootstrap, estimate
-from herding_agents.policies.registry import heuristic_for
 from herding_agents.tables import TableStyle
 from herding_env import Config
 from herding_env.arrays import Floats
-from herding_env.plugins import Plugin
+from herding_env.identity import Plugin
+from herding_env.mdp.task import task_of
+from herding_env.metrics import Metric
 
-BASELINE = "heuristic"
+Scores = Mapping[str, Floats]  # Each metric, as (seeds, episodes).
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Method:
     """One policy, or several that were trained alike from different seeds."""
 
-    rollouts: list[Rollout]
-    label: str | None = None
-
-    def __repr__(self) -> str:
-        return f"<Method {self.name!r}>"
-
-    @property
-    def name(self) -> str:
-        return self.label or method_name([rollout.policy for rollout in self.rollouts])
-
-    @property
-    def sees_every_sheep(self) -> bool:
-        return self.rollouts[0].policy.sees_every_sheep or self.reads_true_state
-
-    @property
-    def reads_true_state(self) -> bool:
-        return self.rollouts[0].policy.reads_true_state
-
-    @property
-    def observation(self) -> str:
-        return self.rollouts[0].config.task.observation
+    rollouts: list[Rollout] = dataclasses.field(repr=False)
+    name: str
 
     @functools.cached_property
-    def scores(self) -> dict[str, Floats]:
-        """Each metric, as (seeds, episodes)."""
+    def scores(self) -> Scores:
         each = [score(rollout) for rollout in self.rollouts]
         return {metric: np.stack([scores[metric] for scores in each]) for metric in each[0]}
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for index, rollout in enumerate(self.rollouts):
             for episode, seed in enumerate(rollout.seeds):
-                scores = {name: float(own[index, episode]) for name, own in self.scores.items()}
+                scores = {name: float(table[index, episode]) for name, table in self.scores.items()}
                 yield {
                     "policy": rollout.policy.name,
                     "method": self.name,
@@ -85,8 +64,10 @@ class Benchmark:
     config: Config
     methods: list[Method]
     plugins: Sequence[Plugin] = ()
-    """The records of the users' code in the env, the metrics and the wrapper."""
+    """The records of the users' code in the env and the metrics."""
     failures: Sequence[FailedPolicy] = ()
+    baseline: str | None = None
+    """The label or name of the policy that it compares with, if not the task's own."""
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -95,19 +76,22 @@ class Benchmark:
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds, but for its format header."""
-        by_policy = {own.rollouts[0].policy.name: own for own in reversed(self.methods)}
-        baseline = by_policy.get(heuristic_for(self.config) or "") or by_policy.get(BASELINE)
-        return {
+        names = {one.rollouts[0].policy.name: one.name for one in reversed(self.methods)}
+        names |= {method.name: method.name for method in self.methods}
+        wanted = self.baseline or task_of(self.config).baseline_in(self.config)
+        summary = {
             "suite_version": SUITE_VERSION,
             "scenario": self.config.scenario,
             "episodes": len(self.methods[0].rollouts[0].seeds),
-            "methods": [self._sum_up(method, baseline) for method in self.methods],
-            "heuristic": baseline.name if baseline else None,
+            "methods": [self._describe(method) for method in self.methods],
+            "heuristic": names.get(wanted or ""),
             "metrics": metric_records(self.metrics.values()),
-            "failures": [{"policy": own.name, "cause": str(own.error)} for own in self.failures],
+            "failures": [{"policy": one.name, "cause": str(one.error)} for one in self.failures],
             "plugins": list(self.plugins),
             "config": self.config.model_dump(mode="json"),
         }
+        set_estimates(summary, {method.name: method.scores for method in self.methods})
+        return summary
 
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each episode of each policy, as `pandas.DataFrame` takes them."""
@@ -124,8 +108,7 @@ class Benchmark:
 
     def remark(self, method: Method) -> str:
         """What the method knows, where that is not simply the env's observation."""
-        own = self.summary["methods"][self.methods.index(method)]
-        return remark_on(own, self.config.task.observation)
+        return remark_on(knowledge_of(method.rollouts[0].policy), self.config.task.observation)
 
     def __repr__(self) -> str:
         names = ", ".join(method.name for method in self.methods)
@@ -135,21 +118,26 @@ class Benchmark:
         """A notebook shows the table."""
         return self.table("html") if self.methods else None
 
-    def _sum_up(self, method: Method, baseline: Method | None) -> dict[str, Any]:
-        metrics, plugins = self.metrics, [p for own in method.rollouts for p in own.policy.plugins]
-        plugins += [p for p in method.rollouts[0].config.plugins() if p not in self.plugins]
-        summary: dict[str, Any] = {
+    def _describe(self, method: Method) -> dict[str, Any]:
+        config = method.rollouts[0].config
+        plugins = [record for rollout in method.rollouts for record in rollout.policy.plugins]
+        plugins += [record for record in config.plugins() if record not in self.plugins]
+        return {
             "name": method.name,
             "policies": [rollout.policy.name for rollout in method.rollouts],
-            "observation": method.observation,
-            "sees_every_sheep": method.sees_every_sheep,
-            "reads_true_state": method.reads_true_state,
-            "plugins": [own for at, own in enumerate(plugins) if own not in plugins[:at]],
-            "metrics": {name: estimate(metrics[name], own) for name, own in method.scores.items()},
+            **knowledge_of(method.rollouts[0].policy),
+            "plugins": [record for at, record in enumerate(plugins) if record not in plugins[:at]],
         }
-        if baseline and method is not baseline:
-            summary["minus_heuristic"] = {
-                name: bootstrap(metrics[name], scores - baseline.scores[name])
-                for name, scores in method.scores.items()
-            }
-        return summary
+
+
+def set_estimates(summary: dict[str, Any], scores: Mapping[str, Scores]) -> None:
+    """Gives each method its `metrics` and `minus_heuristic`, from the `scores` under its name."""
+    metrics, horizon = metrics_in(summary), summary["config"]["task"]["horizon"]
+    baseline = scores.get(summary["heuristic"])
+    for method in summary["methods"]:
+        for name, table in scores[method["name"]].items():
+            how = metrics[name].statistic, metrics[name].bounds(horizon)
+            method.setdefault("metrics", {})[name] = estimate(table, *how)
+            if baseline and method["name"] != summary["heuristic"]:
+                difference = estimate(table, *how, baseline[name][0])
+                method.setdefault("minus_heuristic", {})[name] = difference

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from herding_agents.evaluation.validation import evaluate
 from herding_agents.policies.base import PolicyError
-from herding_agents.policies.loading import find_policy, try_policy
+from herding_agents.policies.loading import find_policy
 from herding_agents.policies.registry import PolicyLike
 from herding_env import InputError
 from herding_env.arrays import Floats
@@ -33,7 +33,7 @@ def tune(
     if min(trials, episodes) < 1:
         raise InputError(f"trials and episodes must be at least 1, got {trials} and {episodes}")
     resolved = resolve_config(config)
-    policy = try_policy(find_policy(name), resolved)
+    policy = find_policy(name).try_in(resolved)
     start = {key: value for key, value in policy.settings if isinstance(value, float) and value > 0}
     if not start:
         raise PolicyError(f"the policy '{policy.name}' has no positive real settings to tune")

@@ -6,8 +6,6 @@ import pytest
 from scipy import stats
 
 from herding_agents import load_policy, run_benchmark
-from herding_agents.evaluation.curves import EpisodeCurves
-from herding_agents.evaluation.metrics import METRICS
 from herding_agents.evaluation.results import load_results, save_results
 from herding_agents.evaluation.seeds import (
     MAX_EPISODES,
@@ -16,9 +14,9 @@ from herding_agents.evaluation.seeds import (
     training_seed,
     validation_seeds,
 )
-from herding_agents.evaluation.statistics import bootstrap, estimate
 from herding_agents.training.trainer import train
 from herding_env import InputError, load_config
+from herding_env.metrics import METRICS, EpisodeCurves
 
 
 @pytest.fixture(scope="module")
@@ -95,23 +93,33 @@ def test_the_suite_is_apart_from_training_and_validation():
     assert benchmark_seeds(10)[:3] == benchmark_seeds(3)
 
 
-def test_the_success_interval_is_wilsons():
-    # Newcombe (1998), Statistics in Medicine 17, table II: 81 of 263.
-    result = estimate(METRICS["success"], (np.arange(263) < 81)[None].astype(float))
-    assert (result["low"], result["high"]) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+def test_success_that_agrees_on_every_start_may_still_differ():
+    summary = run_benchmark(["heuristic", "idle"], {"task.horizon": 1}, 20).summary
+    found = summary["methods"][1]["minus_heuristic"]["success"]
+    # A policy that alone solves this share of starts shows none of them in 20, one time in 40.
+    hidden = 1 - 0.025 ** (1 / 20)
+    assert (found["low"], found["value"], found["high"]) == pytest.approx((-hidden, 0, hidden))
 
 
-def test_a_bootstrap_interval_is_near_students():
-    scores = np.random.default_rng(0).normal(5, 2, (1, 400))
-    result = bootstrap(METRICS["effort"], scores)
-    expected = stats.t.interval(0.95, 399, scores.mean(), stats.sem(scores[0]))
-    assert (result["low"], result["high"]) == pytest.approx(expected, abs=0.02)
+@pytest.mark.parametrize("forces", [[0.5, 0.51], [0.5, 0.51, 0.53]])
+def test_a_few_seeds_get_at_least_students_interval(forces):
+    method = {"ours": [f"constant:x={force}" for force in forces]}
+    found = run_benchmark(method, {"task.horizon": 1}, 6).summary["methods"][0]["metrics"]["effort"]
+    low, high = stats.ttest_1samp(np.square(120 * np.array(forces)), 0).confidence_interval()
+    assert found["low"] <= low + 1e-3 < high - 1e-3 <= found["high"] < 2 * high
 
 
-def test_seeds_that_disagree_widen_the_interval():
-    scores = np.random.default_rng(0).normal([[0], [1], [2]], 0.1, (3, 400))
-    result = bootstrap(METRICS["effort"], scores)
-    assert result["high"] - result["low"] > 1
+def test_the_baseline_can_be_chosen():
+    policies, config = (
+        {"still": "idle", "a": "constant:x=0.1", "b": "heuristic"},
+        {"task.horizon": 1},
+    )
+    for baseline in ("still", "idle"):
+        summary = run_benchmark(policies, config, 2, baseline=baseline).summary
+        assert summary["heuristic"] == "still"
+        assert summary["methods"][1]["minus_heuristic"]["effort"]["value"] == pytest.approx(144)
+    with pytest.raises(InputError, match="'tuned' is not one of the policies"):
+        run_benchmark(policies, config, 2, baseline="tuned")
 
 
 @pytest.mark.slow

@@ -44,8 +44,15 @@ def test_methods_from_one_folder_are_named_by_what_differs(run):
 def test_runs_that_differ_in_a_plug_in_are_never_pooled(run):
     runs = [run(f"runs/{at}", at, digest) for at, digest in enumerate("aabb")]
     assert names(runs) == [f"runs (reward term stress {digest}, 2 seeds)" for digest in "ab"]
-    with pytest.raises(InputError, match="differ in their plug-ins"):
+    with pytest.raises(InputError, match="differ in reward term stress"):
         names({"ours": runs})
+
+
+def test_a_label_pools_only_different_seeds_of_one_recipe(run):
+    with pytest.raises(InputError, match=r"they differ in training\.algorithm"):
+        names({"ours": [run("a", 0, algorithm="ddpg"), run("b", 1, algorithm="td3")]})
+    with pytest.raises(InputError, match="they have the same seed"):
+        names({"ours": [run("best", 0), run("last", 0)]})
 
 
 def test_labels_name_the_methods_and_the_heuristic_is_still_the_baseline(run):
@@ -72,18 +79,21 @@ def test_the_table_has_the_scores_of_the_rows():
     )
     result = run_benchmark({"a|b": "constant:x=0.01"}, SHORT, 4)
     assert result.table(metrics=["success", "effort", "late"]).splitlines() == [
-        "| Policy | Success ↑ | Effort ↓ | Late ↓ |",
-        "|---|--:|--:|--:|",
-        r"| a\|b | 0 % (0 to 49) | 5.8 (5.8 to 5.8) | 25 % (25 to 25) |",
+        "| Policy   |       Success ↑ |            Effort ↓ |             Late ↓ |",
+        "|:---------|----------------:|--------------------:|-------------------:|",
+        r"| a\|b     | 0 % (0 to 60.2) | 5.76 (5.76 to 5.76) | 25 % (9.9 to 70.2) |",
     ]
-    assert r"{a\textbar{}b} & 0 \% (0 to 49) & 4 (4 to 4) &" in result.table("latex")
+    latex = " ".join(result.table("latex").split())
+    assert r"\midrule a\textbar{}b & 0 \% (0 to 60.2) & 4 (0 to 4) &" in latex
     with pytest.raises(ValueError, match="latex"):
         result.table("latx")
 
 
 def test_a_label_stays_text_in_latex():
     line = table_text(["", ""], [[r"[x]_1 & 5% \input{a} --$#", "-2e-3"]], "latex").splitlines()[4]
-    assert line == r"{[x]\_1 \& 5\% \textbackslash{}input\{a\} -{}-\$\#} & $-$2e-3 \\"
+    name, number = map(str.strip, line.split(" & "))
+    assert name == r"{}[x]\_1 \& 5\% {\textbackslash}input\{a\} -{}-\$\#"
+    assert number == r"\ensuremath{-}2e-3 \\"
 
 
 def test_a_wide_table_breaks_no_number_in_a_narrow_terminal(monkeypatch, capsys):

@@ -11,13 +11,14 @@ from playwright.sync_api import expect
 from early_task import run_config
 from herding_agents import register_metric, run_benchmark
 from herding_agents.cli import main
-from herding_agents.evaluation.comparison import Benchmark, Method
+from herding_agents.evaluation.comparison import Benchmark
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.report import save_report
+from herding_agents.evaluation.report import report_files, save_report
 from herding_agents.evaluation.results import load_results
 from herding_agents.evaluation.rollout import roll_out
-from herding_agents.policies.heuristics import Idle
+from herding_agents.evaluation.summary import Method
 from herding_agents.policies.registry import POLICIES
+from herding_agents.policies.rules.heuristics import Idle
 from herding_env import load_config
 from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.palette import LIGHT
@@ -66,7 +67,7 @@ def test_the_table_has_names_as_text_and_scores_with_intervals(folder, page):
         delivery = row.locator("td").nth(1).inner_text().split()
         times = column(folder, name, "delivery_time")
         assert float(delivery[0]) == np.median(times)
-        assert times.min() <= float(delivery[1]) <= np.median(times) <= float(delivery[3])
+        assert delivery[1:] == ["0", "to", str(HORIZON)]  # Five starts cannot place a median.
 
 
 def test_the_charts_agree_with_the_results(folder):
@@ -159,7 +160,8 @@ def test_only_a_clear_difference_is_bold(page, tmp_path):
     save_report(run_benchmark(["heuristic", "idle"], {"task.horizon": 3}, 2), tmp_path)
     with visit(page.context.browser, tmp_path / "report.html") as other:
         success = other.locator("#minus_heuristic td").first
-        assert (success.inner_text(), success.locator("b").count()) == ("same", 0)
+        assert " ".join(success.inner_text().split()) == "0 points −84.2 to 84.2"
+        assert success.locator("b").count() == 0
 
 
 def test_every_chart_is_also_a_pdf_and_an_svg_with_the_same_numbers(folder):
@@ -168,6 +170,8 @@ def test_every_chart_is_also_a_pdf_and_an_svg_with_the_same_numbers(folder):
         pdf = (folder / f"{name}.pdf").read_bytes()
         assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
     assert sorted(path.stem for path in folder.glob("*.svg")) == names
+    drawn = {path.name for path in folder.glob("[!.]*")} - {"results.csv", "summary.json"}
+    assert drawn == set(report_files(load_config(), ["pdf", "svg"]))
     figure = chart_figure(embedded_data(folder / "report.html")[0])
     assert [text.get_text() for text in figure.legends[0].get_texts()] == NAMES
     ends = [line.get_ydata()[-1] for line in figure.axes[0].lines]
@@ -185,7 +189,7 @@ def test_sample_paths_show_every_policy(folder, page):
 def test_a_method_of_several_seeds_is_ranked_over_all_of_them(tmp_path):
     config = load_config("article", {"task": {"horizon": 30}})
     rollouts = [roll_out(name, config, [0]) for name in ("heuristic", "idle", "heuristic:gain=5")]
-    save_report(Benchmark(config, [Method(rollouts)]), tmp_path)
+    save_report(Benchmark(config, [Method(rollouts, "three")]), tmp_path)
     runs = embedded_data(tmp_path / "report.html")[-1]["runs"]
     assert [run["name"] for run in runs] == ["heuristic", "idle"]
 
@@ -196,7 +200,7 @@ def test_a_flock_that_is_penned_too_late_is_not_shown_as_delivered(tmp_path):
     save_report(benchmark, tmp_path)
     data = embedded_data(tmp_path / "report.html")
     assert not any(data[0]["series"][0]["y"])
-    assert all("not delivered" in run["caption"] for run in data[-1]["runs"])
+    assert all("failed" in run["caption"] for run in data[-1]["runs"])
 
 
 def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path):
@@ -239,10 +243,11 @@ def test_each_task_is_compared_with_its_own_heuristic():
     [
         ("success", 0.995, "99.5 %"),
         ("effort", 1_234_567, "1.23e6"),
-        ("effort", -45_600, "-4.56e4"),
+        ("effort", -456_000, "-4.56e5"),
         ("effort", 36, "36"),
-        ("farthest_sheep", -0.01, "0"),
-        ("hold_error", 0.549, "0.55"),
+        ("success", -0.0001, "0 %"),
+        ("hold_error", 0.5494, "0.549"),
+        ("return", -np.inf, "-∞"),
         ("delivery_time", 425.2, "425"),
     ],
 )

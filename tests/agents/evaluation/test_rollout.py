@@ -3,6 +3,7 @@
 import dataclasses
 import tracemalloc
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import VectorWrapper
@@ -15,6 +16,7 @@ from herding_agents.evaluation.metrics import score, score_trajectory
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.evaluation.seeds import benchmark_seeds, validation_seeds
 from herding_agents.evaluation.validation import evaluate
+from herding_agents.policies.loading import wrapped
 from herding_env import ConfigError, HerdingEnv, InputError, PluginError, load_config
 
 SHORT = {"task.horizon": 6}
@@ -48,12 +50,52 @@ def test_a_wrapper_reaches_every_policy_and_the_return():
     for method in result.methods:
         assert method.scores["hold_error"][0] == pytest.approx(expected["hold_error"])
         assert method.scores["return"][0] == pytest.approx(3 * expected["return"])
-    assert [own["kind"] for own in result.summary["plugins"]] == ["wrapper"]
+    assert [record["kind"] for record in result.summary["methods"][0]["plugins"]] == ["wrapper"]
     plain, tripled = (
         evaluate(name, [load_config(None, SHORT)], 2, own)[0]["return"]
         for name, own in [("constant:x=-1", None), (EAST, wrapper)]
     )
     assert tripled == pytest.approx(3 * plain)
+
+
+@pytest.mark.slow
+def test_a_recurrent_model_with_its_own_wrapper_stands_beside_plain_policies():
+    from sb3_contrib import RecurrentPPO
+
+    def wrapper(env):
+        space = gymnasium.spaces.Box(-np.inf, np.inf, (4,))
+        return wrappers.TransformObservation(env, lambda seen: seen[:, :4] / 100, None, space)
+
+    def single():
+        space = gymnasium.spaces.Box(-np.inf, np.inf, (4,))
+        env = HerdingEnv(config=SHORT)
+        return gymnasium.wrappers.TransformObservation(env, lambda seen: seen[:4] / 100, space)
+
+    sizes = {"lstm_hidden_size": 8, "net_arch": [8]}
+    model = RecurrentPPO("MlpLstmPolicy", single(), n_steps=8, batch_size=8, policy_kwargs=sizes)
+    model.learn(8).get_env().close()
+    policies = {"recurrent": wrapped(model, wrapper), "rule": "heuristic", "ddpg": "ddpg"}
+    benchmark = run_benchmark(policies, SHORT, 3)
+    recurrent, *others = benchmark.methods
+    for method, alone in zip(
+        others, run_benchmark(["heuristic", "ddpg"], SHORT, 3).methods, strict=True
+    ):
+        assert np.array_equal(method.scores["return"], alone.scores["return"])
+    with single() as env:
+        observation, memory, effort = env.reset(seed=benchmark_seeds(3)[2])[0], None, 0
+        for _ in range(6):
+            action, memory = model.predict(observation, memory, deterministic=True)
+            observation, effort = env.step(action)[0], effort + np.square(120 * action).sum()
+    assert recurrent.scores["effort"][0, 2] == pytest.approx(effort, rel=1e-4)
+    assert "minus_heuristic" in benchmark.summary["methods"][0]
+    replay = recurrent.rollouts[0].trajectory(2)
+    assert score_trajectory(replay)["effort"] == pytest.approx(effort, rel=1e-4)
+
+
+def test_a_policys_own_wrapper_does_not_change_what_an_episode_is_worth():
+    flattered = wrapped(EAST, lambda env: wrappers.TransformReward(env, lambda r: r + 100))
+    first, second = run_benchmark({"flattered": flattered, "plain": EAST}, SHORT, 2).methods
+    assert np.array_equal(first.scores["return"], second.scores["return"])
 
 
 def test_a_policy_sees_normalised_observations():
@@ -118,8 +160,8 @@ def test_episodes_that_end_early_are_scored_up_to_their_own_ends():
 
 
 def test_actions_that_are_too_many_to_keep_are_asked_for_again(monkeypatch):
-    monkeypatch.setattr("herding_agents.evaluation.rollout.MAX_RECORDED_NUMBERS", 0)
-    rollout = roll_out("random", SHORT, [4, 5])
+    monkeypatch.setattr("herding_agents.evaluation.rollout.MAX_RECORDED_NUMBERS", 800)
+    rollout = roll_out("random", SHORT, range(20))
     assert rollout.actions is None
     assert np.array_equal(rollout.trajectory(1).measures["distance"], rollout.distance[1])
 
