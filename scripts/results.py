@@ -7,31 +7,40 @@ A study is a YAML file with a `title`, a few sentences `about` it, its `place` o
       - {scenario: pen, policies: [pathfinder, ddpg], episodes: 200, settings: {flock.noise: 0.5}}
     metrics: [success, effort]    # The columns, if not the task's headline metrics.
     commands: [herding validate]  # The page shows the tables that each prints.
+    ranks: [article]              # Ranks these scenarios, and the cases of every study.
 
 What a study found is kept in docs/data/, so that one can be run again without the others.
 """
 
+import dataclasses
 import json
 import runpy
 import shlex
 import sys
+import tempfile
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tyro
-import yaml
 from pydantic import BaseModel
 
-from herding_agents import Benchmark, cli, run_benchmark
-from herding_agents.evaluation.formatting import format_interval, format_score, heading
-from herding_agents.policies.learned import LearnedPolicy
+from herding_agents import cli, policy_names
+from herding_agents.evaluation.formatting import format_estimate, format_score, heading
+from herding_agents.evaluation.intervals import estimate
+from herding_agents.evaluation.metrics import metrics_of, score
+from herding_agents.evaluation.rollout import roll_out
+from herding_agents.evaluation.score_table import knowledge_of, remark_on
+from herding_agents.evaluation.seeds import benchmark_seeds
+from herding_agents.policies.loading import find_policy
 from herding_agents.tables import table_text
-from herding_agents.terminal import printed_tables, progress_bar
-from herding_env import load_config
+from herding_agents.terminal import printed_tables
+from herding_env import HerdingError, load_config
+from herding_env.config.files.yaml_files import read_yaml
 from herding_env.recording.storage import write_text
 
 ROOT = Path(__file__).parents[1]
+FIRST_STARTS = 20
 # The least success of the best policy for each verdict.
 VERDICTS = {"solved": 0.99, "nearly solved": 0.9, "open": 0.0}
 PREFACE = """\
@@ -39,32 +48,30 @@ PREFACE = """\
 
 <!-- scripts/results.py writes this page. Edit configs/results/ instead. -->
 
-Every policy meets the [benchmark's first starts](benchmarking.md#starts-and-intervals), and each
-cell gives a [metric](benchmarking.md#metrics) with its 95 % interval. An arrow points the better
-way. Each shipped network is one training run, so the tables do not rank the algorithms.
+Every policy meets the [benchmark's first starts](benchmarking.md#starts), and each cell gives a
+[metric](benchmarking.md#metrics) with its [95 % interval](benchmarking.md#intervals). An arrow
+points the better way. Each shipped network is one training run, so the tables do not rank the
+algorithms.
 
 `python scripts/results.py` measures everything here again, and `python scripts/results.py NAME`
 only the study in `configs/results/NAME.yaml`. Times are those of
 [one machine](performance.md#the-machine). Another processor rounds differently, which can change
-single episodes of a chaotic case.
-
-## From solved to open
-
-A scenario counts as solved if some shipped policy succeeds on at least 99 % of its starts, and as
-nearly solved from 90 %. A rule is a policy that was not trained. Where the best policies are equal,
-the scenario that is harder for rules comes later.
-"""
+single episodes of a chaotic case."""
 
 
 class Trial(BaseModel, extra="forbid"):
     scenario: str
-    policies: list[str]
+    policies: list[str] = []
     episodes: int = 200
     settings: dict[str, Any] = {}
 
     @property
-    def flags(self) -> str:
-        return ", ".join(f"{key} {value}" for key, value in self.settings.items())
+    def flags(self) -> list[str]:
+        return [f"{key} {value}" for key, value in self.settings.items()]
+
+    @property
+    def case(self) -> str:
+        return ", ".join([self.scenario, *self.flags])
 
 
 class Study(BaseModel, extra="forbid"):
@@ -74,48 +81,51 @@ class Study(BaseModel, extra="forbid"):
     benchmarks: list[Trial] = []
     metrics: list[str] = []
     commands: list[str] = []
+    ranks: list[str] | None = None
 
 
-class Standing(NamedTuple):
-    """How one policy did in one scenario, for the ranking."""
+@dataclasses.dataclass
+class Entry:
+    """One policy in one case. Its scores are kept in `folder`, so that no episode is run twice."""
 
-    case: str
-    policy: str
-    success: float
-    is_learned: bool
+    trial: Trial
+    name: str
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.config = load_config(self.trial.scenario, self.trial.settings)
+        self.policy = find_policy(self.name).try_in(self.config)
+
+    def scores(self, starts: int) -> dict[str, list[float]]:
+        path = self.folder / self.trial.case / f"{self.name}.json"
+        kept = json.loads(path.read_bytes()) if path.exists() else {"success": []}
+        if seeds := benchmark_seeds(starts)[len(kept["success"]) :]:
+            print(f"{self.trial.case}: {self.name} on {len(seeds)} starts", flush=True)
+            found = score(roll_out(self.name, self.config, seeds))
+            kept = {name: [*kept.get(name, ()), *found[name].tolist()] for name in found}
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_text(path, json.dumps(kept))
+        return {name: values[:starts] for name, values in kept.items()}
+
+    def label(self, *flags: str) -> str:
+        remark = remark_on(knowledge_of(self.policy), self.config.task.observation)
+        remarks = "; ".join(filter(None, [", ".join(flags), remark]))
+        return f"{self.name} ({remarks})" if remarks else self.name
+
+    def failures(self, starts: int) -> int:
+        return self.scores(starts)["success"].count(0) if starts else 0
 
 
-def run_trial(trial: Trial, metrics: list[str]) -> Benchmark:
-    config = load_config(trial.scenario, trial.settings)
-    steps = len(trial.policies) * trial.episodes * config.episode_steps
-    with progress_bar(trial.scenario, steps) as advance:
-        return run_benchmark(trial.policies, config, trial.episodes, advance, metrics=metrics)
-
-
-def standings_of(trial: Trial, benchmark: Benchmark) -> list[Standing]:
-    case = f"{trial.scenario}, {trial.flags}" if trial.settings else trial.scenario
-    return [
-        Standing(
-            case,
-            method.name,
-            float(method.scores["success"].mean()),
-            isinstance(method.rollouts[0].policy, LearnedPolicy),
-        )
-        for method in benchmark.methods
-    ]
-
-
-def scenario_table(results: list[tuple[Trial, Benchmark]], names: list[str]) -> str:
-    measured = results[0][1].metrics
+def scenario_table(entries: list[Entry], names: list[str]) -> str:
+    measured = metrics_of(entries[0].config)
     metrics = [measured[name] for name in names] or [m for m in measured.values() if m.is_headline]
     rows = []
-    for trial, benchmark in results:
-        for method, summary in zip(benchmark.methods, benchmark.summary["methods"], strict=True):
-            remarks = "; ".join(filter(None, [trial.flags, benchmark.remark(method)]))
-            found = [(metric, summary["metrics"][metric.name]) for metric in metrics]
-            cells = [f"{format_score(m, e['value'])} ({format_interval(m, e)})" for m, e in found]
-            label = f"{method.name} ({remarks})" if remarks else method.name
-            rows.append([label, f"{trial.episodes:,}", *cells])
+    for entry in entries:
+        trial, horizon = entry.trial, entry.config.task.horizon
+        scores = entry.scores(trial.episodes)
+        found = (estimate(scores[m.name], m.statistic, m.bounds(horizon)) for m in metrics)
+        cells = map(format_estimate, metrics, found)
+        rows.append([entry.label(*trial.flags), f"{trial.episodes:,}", *cells])
     return table_text(["Policy", "Starts", *map(heading, metrics)], rows, "markdown")
 
 
@@ -133,68 +143,93 @@ def command_tables(command: str) -> list[str]:
     return parts
 
 
-def run_study(study: Study) -> dict[str, Any]:
-    """Its tables as Markdown, and what the ranking needs."""
-    parts, standings = [], []
+def best_of(entries: list[Entry], starts: int) -> tuple[float, str]:
+    """The best success, and by whom. Only the one with the fewest failures meets more starts."""
+    met = [entry.trial.episodes for entry in entries]
+    while True:
+        standings = [(entry.failures(n), -n) for entry, n in zip(entries, met, strict=True)]
+        leader = standings.index(min(standings))
+        if met[leader] == starts:
+            return 1 - standings[leader][0] / starts, entries[leader].label().replace(",", ", ")
+        met[leader] = min(max(2 * met[leader], FIRST_STARTS), starts)
+
+
+def ranking(trials: list[Trial], folder: Path) -> str:
+    """Of each case, by every shipped policy that can run on it, and those that the trials list."""
+    ranked = []
+    for case in dict.fromkeys(trial.case for trial in trials):
+        alike = sorted((one for one in trials if one.case == case), key=lambda one: one.episodes)
+        unlisted, starts = alike[0].model_copy(update={"episodes": 0}), alike[-1].episodes
+        listed = {name: trial for trial in alike for name in trial.policies}
+        entries = []
+        for name in dict.fromkeys([*listed, *policy_names()]):
+            try:
+                entries.append(Entry(listed.get(name, unlisted), name, folder))
+            except HerdingError as error:
+                print(f"{case}: {error}")
+        top, by = best_of(entries, starts)
+        rule, by_rule = best_of([entry for entry in entries if not entry.policy.recipe], starts)
+        verdict = next(word for word, least in VERDICTS.items() if top >= least)
+        cells = [format_score("success", top), by, format_score("success", rule), by_rule]
+        ranked.append((-top, -rule, [case, verdict, f"{starts:,}", str(len(entries)), *cells]))
+    columns = ["Scenario", "Verdict", "Starts", "Policies", "Best success", "By", "Best rule", "By"]
+    return table_text(columns, [row for *_, row in sorted(ranked)], "markdown")
+
+
+def run_study(study: Study, studies: dict[str, Study], folder: Path) -> str:
+    """Its tables, as Markdown."""
+    parts = []
     for scenario, trials in groupby(study.benchmarks, lambda trial: trial.scenario):
-        results = [(trial, run_trial(trial, study.metrics)) for trial in trials]
-        parts += [f"**Scenario `{scenario}`**", scenario_table(results, study.metrics)]
-        print(*parts[-2:], sep="\n", flush=True)
-        standings += [own for result in results for own in standings_of(*result)]
+        entries = [Entry(trial, name, folder) for trial in trials for name in trial.policies]
+        parts += [f"**Scenario `{scenario}`**", scenario_table(entries, study.metrics)]
     for command in study.commands:
         parts += command_tables(command)
-    return {"tables": "\n\n".join(parts).splitlines(), "standings": standings}
-
-
-def ranking(standings: list[Standing]) -> str:
-    def best(own: list[Standing]) -> tuple[float, list[str]]:
-        top = max((one.success for one in own), default=-1.0)
-        winners = list(dict.fromkeys(one.policy for one in own if one.success == top))
-        more = f" and {len(winners) - 2} more" * (len(winners) > 2)
-        names = ",".join(winners[:2]).replace(",", ", ")  # A policy's settings may wrap too.
-        return top, [format_score("success", top) if own else "", names + more]
-
-    ranked = []
-    for case in dict.fromkeys(own.case for own in standings):
-        own = [one for one in standings if one.case == case]
-        (top, cells), (rule, rule_cells) = best(own), best([o for o in own if not o.is_learned])
-        verdict = next(word for word, least in VERDICTS.items() if top >= least)
-        ranked.append((-top, -rule, [case, verdict, *cells, *rule_cells]))
-    columns = ["Scenario", "Verdict", "Best success", "By", "Best rule's success", "By"]
-    return table_text(columns, [row for *_, row in sorted(ranked)], "markdown")
+    if study.ranks is not None:
+        cases = [trial for other in studies.values() for trial in other.benchmarks]
+        cases += [Trial(scenario=name, episodes=FIRST_STARTS) for name in study.ranks]
+        parts.append(ranking(cases, folder))
+    return "\n\n".join(parts)
 
 
 def load_studies(root: Path) -> dict[str, Study]:
     files = sorted(root.glob("configs/results/*.yaml"))
-    return {own.stem: Study(**yaml.safe_load(own.read_bytes())) for own in files}
+    return {file.stem: Study(**read_yaml(file)) for file in files}
 
 
 def page(root: Path) -> str:
     """The results page, from what each study last found."""
-    sections, standings = [], []
+    sections = [PREFACE]
     for name, study in sorted(load_studies(root).items(), key=lambda item: item[1].place):
         if (stored := root / f"docs/data/{name}.json").exists():
-            found = json.loads(stored.read_bytes())
-            sections += [f"## {study.title}", study.about.strip(), "\n".join(found["tables"])]
-            standings += [Standing(*own) for own in found["standings"]]
-    return "\n\n".join(filter(None, [PREFACE.strip(), ranking(standings), *sections])) + "\n"
+            tables = "\n".join(json.loads(stored.read_bytes())["tables"])
+            sections += [f"## {study.title}", study.about.strip(), tables]
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def main(names: tuple[str, ...] = (), /, measure: bool = True, root: Path = ROOT) -> None:
+def main(
+    names: tuple[str, ...] = (),
+    /,
+    measure: bool = True,
+    root: Path = ROOT,
+    scores: Path | None = None,
+) -> None:
     """Runs studies, and writes docs/results.md.
 
     Args:
         names: The studies to run, if not all.
         measure: Without it, the page is only written anew from the stored tables.
         root: The folder that has configs/results/ and docs/data/.
+        scores: A folder to keep each episode's scores in, and to go on from after an interruption.
     """
     studies = load_studies(root)
     if unknown := set(names) - studies.keys():
         raise SystemExit(f"unknown study '{min(unknown)}'; choose from {', '.join(studies)}")
     (root / "docs/data").mkdir(parents=True, exist_ok=True)
-    for name in (names or studies) if measure else ():
-        found = json.dumps(run_study(studies[name]), indent=0, ensure_ascii=False)
-        write_text(root / f"docs/data/{name}.json", found + "\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in (names or studies) if measure else ():
+            tables = run_study(studies[name], studies, scores or Path(scratch)).splitlines()
+            found = json.dumps({"tables": tables}, indent=0, ensure_ascii=False)
+            write_text(root / f"docs/data/{name}.json", found + "\n")
     write_text(root / "docs/results.md", page(root))
 
 

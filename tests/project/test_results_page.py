@@ -12,8 +12,9 @@ STUDY = """
 title: A try
 benchmarks:
   - {scenario: random, policies: [idle], episodes: 2, settings: {task.horizon: 20}}
-  - {scenario: wrong-side, policies: [idle, ddpg], episodes: 2, settings: {task.horizon: 320}}
+  - {scenario: wrong-side, policies: [idle], episodes: 5, settings: {task.horizon: 320}}
 commands: [herding validate --groups forces --forces compiled]
+ranks: []
 """
 
 
@@ -23,20 +24,27 @@ def test_the_page_is_what_the_script_writes_from_every_study():
 
 
 def test_every_shipped_network_has_a_result():
-    stored = [json.loads(path.read_bytes()) for path in ROOT.glob("docs/data/*")]
-    measured = {policy for found in stored for _, policy, *_ in found["standings"]}
+    studies = SCRIPT["load_studies"](ROOT)
+    trials = [trial for study in studies.values() for trial in study.benchmarks]
     networks = {path.stem for path in ROOT.glob("agents/herding_agents/data/*.npz")}
-    assert networks <= measured & set(policy_names())
+    assert networks <= {name for trial in trials for name in trial.policies} & set(policy_names())
 
 
 @pytest.mark.slow
-def test_a_study_is_measured_tabled_and_ranked(tmp_path):
+def test_a_study_is_measured_tabled_and_ranked_by_every_policy(tmp_path, monkeypatch):
+    shipped = ["idle", "ddpg-falcon", "chase", "ddpg"]
+    monkeypatch.setitem(SCRIPT["main"].__globals__, "policy_names", lambda: shipped)
+    monkeypatch.setitem(SCRIPT["main"].__globals__, "FIRST_STARTS", 2)
     (tmp_path / "configs/results").mkdir(parents=True)
     (tmp_path / "configs/results/try.yaml").write_text(STUDY)
-    SCRIPT["main"](root=tmp_path)
-    page = (tmp_path / "docs/results.md").read_text("utf-8")
-    solved = page.index("| wrong-side, task.horizon 320 | solved | 100 % | ddpg | 0 % | idle |")
-    assert solved < page.index("| random, task.horizon 20 | open | 0 % | idle |")
+    SCRIPT["main"](root=tmp_path, scores=tmp_path / "scores")
+    page = " ".join((tmp_path / "docs/results.md").read_text("utf-8").split())
+    solved = page.index("| wrong-side, task.horizon 320 | solved | 5 | 3 | 100 % | ddpg | 0 % |")
+    assert solved < page.index("| random, task.horizon 20 | open | 2 | 3 | 0 % | idle |")
     direct = run_benchmark(["idle"], {"task.horizon": 20}, 2).table().splitlines()[-1]
-    assert direct.removeprefix("| idle") in page
+    assert " ".join(direct.split()).removeprefix("| idle") in page
     assert "| Sheep's friction | compiled | 0.45 | 0.45 |" in page
+    # A policy that goes on in parts scores as it does in one run.
+    kept = json.loads((tmp_path / "scores/wrong-side, task.horizon 320/ddpg.json").read_bytes())
+    whole = run_benchmark(["ddpg"], {"scenario": "wrong-side", "task.horizon": 320}, 5)
+    assert kept["return"] == [row["return"] for row in whole.rows()]
