@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from herding_env.arrays import Floats, Records, real_array
 from herding_env.config import Config
 from herding_env.formats import FORMAT_VERSION
+from herding_env.mdp.episodes import Episodes
+from herding_env.mdp.step import Step
 from herding_env.plugins import require
 from herding_env.recording.order_parameters import measure_order
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
 from herding_env.state import State
-from herding_env.tasks.step import Step
-from herding_env.tasks.tracker import TaskTracker
 
 _REPORTED = "reported_"
 
@@ -63,12 +63,12 @@ class Trajectory:
     @functools.cached_property
     def frames(self) -> Step:
         """All T states as one `Step`, whose first axis is time."""
-        return TaskTracker.over_time(self.config, self.states, self.actions).step
+        return Episodes.over_time(self.config, self.states, self.actions).step
 
     @functools.cached_property
     def _curves(self) -> tuple[Records, dict[str, NDArray[Any]]]:
-        tracker = TaskTracker.over_time(self.config, self.states, self.actions)
-        return tracker.statistics, tracker.info() | {"reward": tracker.rewards.values[:, -1].copy()}
+        episode = Episodes.over_time(self.config, self.states, self.actions)
+        return episode.statistics, episode.info() | {"reward": episode.rewards.values[:, -1].copy()}
 
     @functools.cached_property
     def order(self) -> dict[str, Floats]:

@@ -15,13 +15,15 @@ from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.base import PolicyError
 from herding_agents.policies.loading import check_policies
 from herding_agents.policies.networks.learned import SHIPPED, load_actor
-from herding_agents.policies.registry import PolicyMaker, heuristic_for
+from herding_agents.policies.registry import PolicyMaker
 from herding_agents.policies.rules.mouse import MouseDog, check_playable
 from herding_agents.terminal import print_written
 from herding_env import Config, InputError, Trajectory
+from herding_env.config.task import TASKS
 from herding_env.drawing.recordings import check_count, name_of
 from herding_env.drawing.window import Window
 from herding_env.envs.base import FPS
+from herding_env.mdp.task import task_of
 from herding_env.recording.output import output_folder
 
 # How fast a running dog crosses the screen by default, and the bounds on a game's length.
@@ -77,10 +79,13 @@ def usual_rivals(config: Config) -> list[str]:
             return True
         return False
 
+    task = task_of(config)
     trained = {path.stem: load_actor(path).experiment for path in sorted(SHIPPED.glob("*.npz"))}
-    networks = [n for n in trained if trained[n]["task"].get("kind", "drive") == config.task.kind]
+    # A network is a rival in any task that has the baseline of the one that it learnt.
+    learnt = {name: TASKS[run["task"].get("kind", TASKS.default)] for name, run in trained.items()}
+    networks = [name for name in trained if learnt[name].baseline == task.baseline]
     networks.sort(key=lambda name: (trained[name]["scenario"] != config.scenario, name != "ddpg"))
-    rule = heuristic_for(config) or ""
+    rule = task.baseline_in(config) or ""
     return [*filter(fits, [rule]), *itertools.islice(filter(fits, networks), 1)]
 
 

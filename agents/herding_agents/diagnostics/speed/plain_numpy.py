@@ -8,7 +8,7 @@ from gymnasium import spaces
 from herding_env import HerdingVectorEnv, load_config
 from herding_env.arrays import Flags, Floats, Floats32
 from herding_env.flocks import Cohesion
-from herding_env.tasks.local_view import DOGS, SHEEP, STRAYS
+from herding_env.observations.local import DOGS, SHEEP, STRAYS
 
 
 class NumpyBatch:

@@ -41,6 +41,3 @@ def run_group(group: str, sim: Simulator) -> list[Check]:
     except SimulationError as error:
         checks.append(Check(f"Stopped: {error}", 0, math.nan, 0))
     return checks
-
-
-Rig = Simulator

@@ -9,7 +9,7 @@ import numpy as np
 
 from herding_agents.diagnostics.validation.simulator import Check, Simulator, largest
 from herding_env.engine import Engine
-from herding_env.flocks.starling_rules import BANK_COSINE, BANK_SINE
+from herding_env.flocks.starlings import BANK_COSINE, BANK_SINE
 
 _GRAVITY, _CRUISE_SPEED = 9.81, 10.0
 _FALCON_SPEED, _FALCON_FORCE, _FALCON_FRICTION = 20.0, 20.0, 4.0

@@ -16,7 +16,10 @@ _EPISODES, _FAILING_EPISODES = 30, 6
 
 def check_strombom(sim: Simulator) -> Iterator[Check]:
     for (sheep, neighbours), expected in _MEDIAN_TICKS.items():
-        config = sim.config("strombom", {"flock.size": sheep, "flock.neighbours": neighbours})
+        config = sim.config(
+            "strombom",
+            {"flock.size": sheep, "flock.neighbours": neighbours, "task.together_radius": 1e6},
+        )
         episodes = _EPISODES if expected else _FAILING_EPISODES
         times = sim.times_to_success("strombom", config, episodes)
         case = f"{sheep} sheep, {neighbours} neighbours, n = {episodes}"

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from herding_agents.diagnostics.validation.simulator import largest as largest
