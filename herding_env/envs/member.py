@@ -25,7 +25,6 @@ class MemberEnv(BatchEnv, gymnasium.Env[Floats32, Floats32]):
 
     def __init__(self, batch: Batch, index: int, render_mode: str | None) -> None:
         self.batch, self.index, self.render_mode = batch, index, render_mode
-        self.metadata = dict(self.metadata)  # `SyncVectorEnv` writes to it.
         self.observation_space = batch.observer.space()
         self.action_space = action_box(batch.config.dogs.count, batch.config.dimensions)
 

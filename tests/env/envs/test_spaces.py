@@ -3,7 +3,6 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import SyncVectorEnv
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import parallel_to_aec
 
@@ -44,11 +43,6 @@ def test_observations_stay_within_their_bounds(scenario):
     with make(scenario, {"flock.size": 5, "sensing.noise": 30}) as env:
         env.reset(seed=0)
         assert all(seen in env.observation_space for seen, *_ in play(env, random_actions(env, 20)))
-
-
-def test_gymnasium_cannot_change_the_metadata_of_other_envs():
-    SyncVectorEnv([make])
-    assert "autoreset_mode" not in make().metadata
 
 
 def test_the_team_env_declares_what_a_vector_env_does():
