@@ -55,6 +55,24 @@ def _move_on(
         statistics[env].last_route_length = length(statistics[env].route)
 
 
+@compiled
+def _place(
+    motion: Floats,
+    kept_targets: Floats,
+    steps: Integers,
+    envs: Integers,
+    positions: Floats,
+    velocities: Floats,
+    targets: Floats,
+) -> None:
+    """The last three arguments become what is now and, at an episode's start, what was before."""
+    for row, env in enumerate(envs):
+        for when in range(2 if steps[env] == 0 else 1):
+            copy_array(positions[row], motion[when, 0, env])
+            copy_array(velocities[row], motion[when, 1, env])
+            copy_array(targets[row], kept_targets[when, env])
+
+
 class Tracker:
     """Keeps `step` for `count` envs. Its arrays have a row for each, and change in place."""
 
@@ -100,14 +118,11 @@ class Tracker:
 
     def jump(self, envs: Integers, positions: Floats, velocities: Floats, targets: Floats) -> None:
         """Takes in a change of these envs that took no time."""
-        self._motion[_NOW, 0, envs], self._motion[_NOW, 1, envs] = positions, velocities
-        self._targets[_NOW, envs] = targets
-        if len(new := envs[self.steps[envs] == 0]):
-            for now, before in (self._motion.swapaxes(1, 2), self._targets):
-                before[new] = now[new]
+        given = positions, velocities, np.array(targets, float, order="C")
+        _place(self._motion, self._targets, self.steps, envs, *given)
         self._update(envs)
         for totals, _ in self._increments():
-            totals[new] = 0
+            totals[self.steps == 0] = 0
         self._at_goal[...] = self._is_at_goal()
 
     def restart(self, envs: Integers, targets: Floats) -> None:

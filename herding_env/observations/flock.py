@@ -122,22 +122,22 @@ _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
 def _observe(step: Step, level: int) -> Floats32:
     write, out = step.constant(_WRITERS[level])
     write.run_on(*step.packed)
-    return out
+    return out.copy()
 
 
-@register_observation(parts=functools.partial(_parts, _CENTRE))
+@register_observation(parts=functools.partial(_parts, _CENTRE), checked=False)
 def centre(step: Step) -> Floats32:
     """The positions and velocities of the dogs and of the flock's centre."""
     return _observe(step, _CENTRE)
 
 
-@register_observation(parts=functools.partial(_parts, _SUMMARY))
+@register_observation(parts=functools.partial(_parts, _SUMMARY), checked=False)
 def summary(step: Step) -> Floats32:
     """`centre`, with the flock's dispersion and its farthest sheep."""
     return _observe(step, _SUMMARY)
 
 
-@register_observation(parts=functools.partial(_parts, _FULL))
+@register_observation(parts=functools.partial(_parts, _FULL), checked=False)
 def full(step: Step) -> Floats32:
     """`summary`, with every sheep."""
     return _observe(step, _FULL)

@@ -160,7 +160,7 @@ def _write(
         _write_views(x, velocities[env], targets[env], lists, rules, views[env])
 
 
-@register_observation(parts=local_parts, per_dog=True)
+@register_observation(parts=local_parts, per_dog=True, checked=False)
 def local(step: Step) -> Floats32:
     """Each dog's view, (envs, dogs, size). It shows no animal beyond its own `sensing.sight`."""
     config, scale, axes = step.config, step.config.scale, step.config.dimensions

@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 from herding_env.arrays import Floats, Floats32, checked_values
 from herding_env.config import Config
 from herding_env.errors import InputError, PluginError
-from herding_env.kernels.binding import BoundCall
-from herding_env.kernels.jit import compiled
 from herding_env.mdp.episodes import Episodes
 from herding_env.mdp.plugin_names import check_name_is_free
 from herding_env.mdp.step import Step
@@ -24,13 +22,14 @@ from herding_env.plugins import Registry
 Function = TypeVar("Function", bound=Callable[[Step], ArrayLike])
 
 _TRIAL_ENVS = 5
-_FLOAT32 = np.dtype(np.float32)
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 class Observation(NamedTuple):
     function: Callable[[Step], ArrayLike]
     parts: Callable[[Config], Parts] | None
     per_dog: bool
+    is_checked: bool
 
 
 OBSERVATIONS = Registry[Observation]("observation")
@@ -40,7 +39,7 @@ OBSERVATIONS = Registry[Observation]("observation")
 def register_observation(function: Function, /) -> Function: ...
 @overload
 def register_observation(
-    *, parts: Callable[[Config], Parts] | None = None, per_dog: bool = False
+    *, parts: Callable[[Config], Parts] | None = None, per_dog: bool = False, checked: bool = True
 ) -> Callable[[Function], Function]: ...
 def register_observation(
     function: Any = None,
@@ -48,6 +47,7 @@ def register_observation(
     *,
     parts: Callable[[Config], Parts] | None = None,
     per_dog: bool = False,
+    checked: bool = True,
 ) -> Any:
     """Makes a function available as `task.observation`, under its name.
 
@@ -57,24 +57,16 @@ def register_observation(
             Without it, they are one part, whose size is found by a trial on some starts.
         per_dog: The function gives each dog's own view, (envs, dogs, size), and `parts` describes
             one dog's. An env's observation is then all the views in a row.
+        checked: Without it a step saves some microseconds, and the function must give a new
+            float32 array of the right shape, with no NaN.
     """
     if function is None:
-        return functools.partial(register_observation, parts=parts, per_dog=per_dog)
+        return functools.partial(
+            register_observation, parts=parts, per_dog=per_dog, checked=checked
+        )
     check_name_is_free(OBSERVATIONS, function.__name__)
-    OBSERVATIONS.add(function.__name__, Observation(function, parts, per_dog), function)
+    OBSERVATIONS.add(function.__name__, Observation(function, parts, per_dog, checked), function)
     return function
-
-
-@compiled
-def _is_finite(values: Floats32) -> bool:
-    """NumPy's test takes a tenth as long as a whole step of one env."""
-    is_finite = True
-    for value in values.ravel():
-        is_finite &= math.isfinite(value)
-    return is_finite
-
-
-_IS_FINITE = BoundCall(_is_finite)
 
 
 class Observer:
@@ -87,7 +79,7 @@ class Observer:
 
     def __init__(self, config: Config, name: str | None = None) -> None:
         self.name = OBSERVATIONS.find(name or config.task.observation)
-        self._function, parts, self.is_per_dog = OBSERVATIONS[self.name]
+        self._function, parts, self.is_per_dog, self._is_checked = OBSERVATIONS[self.name]
         self._source, self._dogs = f"the observation '{self.name}'", config.dogs.count
         self.layout = Layout(parts(config) if parts else [self._find_part(config)])
         self._shape = (*[self._dogs] * self.is_per_dog, self.layout.size)
@@ -104,12 +96,12 @@ class Observer:
 
     def observe(self, step: Step) -> Floats32:
         """(envs, size), in a new array."""
-        values, shape = self._function(step), (len(step.actions), *self._shape)
-        if type(values) is not np.ndarray or values.shape != shape or values.dtype != _FLOAT32:
-            values = checked_values(self._source, values, shape).astype(np.float32)
-        rows = values.copy().reshape(shape[0], self.size) if self.is_per_dog else values.copy()
-        if not _IS_FINITE.run_on(rows):
-            checked_values(self._source, values, shape)
+        values: Any = self._function(step)
+        if self._is_checked:
+            shape = (len(step.actions), *self._shape)
+            values = checked_values(self._source, values, shape).clip(-_LARGEST, _LARGEST)
+            values = values.astype(np.float32, order="C")
+        rows: Floats32 = values.reshape(len(values), self.size) if self.is_per_dog else values
         return rows
 
     def decode(self, observations: ArrayLike) -> dict[str, Floats]:
