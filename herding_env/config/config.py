@@ -241,7 +241,7 @@ class Config(Section):
                 if used:
                     raise ValueError(f"{feature} has no native forces; use engine.forces: compiled")
         self.flock.check(self)
-        self.variation.check(self.flock, self.engine.timestep)
+        self.variation.check(self.flock, self.engine)
 
     def _check_friction(self) -> None:
         for key, friction in [("dogs", self.dogs.friction), ("flock", self.flock.friction)]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, field_validator
 
 from herding_env.config.schema.fields import NonNegative, Point, Positive, Section
-from herding_env.plugins import REGISTRIES, Registry
+from herding_env.plugins import REGISTRIES, Registry, load_entry_points
 
 MAX_WAYPOINTS = 1000
 
@@ -54,3 +54,24 @@ class _Tasks(Registry[type[TaskConfig]]):
 
 
 TASKS = _Tasks("task")
+
+# What every task had in formats 1 and 2. Each key had an effect only if the second one was set.
+_FORMER_KEYS = {"pen_radius": "pen_radius", "waypoints": "waypoints", "target_speed": "waypoints"}
+_FORMER_TERMS = ("distance", "progress", "near", "penned", "straggler", "effort", "dog_away")
+
+
+def without_former_keys(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A config of format 1 or 2, less the keys that its task has lost and did not use."""
+    task, reward = stored["task"], stored["reward"]
+    if not (isinstance(task, Mapping) and isinstance(reward, Mapping)):
+        return dict(stored)
+    load_entry_points()
+    kind = TASKS.get(str(task.get("kind", TASKS.default)), TaskConfig)
+    lost = {key for key, switch in _FORMER_KEYS.items() if not task.get(switch)}
+    lost -= kind.model_fields.keys()
+    unpaid = {term for term in _FORMER_TERMS if term not in kind.rewards and not reward.get(term)}
+    return {
+        **stored,
+        "task": {key: value for key, value in task.items() if key not in lost},
+        "reward": {term: weight for term, weight in reward.items() if term not in unpaid},
+    }
