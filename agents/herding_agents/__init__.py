@@ -6,9 +6,9 @@ from herding_agents.evaluation.metrics import register_metric
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning import mpc, plan, switching_rule  # noqa: F401  # These register.
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.dog_frame import DogFrame, VectorDogFrame
-from herding_agents.policies.each_dog import for_each_dog
-from herding_agents.policies.loading import load_policy, policy_names
+from herding_agents.policies.features.dog_frame import DogFrame, VectorDogFrame
+from herding_agents.policies.loading import load_policy, policy_names, wrapped
+from herding_agents.policies.loading.each_dog import for_each_dog
 from herding_agents.policies.registry import register_policy
 from herding_agents.training.algorithms import register_algorithm
 
@@ -26,4 +26,5 @@ __all__ = [
     "register_policy",
     "run_benchmark",
     "simulate",
+    "wrapped",
 ]
