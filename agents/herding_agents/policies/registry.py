@@ -80,14 +80,13 @@ class PolicyMaker:
 
     def try_in(self, config: Config) -> Policy:
         """Makes the policy for an env that never runs, to learn early whether it fits."""
-        with self.idle_env(self.config_for(config)) as (batch, _):
-            return self(batch)
+        return self(self.check_wrappers(self.config_for(config)))
 
-    @contextlib.contextmanager
-    def idle_env(self, config: Config) -> Iterator[tuple[Batch, AnyVectorEnv]]:
-        """A batch that has not opened LAMMPS, and the wrapped env over it."""
-        with contextlib.closing(HerdingVectorEnv(self.envs or 1, config=config)) as env:
-            yield env.batch, self.wrap(env)
+    def check_wrappers(self, config: Config) -> Batch:
+        """Wraps an env that never opens LAMMPS, and gives its batch."""
+        env = HerdingVectorEnv(self.envs or 1, config=config)
+        self.wrap(env)
+        return env.batch
 
     def without_wrappers(self) -> Self:
         return dataclasses.replace(self, wrappers=(), saved_wrapper=None)

@@ -170,3 +170,25 @@ def test_a_model_for_one_dogs_view_runs_every_dog():
         views = env.step(actions)[0]
         expected.append(list(actions.values()))
     assert simulate(model, config, 4).actions == pytest.approx(np.array(expected), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "message"),
+    [
+        (gymnasium.wrappers.NormalizeObservation, "takes observations within other bounds"),
+        (
+            lambda env: gymnasium.wrappers.RescaleAction(env, np.float32(0), np.float32(1)),
+            "gives actions within other bounds",
+        ),
+    ],
+)
+def test_a_model_whose_spaces_show_a_wrapper_is_refused_without_it(wrapper, message, tmp_path):
+    small(PPO, wrapper(HerdingEnv())).save(tmp_path / "model")
+    with pytest.raises(PolicyError, match=message):
+        simulate(f"sb3:{tmp_path}/model", SHORT)
+    assert len(simulate(f"sb3:{tmp_path}/model:wrapper=none", SHORT).actions) == 5
+
+
+def test_a_model_is_not_normalised_twice(trained):
+    with pytest.raises(PolicyError, match="normalises by itself"):
+        load_policy(trained[0], trained[0].get_env())

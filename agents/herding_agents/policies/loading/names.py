@@ -74,16 +74,24 @@ def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
         batch = batch_of(env)
     except InputError:
         raise PolicyError(f"a policy needs a herding env, got {type(env).__name__}") from None
-    policy, shown = maker(batch), batch.config.task.observation
+    policy, config, layers = maker(batch), batch.config, wrapper_layers(env)
     with maker.naming_errors():
-        if (wanted := maker.config_for(batch.config).task.observation) != shown:
-            raise PolicyError(f"it needs task.observation {wanted}, and this env has {shown}")
-        is_known = maker.wrappers or (maker.saved_wrapper and maker.saved_wrapper.layers)
-        if is_known and (wrapper := maker.wrapper_in_words()) and not wrapper_layers(env):
+        if (
+            not layers
+            and (wrapper := maker.wrapper_in_words())
+            and (maker.wrappers or maker.saved_wrapper.layers)
+        ):
             raise PolicyError(
                 f"it acts in {wrapper}; give it the env in the wrapper that it was trained with, "
                 "or wrapper='none'"
             )
+        if "VecNormalize" in layers and getattr(policy, "normaliser", None):
+            raise PolicyError("it normalises by itself; give it the env under the VecNormalize")
+        wanted, shown = maker.config_for(config).task.observation, config.task.observation
+        if wanted != shown:
+            raise PolicyError(f"it needs task.observation {wanted}, and this env has {shown}")
+    if not (layers or maker.saved_wrapper):
+        maker.check_wrappers(config)
     if _is_ours(policy):
         _MAKERS[policy] = maker
     return policy
@@ -113,7 +121,7 @@ def config_for(maker: PolicyMaker, config: Config) -> Config:
 
 
 def try_policy(maker: PolicyMaker, config: Config) -> Policy:
-    return maker.without_wrappers().try_in(config)
+    return maker.try_in(config)
 
 
 def check_policies(names: Iterable[PolicyLike], config: Config) -> None:

@@ -7,18 +7,21 @@ import inspect
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.features.base import unmarked, unmarked_size
 from herding_agents.policies.networks.module import in_blocks, one_torch_thread
 from herding_agents.policies.registry import PolicyMaker, Predictor, name_of
+from herding_agents.policies.wrappers import AnyVectorEnv
 from herding_env import Config, HerdingError
-from herding_env.arrays import Floats32, Integers
+from herding_env.arrays import Integers
 from herding_env.config.schema.fields import Section
+from herding_env.envs.base import action_box, batch_of
 from herding_env.envs.batch import Batch
 from herding_env.identity import describe_file
 from herding_env.plugins import REGISTRIES
@@ -26,8 +29,6 @@ from herding_env.plugins import REGISTRIES
 PREFIX = "sb3:"
 
 _BOUND_BEFORE_VERSION_3 = 1e6
-
-Shape = tuple[int, ...] | None
 
 
 class ModelPolicy(Policy):
@@ -46,106 +47,114 @@ class ModelPolicy(Policy):
         super().__init__(batch, settings)
         self.name, self.observation = name_of(model), self.config.task.observation
         self.sees_every_sheep = self.observation == "full"
-        self._model, self._normaliser = model, normaliser
+        self.model, self.normaliser = model, normaliser
         self._is_torch = hasattr(getattr(model, "policy", model), "state_dict")
-        space = getattr(model, "observation_space", None)
-        self._takes: Shape = getattr(space, "shape", None)
-        self._gives: Shape = getattr(getattr(model, "action_space", None), "shape", None)
-        is_old = np.all(getattr(space, "high", 0) == _BOUND_BEFORE_VERSION_3)
-        is_bare = self._takes == (unmarked_size(batch.observer),)
-        self._is_unmarked = is_old and is_bare and self.config.sensing.sight
-        if self._is_unmarked:
-            self._takes = (batch.observer.size,)
         self._states: dict[int, Any] = {}
         self._starts = np.zeros(0, np.int64)
+        self._takes: Any = getattr(model, "observation_space", None)
+        self._gives: Any = getattr(model, "action_space", None)
+        observer, dog = batch.observer, (self.config.dimensions,)
+        self._is_unmarked = False
+        if np.all(getattr(self._takes, "high", 0) == _BOUND_BEFORE_VERSION_3):
+            is_bare = self._takes.shape == (unmarked_size(observer),)
+            self._is_unmarked = is_bare and bool(self.config.sensing.sight)
+            if is_bare or self._takes.shape == (observer.layout.size,):
+                self._takes = observer.space(of_one_dog=not is_bare)
+        shapes = [getattr(space, "shape", None) for space in (self._takes, self._gives)]
+        self._is_shared = self.config.dogs.count > 1 and shapes == [(observer.layout.size,), dog]
 
     def start_episodes(self, envs: Integers) -> None:
         self._starts = envs
 
-    def act(self, observations: Floats32) -> ArrayLike:
-        if isinstance(observations, Mapping):  # From a wrapper.
-            envs = len(next(iter(observations.values())))
-            return self._predict(observations, self._episode_starts(envs))
-        starts = self._episode_starts(len(observations))
-        if problem := self.misfit(observations.shape[1:]):
-            raise PolicyError(problem)
-        if not self._is_shared(observations.shape[1:]):
+    def act(self, observations: Any) -> ArrayLike:
+        is_dict = isinstance(observations, Mapping)  # A wrapper can make it one.
+        rows = next(iter(observations.values())) if is_dict else observations
+        starts = np.zeros(len(rows), bool)
+        starts[self._starts], self._starts = True, self._starts[:0]
+        if self._is_unmarked:
+            observations = unmarked(observations, self.batch.observer)
+        if not self._is_shared:
             return self._predict(observations, starts)
         views = self.batch.observer.for_each_dog(observations)
         actions = self._predict(views.reshape(-1, views.shape[2]), starts.repeat(views.shape[1]))
         return actions.reshape(len(views), -1)
 
-    def misfit(self, observations: Shape, actions: Shape = None) -> str:
-        """Why the model cannot act in an env whose spaces have these shapes, if it cannot."""
-        takes, gives = self._takes, self._gives
-        if self._is_shared(observations):
-            return ""
-        if takes not in (None, observations):
-            problem = f"takes observations of shape {takes}, and task.observation "
-            problem += f"{self.observation} has {observations}"
-        elif actions and gives not in (None, actions):
-            problem = f"gives actions of shape {gives}, and this env takes {actions}"
-        else:
-            return ""
-        return (
-            f"it {problem} here, where dogs.count is {self.config.dogs.count}. If it was trained "
-            "in a wrapper, give herding_agents.wrapped(model, wrapper), or put "
-            ":wrapper=FILE.py:NAME after its name"
-        )
-
-    def _is_shared(self, observations: Shape) -> bool:
-        observer, dog = self.batch.observer, (self.config.dimensions,)
-        is_team = self.config.dogs.count > 1 and observations == (observer.size,)
-        return is_team and (self._takes, self._gives) == ((observer.layout.size,), dog)
-
-    def _episode_starts(self, envs: int) -> np.ndarray:
-        starts = np.zeros(envs, bool)
-        starts[self._starts], self._starts = True, self._starts[:0]
-        return starts
+    def check_fit(self, env: AnyVectorEnv, with_bounds: bool) -> None:
+        """Other bounds than the env's show that the model was trained in a wrapper."""
+        observer = self.batch.observer
+        spaces = env.single_observation_space, env.single_action_space
+        if self._is_shared and spaces[0].shape == (observer.size,):
+            spaces = observer.space(of_one_dog=True), action_box(1, self.config.dimensions)
+        pairs = zip((self._takes, self._gives), spaces, strict=True)
+        for what, (its, given) in zip(("takes observations", "gives actions"), pairs, strict=True):
+            if getattr(its, "shape", given.shape) != given.shape:
+                problem = f"of shape {its.shape}, not {given.shape} as"
+            elif with_bounds and isinstance(its, Box) and not _has_bounds_of(its, given):
+                problem = "within other bounds than those"
+            else:
+                continue
+            raise PolicyError(
+                f"it {what} {problem} here, where task.observation is {self.observation} and "
+                f"dogs.count is {self.config.dogs.count}. If it was trained in a wrapper, give "
+                "herding_agents.wrapped(model, wrapper), or put :wrapper=FILE.py:NAME after its "
+                "name. With :wrapper=none, bounds are not compared"
+            )
 
     def _predict(self, observations: Any, starts: np.ndarray) -> np.ndarray:
-        if self._is_unmarked:
-            observations = unmarked(observations, self.batch.observer)
-        if self._normaliser is not None:
-            observations = self._normaliser.normalize_obs(observations)
+        if self.normaliser is not None:
+            observations = self.normaliser.normalize_obs(observations)
         blocks = [(observations, starts)]
         if self._is_torch:
             blocks = list(zip(in_blocks(observations), in_blocks(starts), strict=True))
         actions = []
         with one_torch_thread() if self._is_torch else contextlib.nullcontext():
             for index, (block, starting) in enumerate(blocks):
-                given, self._states[index] = self._model.predict(
+                given, self._states[index] = self.model.predict(
                     block, state=self._states.get(index), episode_start=starting, deterministic=True
                 )
                 actions.append(np.atleast_1d(given))
         return np.concatenate(actions)[: len(starts) if self._is_torch else None]
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
 class _ModelMaker(PolicyMaker):
-    """A model does not say which observation it takes, but its spaces do."""
+    """A model does not say which observation it takes, or in which wrapper, but its spaces do."""
+
+    compares_bounds: bool = True
 
     def config_for(self, config: Config) -> Config:
         if named := self.observation_in(config):
             return config.replace({"task.observation": named})
-        if not self._misfit(config):
+        if self._fits(config, config.task.observation):
             return config
-        fitting: dict[str, Config] = {}
-        for name in REGISTRIES["observation"]:
-            with contextlib.suppress(HerdingError):
-                other = config.replace({"task.observation": name})
-                fitting |= {} if self._misfit(other) else {name: other}
+        fitting = [name for name in REGISTRIES["observation"] if self._fits(config, name)]
         if len(fitting) > 1:
             raise PolicyError(
                 f"the observations {' and '.join(fitting)} all have the size that it takes; name "
                 "one, as in sb3:model.zip:observation=NAME, or in the model's `observation`"
             )
-        return next(iter(fitting.values()), config)
+        return config.replace({"task.observation": fitting[0]}) if fitting else config
 
-    def _misfit(self, config: Config) -> str:
-        with self.idle_env(config) as (batch, env):
-            policy = self.make(batch)
-            assert isinstance(policy, ModelPolicy)
-            return policy.misfit(env.single_observation_space.shape, env.single_action_space.shape)
+    def wrap(self, env: AnyVectorEnv) -> AnyVectorEnv:
+        env, policy = super().wrap(env), self.make(batch_of(env))
+        with self.naming_errors():
+            if isinstance(policy, ModelPolicy):  # A replay has put another in its place.
+                policy.check_fit(env, self.compares_bounds and not self.wrappers)
+        return env
+
+    def without_wrappers(self) -> Self:
+        return dataclasses.replace(super().without_wrappers(), compares_bounds=False)
+
+    def _fits(self, config: Config, observation: str) -> bool:
+        try:
+            self.check_wrappers(config.replace({"task.observation": observation}))
+        except HerdingError:
+            return False
+        return True
+
+
+def _has_bounds_of(space: Box, other: Any) -> bool:
+    return np.array_equal(space.low, other.low) and np.array_equal(space.high, other.high)
 
 
 def maker_of_model(
