@@ -4,17 +4,21 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
 from matplotlib.ticker import EngFormatter
 
 from herding_env.arrays import as_pairs
+from herding_env.drawing.field import Field
+from herding_env.drawing.frames import DASHES, path_of
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Shape, Viewport, elide, round_length
+from herding_env.drawing.scene import elide
+from herding_env.drawing.shapes import Shape
 from herding_env.recording.storage import PathLike, replacing
 
 _LETTERS_PER_INCH = 14
@@ -57,24 +61,23 @@ def style_chart(axes: Axes, title: str, x_label: str) -> None:
     axes.set_axisbelow(True)
 
 
-def style_map(axes: Axes, title: str, colour: str, view: Viewport, shapes: Sequence[Shape]) -> None:
-    """The plane within `view`, with its `shapes` and a scale bar."""
-    _set_title(axes, elide(title), colour)
-    (left, bottom), _, (right, top), *_ = as_pairs(view.border())
+def show_field(axes: Axes, field: Field, title: str, policy: int) -> None:
+    """Fills `axes` with what has been drawn on `field`."""
+    _set_title(axes, elide(title), LIGHT.policy(policy))
+    (left, bottom), _, (right, top), *_ = as_pairs(field.view.border())
     axes.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
     axes.set(aspect="equal", facecolor=LIGHT.ground, anchor="N")
     axes.spines[:].set_color(LIGHT.rule)
-    for shape in shapes:
-        x, y = as_pairs(shape.outline()).T
-        if shape.fill:
-            axes.fill(x, y, color=getattr(LIGHT, shape.fill), linewidth=0, zorder=0)
-        if shape.stroke:
-            ink, width = getattr(LIGHT, shape.stroke), 0.9 * shape.weight
-            axes.plot(x, y, line_style(shape), color=ink, linewidth=width, zorder=0)
-    length, corner = round_length(view.width / 6), axes.transAxes
-    ends = [0.98 - length / view.width, 0.98]
-    axes.plot(ends, [0.025] * 2, transform=corner, color=LIGHT.muted, linewidth=1)
-    axes.text(0.98, 0.038, f"{length:g}", transform=corner, ha="right", size=8, color=LIGHT.muted)
+    for lines, fill, stroke, weight, dashed, opacity in field.strokes:
+        if lines.size:
+            face, edge = (LIGHT[name] if name else "none" for name in (fill, stroke))
+            patch = PathPatch(path_of(lines), fc=face, ec=edge, lw=0.9 * weight, alpha=opacity)
+            patch.set(linestyle=(0, DASHES) if dashed else "-", joinstyle="round", snap=False)
+            axes.add_artist(patch)
+    backing = {"facecolor": LIGHT.ground, "alpha": 0.8, "linewidth": 0, "pad": 1.5}
+    for text, place, side, colour, size in field.texts:
+        style = {"ha": side, "va": "center", "size": 0.8 * size, "color": LIGHT[colour]}
+        axes.text(place.real, place.imag, text, bbox=backing if colour == "ink" else None, **style)
 
 
 def short_number(value: float, _position: object = None) -> str:
@@ -84,22 +87,15 @@ def short_number(value: float, _position: object = None) -> str:
     return str(EngFormatter(sep="")(value))
 
 
-def line_style(shape: Shape) -> Literal["--", "-"]:
-    """matplotlib's name for the line of `shape`."""
-    return "--" if shape.dashed else "-"
-
-
 def shape_marks(shapes: Iterable[Shape]) -> list[Line2D]:
     """For a legend, a mark of each kind of shape that has a label."""
-    marks = {}
-    for shape in (shape for shape in shapes if shape.label):
-        ink = getattr(LIGHT, shape.stroke or shape.fill or "ink")
-        mark = marks[shape.label] = Line2D([], [], color=ink, label=shape.label)
+    marks = []
+    for label, shape in {shape.label: shape for shape in shapes if shape.label}.items():
+        ink = LIGHT[shape.stroke or shape.fill or "ink"]
+        marks.append(Line2D([], [], color=ink, label=label, ls="--" if shape.dashed else "-"))
         if shape.fill:
-            face = getattr(LIGHT, shape.fill)
-            mark.set(marker="o" if shape.radius else "s", markersize=9, markerfacecolor=face)
-        mark.set_linestyle("" if shape.fill else line_style(shape))
-    return list(marks.values())
+            marks[-1].set(marker="o" if shape.is_disc else "s", ms=9, mfc=LIGHT[shape.fill], ls="")
+    return marks
 
 
 def add_legend(figure: Figure, marks: Sequence[Line2D]) -> None:

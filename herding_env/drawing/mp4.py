@@ -1,6 +1,5 @@
-"""Writes an MP4 frame by frame, with the program ffmpeg."""
+"""Writes an MP4 frame by frame, with matplotlib's writer for the program ffmpeg."""
 
-import contextlib
 import itertools
 import shutil
 import subprocess
@@ -9,33 +8,32 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
+from matplotlib.animation import FFMpegWriter
+from matplotlib.figure import Figure
 from PIL import Image
 
 from herding_env.errors import InputError
 
-_RAW = "-loglevel error -f rawvideo -pixel_format rgb24"
-# H.264 with halved colour is what slides and browsers play. It needs sides of even length.
-_ENCODING = (
-    "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white -c:v libx264 -crf 18 -pix_fmt yuv420p "
-    "-movflags +faststart"
-)
+_CODEC = "h264"
 
 
-def write_mp4(file: IO[bytes], frames: Iterable[Image.Image], fps: float) -> None:
+def write_mp4(file: IO[bytes], frames: Iterable[Image.Image], fps: int) -> None:
     """Writes RGB `frames`, all of one size, to an open binary `file`."""
-    if not shutil.which("ffmpeg"):
+    if not FFMpegWriter.isAvailable():
         raise InputError("an MP4 needs the program ffmpeg on your PATH; install it, or write a GIF")
     first = next(rest := iter(frames))
+    # Slides and browsers play only sides of even length.
+    figure = Figure((first.width + first.width % 2, first.height + first.height % 2), dpi=1)
+    picture = figure.figimage(first, yo=first.height % 2)
+    writer = FFMpegWriter(fps, _CODEC, extra_args=["-crf", "18", "-movflags", "+faststart"])
     with tempfile.TemporaryDirectory() as folder:
-        video = Path(folder) / "video.mp4"
-        source = f"{_RAW} -video_size {first.width}x{first.height} -framerate {fps} -i -"
-        command = ["ffmpeg", *source.split(), *_ENCODING.split(), str(video)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
-            assert ffmpeg.stdin
-            with contextlib.suppress(BrokenPipeError), ffmpeg.stdin:  # Its status says so below.
+        video = Path(folder, "video.mp4")
+        try:
+            with writer.saving(figure, video, dpi=1):
                 for frame in itertools.chain([first], rest):
-                    ffmpeg.stdin.write(frame.tobytes())
-        if ffmpeg.returncode:
-            raise OSError(f"ffmpeg failed with status {ffmpeg.returncode}")
+                    picture.set_data(frame)
+                    writer.grab_frame()
+        except subprocess.CalledProcessError as error:
+            raise OSError(f"ffmpeg failed with status {error.returncode}") from None
         with video.open("rb") as finished:
             shutil.copyfileobj(finished, file)

@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.config.fields import choose
+from herding_env.config.schema.fields import choose
 from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.recording.storage import PathLike, write_text
 

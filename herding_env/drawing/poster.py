@@ -4,22 +4,20 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
-from herding_env.arrays import as_complex, as_pairs
-from herding_env.drawing import figures, recordings, scene, single_sheep
+from herding_env.drawing import figures, recordings
+from herding_env.drawing.field import Field, Text
 from herding_env.drawing.palette import LIGHT
-from herding_env.drawing.scene import Projection, Viewport
+from herding_env.drawing.scene import Scene, evenly
+from herding_env.drawing.views import ASPECT, PLANE, Viewport
 from herding_env.recording.trajectory import Trajectory
-from herding_env.state import State
 
 _MAX_SNAPSHOTS = 4
 _MAX_PATH_POINTS = 20_000
-_THE_END = [-1]
+_MAP_PIXELS = 520
 
 
 def poster(trajectories: Sequence[Trajectory]) -> Figure:
@@ -28,9 +26,9 @@ def poster(trajectories: Sequence[Trajectory]) -> Figure:
     A map shows the paths, and the flock at a few moments. A flock in three dimensions is shown
     from above and from the side and, if it has the poster to itself, also close up at the end.
     """
-    recordings.check_count(trajectories)
-    count, title = len(trajectories), recordings.title_of(trajectories)
-    has_close_up = count == 1 and trajectories[0].config.dimensions == 3
+    scenes, title = recordings.scenes_of(trajectories), recordings.title_of(trajectories)
+    count = len(scenes)
+    has_close_up = count == 1 and scenes[0][0].is_in_the_air
     if count == 1 and not has_close_up:
         figure = figures.new_figure(title, 11, 6.3)
         grid = figure.add_gridspec(2, 2, width_ratios=[1.9, 1])
@@ -38,101 +36,82 @@ def poster(trajectories: Sequence[Trajectory]) -> Figure:
     else:
         count += has_close_up
         columns = recordings.columns_for(count)
-        rows, height = math.ceil(count / columns), 11.5 / columns / scene.ASPECT + 0.4
+        rows, height = math.ceil(count / columns), 11.5 / columns / ASPECT + 0.4
         figure = figures.new_figure(title, 12, rows * height + 3.4)
         grid = figure.add_gridspec(2, height_ratios=[rows * height, 2])
         above, below = grid[0].subgridspec(rows, columns), grid[1].subgridspec(1, 2)
         maps, charts = [above[index] for index in range(count)], [below[0], below[1]]
-    for index, view in enumerate(recordings.views_of(trajectories)):
-        run = trajectories[index]
-        _draw_maps(figure, maps[index], run, view, LIGHT.policy(index), _snapshots(run, view))
+    for index, (scene, view) in enumerate(scenes):
+        name = recordings.name_of(trajectories[index])
+        _draw_map(figure, maps[index], scene, view, index, name, _snapshots(scene, view))
     if has_close_up:
-        width = recordings.follow_width(run, view)
-        close = recordings.view_round(recordings.centres_of(run)[-1], width)
-        _draw_maps(figure, maps[1], run, close, LIGHT.policy(0), _THE_END, "At the end")
+        close = Viewport.centred_on(scene.centres[-1], scene.follow_width(view))
+        _draw_map(figure, maps[1], scene, close, 0, "At the end", [-1], has_paths=False)
     curves = [recordings.curves_of(run) for run in trajectories]
     titles = recordings.curve_titles(trajectories)
     for place, name in zip(charts, titles, strict=False):
         axes = figure.add_subplot(place)
         figures.style_chart(axes, titles[name], "Time")
-        for index, (run, own) in enumerate(zip(trajectories, curves, strict=True)):
-            if name in own:
-                axes.plot(run.states.time, own[name], color=LIGHT.policy(index), linewidth=1.6)
+        for index, (run, values) in enumerate(zip(trajectories, curves, strict=True)):
+            if name in values:
+                axes.plot(run.states.time, values[name], color=LIGHT.policy(index), linewidth=1.6)
         bottom = 0 if axes.dataLim.ymin >= 0 else None
         axes.set_ylim(bottom, 1.02 if name == "polarisation" else None)
         axes.margins(x=0)
-    figures.add_legend(figure, _key(trajectories[0]))
+    figures.add_legend(figure, _key(scenes[0][0]))
     return figure
 
 
-def _key(run: Trajectory) -> list[Line2D]:
-    marks = [Line2D([], [], color=LIGHT.sheep, marker=">", linestyle="", label="flock")]
-    if not run.config.terrain.torus:
+def _key(scene: Scene) -> list[Line2D]:
+    groups = [("sheep", "flock"), *(marked[1:] for marked in scene.marked)]
+    marks = [
+        Line2D([], [], color=LIGHT[ink], marker=">", ls="", label=name) for ink, name in groups
+    ]
+    if not scene.config.terrain.torus:
         marks.append(Line2D([], [], color=LIGHT.sheep, label="path of its centre"))
-    if single_sheep.is_odd(run.config, np.array([0])):
-        label = single_sheep.odd_label(run.config)
-        marks.append(Line2D([], [], color=LIGHT.odd, marker=">", linestyle="", label=label))
-    if run.config.dogs.count:
+    if scene.config.dogs.count:
         dog = LIGHT.policy(0)
         marks.append(Line2D([], [], color=dog, marker="D", linewidth=0.8, label="dog and its path"))
-    shapes = scene.target_shapes(run.config) + scene.scenery(run.config, run.states.target[0])
-    return marks + figures.shape_marks(shapes)
+    return marks + figures.shape_marks(scene.shapes(PLANE))
 
 
-def _draw_maps(
+def _draw_map(
     figure: Figure,
     place: SubplotSpec,
-    run: Trajectory,
-    whole: Viewport,
-    colour: str,
+    scene: Scene,
+    view: Viewport,
+    policy: int,
+    title: str,
     frames: list[int],
-    title: str = "",
+    has_paths: bool = True,
 ) -> None:
-    """A map for each projection, with the animals as they are in these `frames`."""
-    config, title = run.config, title or recordings.name_of(run)
-    shapes, projections = (
-        scene.backdrop(config, whole, *run.states.target[[0, -1]]),
-        scene.projections(config),
-    )
-    shares = [projection.share for projection in projections]
+    """Axes for each projection, with the animals as they are in these `frames`."""
+    shares = [projection.share for projection in scene.projections]
     places = place.subgridspec(len(shares), 1, height_ratios=shares, hspace=0)
-    for index, projection in enumerate(projections):
-        axes, view = figure.add_subplot(places[index]), projection.of_view(whole)
-        figures.style_map(
-            axes, title * (not index), colour, view, projection.of_shapes(shapes, config)
-        )
-        if frames != _THE_END:  # Close up, the paths of other moments would only confuse.
-            _draw_paths(axes, run, projection, colour)
+    kept = evenly(len(scene.centres), _MAX_PATH_POINTS)
+    for index, projection in enumerate(scene.projections):
+        field = Field(scene, projection, view, _MAP_PIXELS)
+        field.draw_ground(-1)
+        for dog, colour in enumerate(scene.dog_colours(policy) * has_paths):
+            field.draw_path(scene.states.dog_positions[kept, dog], colour, 0.9, 0.55)
+        if has_paths and not scene.config.terrain.torus:
+            field.draw_path(scene.centres[kept], "sheep", 1.4)
         for frame in frames:
-            state = projection.of_state(run.states[frame])
-            _draw_animals(axes, run, state, view, colour, 1.0 if frame == frames[-1] else 0.45)
+            opacity = 1.0 if frame == frames[-1] else 0.45
+            field.draw_sheep(frame, opacity)
+            field.draw_dogs(frame, policy, opacity=opacity)
             if not index:
-                _label_time(axes, run, frame, view)
-        if projection.label:
-            corner = (1, 1), (-6, -12), "axes fraction", "offset points"
-            axes.annotate(projection.label, *corner, ha="right", size=9, color=LIGHT.muted)
-    if config.flock.size > scene.MAX_SHEEP:
-        note = f"{scene.MAX_SHEEP:,} of {config.flock.size:,} animals drawn"
-        axes.text(0.02, 0.025, note, transform=axes.transAxes, color=LIGHT.muted, size=9)
+                field.texts.append(_time_label(scene, frame, field.view))
+        figures.show_field(figure.add_subplot(places[index]), field, title * (not index), policy)
 
 
-def _draw_paths(axes: Axes, run: Trajectory, projection: Projection, colour: str) -> None:
-    kept, torus = scene.evenly(len(run.states.time), _MAX_PATH_POINTS), run.config.terrain.torus
-    for path in as_complex(projection.of(run.states.dog_positions[kept])).T:
-        lines = map(as_pairs, scene.stretches(path, torus))
-        axes.add_collection(LineCollection(list(lines), color=colour, linewidth=0.8, alpha=0.55))
-    if not torus:
-        centres = projection.of(recordings.centres_of(run)[kept])
-        axes.plot(*centres.T, color=LIGHT.sheep, linewidth=1.3)
-
-
-def _snapshots(run: Trajectory, view: Viewport) -> list[int]:
+def _snapshots(scene: Scene, view: Viewport) -> list[int]:
     """The last frame, and earlier ones in which the flock is clear of all others chosen."""
-    centres, radii = run.measures["centre"], run.measures["farthest"]
+    centres, radii = PLANE.of(scene.centres), scene.radii
     frames = [len(centres) - 1]
-    gap = np.ptp(centres.real) / _MAX_SNAPSHOTS, np.ptp(centres.imag) / _MAX_SNAPSHOTS
-    least = max(math.hypot(*gap), view.width / 12)
-    while len(frames) < _MAX_SNAPSHOTS and not run.config.terrain.torus:
+    travel = math.hypot(np.ptp(centres.real), np.ptp(centres.imag))
+    least = max(travel / _MAX_SNAPSHOTS, view.width / 12)
+    while len(frames) < _MAX_SNAPSHOTS and not scene.config.terrain.torus:
         distances = abs(centres[:, None] - centres[frames])
         clear = (distances > np.maximum(radii[:, None] + radii[frames], least)).all(axis=1)
         if not clear.any():
@@ -141,35 +120,14 @@ def _snapshots(run: Trajectory, view: Viewport) -> list[int]:
     return sorted(frames)
 
 
-def _draw_animals(
-    axes: Axes, run: Trajectory, state: State, view: Viewport, colour: str, opacity: float
-) -> None:
-    shown = scene.sample(run.config.flock.size)
-    radius = np.clip(recordings.sheep_radius_of(run), view.width / 350, view.width / 80)
-    sheep = state.sheep_positions[shown], state.sheep_velocities[shown]
-    odd = shown[single_sheep.is_odd(run.config, shown)]
-    odd_sheep = state.sheep_positions[odd], state.sheep_velocities[odd]
-    dogs = state.dog_positions, state.dog_velocities
-    for (positions, velocities), outline, fill in [
-        (sheep, radius * scene.SHEEP_OUTLINE, LIGHT.sheep),
-        (odd_sheep, 1.5 * radius * scene.SHEEP_OUTLINE, LIGHT.odd),
-        (dogs, view.width / 75 * scene.DOG_OUTLINE, colour),
-    ]:
-        for corners in scene.silhouettes(positions, velocities, outline):
-            polygons = list(as_pairs(corners))
-            axes.add_collection(PolyCollection(polygons, fc=fill, lw=0, alpha=opacity, zorder=3))
-
-
-def _label_time(axes: Axes, run: Trajectory, frame: int, view: Viewport) -> None:
+def _time_label(scene: Scene, frame: int, view: Viewport) -> Text:
     """Above the flock or, if it travels up or down the picture, beside it."""
-    centres, sheep = run.measures["centre"], run.states.sheep_positions[frame]
-    right, top = sheep.max(axis=0)[:2]
-    if run.config.terrain.torus:
+    centres = PLANE.of(scene.centres)
+    right, top = scene.states.sheep_positions[frame].max(axis=0)[:2]
+    if scene.config.terrain.torus:
         place = view.border()[3] + 0.01 * view.width - 0.04j * view.height
     elif np.ptp(centres.imag) > np.ptp(centres.real):
         place = complex(right + 0.015 * view.width, centres[frame].imag)
     else:
         place = complex(centres[frame].real - 0.035 * view.width, top + 0.04 * view.height)
-    backing = {"facecolor": LIGHT.ground, "alpha": 0.8, "linewidth": 0, "pad": 1.5}
-    text = f"t = {run.states.time[frame]:.6g}"
-    axes.text(place.real, place.imag, text, va="center", size=9, color=LIGHT.ink, bbox=backing)
+    return Text(f"t = {scene.states.time[frame]:.6g}", place, "left", "ink")

@@ -5,11 +5,12 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 
-from herding_env.arrays import Floats, Integers, as_pairs
-from herding_env.drawing import scene
+from herding_env.arrays import Floats
+from herding_env.drawing.scene import Scene, view_of
+from herding_env.drawing.views import ASPECT, Viewport
 from herding_env.errors import InputError
+from herding_env.mdp.task import task_of
 from herding_env.recording.trajectory import Trajectory
-from herding_env.tasks.task import task_of
 
 CURVES = {
     "distance": "Distance to target",
@@ -67,17 +68,17 @@ def curves_of(trajectory: Trajectory) -> dict[str, Floats]:
     """
     config, info = trajectory.config, trajectory.info
     labelled = [name for name in task_of(config).labels if name in info]
-    own = {name: 1 * info[name] for name in labelled}  # A flag becomes 0 or 1.
+    measured = {name: 1 * info[name] for name in labelled}  # A flag becomes 0 or 1.
     if config.dimensions == 3:
         omitted = {"thickness", "width", "length"} if config.dogs.count else set()
         order = {name: values for name, values in trajectory.order.items() if name not in omitted}
-        return own | {"height": order["height"]} | trajectory.reported | order
+        return measured | {"height": order["height"]} | trajectory.reported | order
     distance, dispersion = ({name: info[name]} for name in ("distance", "dispersion"))
     if config.flock.size == 1:
-        return own | distance | trajectory.reported
+        return measured | distance | trajectory.reported
     if config.dogs.count:
-        return own | distance | dispersion | trajectory.order | trajectory.reported
-    return own | trajectory.order | dispersion | trajectory.reported
+        return measured | distance | dispersion | trajectory.order | trajectory.reported
+    return measured | trajectory.order | dispersion | trajectory.reported
 
 
 def curve_titles(trajectories: Sequence[Trajectory]) -> dict[str, str]:
@@ -89,52 +90,25 @@ def curve_titles(trajectories: Sequence[Trajectory]) -> dict[str, str]:
     }
 
 
-def views_of(trajectories: Sequence[Trajectory]) -> list[scene.Viewport]:
-    """Runs of one scenario share a view, so that they can be compared by eye."""
+def scenes_of(trajectories: Sequence[Trajectory]) -> list[tuple[Scene, Viewport]]:
+    """Each with its view. Runs of one scenario share that, so that they can be compared by eye."""
+    check_count(trajectories)
+    scenes = [
+        Scene(run.frames, float(np.median(run.order["nearest_neighbour"]))) for run in trajectories
+    ]
     kinds = [(run.config.scenario, run.config.terrain) for run in trajectories]
-    views = {}
-    for kind in set(kinds):
-        alike = [run for run, own in zip(trajectories, kinds, strict=True) if own == kind]
-        views[kind] = scene.view_of(alike[0].config, [run.states for run in alike])
-    return [views[kind].widened_to(scene.ASPECT) for kind in kinds]
+    views = {
+        kind: view_of([scene for scene, its in zip(scenes, kinds, strict=True) if its == kind])
+        for kind in set(kinds)
+    }
+    return [
+        (scene, views[kind].widened_to(ASPECT)) for scene, kind in zip(scenes, kinds, strict=True)
+    ]
 
 
-def follow_width(trajectory: Trajectory, view: scene.Viewport) -> float:
-    """The width of a view that travels with the flock and holds it, and as a rule its dogs."""
-    if trajectory.config.terrain.torus:  # There the centre of a spread flock jumps about.
-        return view.width
-    measures = trajectory.measures
-    flock = float(np.quantile(measures["farthest"], 0.9))
-    if trajectory.config.dimensions == 3:
-        flock = float(np.quantile(scene.body_of(trajectory.states.sheep_positions)[1], 0.8))
-    dogs = min(float(np.median(measures["dog_distance"])), 3 * flock or np.inf)
-    height = 2.5 * max(flock, dogs) / scene.projections(trajectory.config)[0].share
-    return min(scene.ASPECT * height, view.width) or view.width
-
-
-def centres_of(trajectory: Trajectory) -> Floats:
-    """Where a picture takes the flock's centre to be in every state, (T, dimensions)."""
-    if trajectory.config.dimensions == 3:
-        return scene.body_of(trajectory.states.sheep_positions)[0]
-    return as_pairs(trajectory.measures["centre"])
-
-
-def view_round(centre: Floats, width: float) -> scene.Viewport:
-    """The view that travels with a flock, when that is at `centre`."""
-    return scene.Viewport(complex(*centre[:2]), width, width / scene.ASPECT, *centre[2:])
-
-
-def sheep_radius_of(trajectory: Trajectory) -> float:
-    """How large to draw the sheep throughout an episode, in model units."""
-    dispersion = float(np.median(trajectory.measures["dispersion"]))
-    spacing = float(np.median(trajectory.order["nearest_neighbour"]))
-    return scene.sheep_radius(trajectory.config, dispersion, spacing)
-
-
-def actions_at(trajectory: Trajectory, frames: Integers) -> Floats:
-    """The action taken from each of these states: none, from the last."""
-    none = np.zeros((1, trajectory.config.dogs.count, trajectory.config.dimensions))
-    return np.asarray(np.concatenate([trajectory.actions, none])[frames])
+def next_actions(trajectory: Trajectory) -> Floats:
+    """The action taken from each state: none, from the last."""
+    return np.pad(trajectory.actions, [(0, 1), (0, 0), (0, 0)])
 
 
 def columns_for(panels: int) -> int:

@@ -1,16 +1,17 @@
 """What an env's `render` does."""
 
 import logging
+import math
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from herding_env.arrays import as_complex
-from herding_env.drawing.frames import Painter, readout
-from herding_env.drawing.scene import Viewport, body_of, sheep_radius, view_of
+from herding_env.drawing.frames import draw_frame
+from herding_env.drawing.scene import Scene, view_of
+from herding_env.drawing.views import Viewport
 from herding_env.drawing.window import DisplayError, Window
-from herding_env.tasks.step import Step
+from herding_env.mdp.step import Step
 
 FRAME_SIZE = (480, 480)
 
@@ -35,15 +36,10 @@ class Renderer:
         self, fps: float, size: tuple[int, int] = FRAME_SIZE, margin: float = _MARGIN
     ) -> None:
         self._fps, self._size, self._margin = fps, size, margin
-        self._painter: Painter | None = None
-        self._last_time = 0.0
-        self._window: Window | None = None
-
-    @property
-    def view(self) -> Viewport:
+        self.view = Viewport(0j, 0, 0)
         """The part of the plane that the last frame showed."""
-        assert self._painter
-        return self._painter.view
+        self._last_time = math.inf
+        self._window: Window | None = None
 
     def pixels(self, step: Step, env: int) -> Any:
         """(height, width, 3) bytes."""
@@ -64,31 +60,27 @@ class Renderer:
     def close(self) -> None:
         if self._window:
             self._window.close()
-        self._painter = None
+        self._last_time = math.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an env chooses its own view, and opens its own window."""
         return type(self), (self._fps, self._size, self._margin)
 
     def draw(self, step: Step, env: int) -> Image.Image:
-        config, state, statistics = step.config, step.state[env], step.packed.statistics[env]
-        painter = self._painter
-        if not state.time or state.time < self._last_time:
-            painter = None
-        if config.dimensions == 3 and not config.dogs.count:
-            least = painter.view.width if painter else config.scale.length
-            (x, y, z), extent = body_of(state.sheep_positions)
-            view = Viewport(complex(x, y), max(_FOLLOW_RADII * float(extent), least), 0.0, z)
-            painter = Painter(config, view, state.target, self._size)
-        elif (
-            painter is None
-            or not painter.shows(state.sheep_positions)
-            or (config.dogs.count and not painter.view.holds(as_complex(state.target[:2])))
-        ):
-            view = view_of(config, [state], self._margin)
-            first_target = np.array(config.start.target if state.time else state.target)
-            painter = Painter(config, view, first_target, self._size)
-        self._painter, self._last_time = painter, state.time
-        text = readout(config, state.time, statistics)
-        radius = sheep_radius(config, statistics["dispersion"])
-        return painter.frame(state, step.actions[env], radius, readout=text)
+        scene, time = Scene(step[env : env + 1]), step.state.time[env]
+        is_start, aspect = not time or time < self._last_time, self._size[0] / self._size[1]
+        if scene.is_in_the_air and not step.config.dogs.count:
+            least = step.config.scale.length if is_start else self.view.width
+            width = max(_FOLLOW_RADII * scene.radii[0], least)
+            self.view = Viewport.centred_on(scene.centres[0], width, aspect)
+        elif is_start or not self._holds(scene):
+            self.view = view_of([scene], self._margin).widened_to(aspect)
+        self._last_time = time
+        return draw_frame(scene, 0, step.actions[env], self.view, self._size)
+
+    def _holds(self, scene: Scene) -> bool:
+        above, last = scene.projections[0], scene.projections[-1]
+        return bool(
+            above.of_view(self.view).holds(scene.extent()).all()
+            and last.of_view(self.view).holds(last.of(scene.states.sheep_positions)).all()
+        )

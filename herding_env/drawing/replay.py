@@ -1,18 +1,21 @@
 """A page that plays episodes side by side and in step. `templates/player.js` runs it."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from herding_env.arrays import Floats, Integers, as_complex, as_pairs
+from herding_env.arrays import Complexes, Floats, Integers, as_pairs
 from herding_env.config import Config
-from herding_env.drawing import recordings, scene, single_sheep
+from herding_env.drawing import field, recordings
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, render_page
-from herding_env.drawing.scene import Projection, Viewport
+from herding_env.drawing.palette import LIGHT
+from herding_env.drawing.scene import MAX_SHEEP, Scene, evenly, sample
+from herding_env.drawing.shapes import Shape, inset_map
+from herding_env.drawing.views import Projection, Viewport
+from herding_env.mdp.task import task_of
 from herding_env.recording.storage import PathLike, write_text
 from herding_env.recording.trajectory import Trajectory
 
@@ -59,21 +62,20 @@ def replay_data(
 
     `labels` gives each run a `name`, a `policy` (its index in the palette) and a `caption`.
     """
-    recordings.check_count(trajectories)
+    scenes = recordings.scenes_of(trajectories)
     labels = labels or [
         {"name": recordings.name_of(run), "policy": index, "caption": ""}
         for index, run in enumerate(trajectories)
     ]
-    views = recordings.views_of(trajectories)
     peaks: dict[str, float] = {}
     for run in trajectories:
         for name, values in recordings.curves_of(run).items():
             peaks[name] = max(peaks.get(name, 0), abs(values).max())
     runs = [
-        label | _run_data(run, view, positions // len(trajectories), peaks)
-        for label, run, view in zip(labels, trajectories, views, strict=True)
+        label | _run_data(run, scene, view, label["policy"], positions // len(scenes), peaks)
+        for label, run, (scene, view) in zip(labels, trajectories, scenes, strict=True)
     ]
-    outlines = scene.SHEEP_OUTLINE, scene.DOG_OUTLINE, scene.RESTING_OUTLINE
+    outlines = field.SHEEP_OUTLINE, field.DOG_OUTLINE, field.RESTING_OUTLINE
     steps = max(len(run.states.time) for run in trajectories)
     return {
         "runs": runs,
@@ -85,90 +87,94 @@ def replay_data(
 
 
 def _run_data(
-    run: Trajectory, view: Viewport, positions: int, peaks: dict[str, float]
+    run: Trajectory,
+    scene: Scene,
+    view: Viewport,
+    policy: int,
+    positions: int,
+    peaks: dict[str, float],
 ) -> dict[str, Any]:
-    config, first_target, recorded = run.config, run.states.target[0], len(run.states.time)
-    projections = scene.projections(config)
-    positions //= len(projections)
-    most_sheep = min(max(positions // _MIN_FRAMES, _MIN_SHEEP), scene.MAX_SHEEP)
-    sheep = scene.sample(config.flock.size, most_sheep)
-    frames = scene.evenly(recorded, min(max(positions // len(sheep), _MIN_FRAMES), MAX_FRAMES))
-    thinned = [
-        f"{len(kept):,} of {count:,} {things}"
-        for kept, count, things in [
-            (frames, recorded, "frames"),
-            (sheep, config.flock.size, "animals"),
-        ]
-        if len(kept) < count
-    ]
-    follow_width = recordings.follow_width(run, view)
-    shapes = {
-        "scenery": scene.scenery(config, first_target),
-        "insetMap": scene.inset_map(config, first_target, view),
-        "target": scene.target_shapes(config),
+    config, times = run.config, run.states.time
+    positions //= len(scene.projections)
+    sheep = sample(config.flock.size, min(max(positions // _MIN_FRAMES, _MIN_SHEEP), MAX_SHEEP))
+    frames = evenly(len(times), min(max(positions // len(sheep), _MIN_FRAMES), MAX_FRAMES))
+    counts = [(len(frames), len(times), "frames"), (len(sheep), config.flock.size, "animals")]
+    thinned = [f"{kept:,} of {count:,} {things}" for kept, count, things in counts if kept < count]
+    follow_width, interval = scene.follow_width(view), np.ptp(times) / len(frames) or 1.0
+    arrows = scene.arrows(recordings.next_actions(run)[frames])
+    tracks = {
+        "time": pack(times[frames], 10.0 ** math.floor(math.log10(interval) - 3)),
+        "penned": pack(scene.measures["is_penned"][frames] & (config.dogs.count > 0), 1),
     }
-    step = follow_width / _STEPS_ACROSS
-    tracks, side = _tracks(run, frames, sheep, step, projections[0]), None
-    if scene.SIDE in projections:
-        seen = _tracks(run, frames, sheep, step, scene.SIDE)
-        tracks |= {f"side.{name}": track for name, track in seen.items()}
-        bands = {kind: scene.SIDE.of_shapes(own, config) for kind, own in shapes.items()}
-        side = {"share": scene.SIDE.share, "level": view.level, "shapes": _as_dicts(bands)}
+    for index, marked in enumerate(scene.marked):
+        tracks[f"marked{index}"] = pack(marked.flags[frames][:, sheep], 1)
+    if scene.ties is not None:
+        tracks["ties"] = pack(scene.ties[frames][:, sheep], 1)
     return {
-        "side": side,
         "thinned": " and ".join(thinned),
-        "view": {"x": view.centre.real, "y": view.centre.imag, "width": view.width},
         "followWidth": follow_width,
         "torus": config.terrain.torus,
-        "dogs": config.dogs.count,
-        "dogColours": single_sheep.DOG_COLOURS * single_sheep.shows_fetching(config),
-        "oddSheep": int(single_sheep.is_odd(config, sheep).sum()),
-        "oddLabel": single_sheep.odd_label(config),
-        "goal": scene.goal_word(config),
-        "sheepRadius": min(recordings.sheep_radius_of(run), view.width),
-        "shapes": _as_dicts(shapes),
+        "dogColours": scene.dog_colours(policy % len(LIGHT.policies)),
+        "marked": [{"colour": colour, "label": label} for _, colour, label in scene.marked],
+        "tiesLabel": scene.ties_label,
+        "goal": task_of(config).goal_word,
+        "sheepRadius": min(scene.sheep_radius, view.width),
         "tracks": tracks,
+        "panes": [
+            _pane(scene, projection, view, frames, sheep, arrows, follow_width / _STEPS_ACROSS)
+            for projection in scene.projections
+        ],
         "curves": {
-            name: _curve(own[frames], peaks[name])
-            for name, own in recordings.curves_of(run).items()
+            name: _curve(values[frames], peaks[name])
+            for name, values in recordings.curves_of(run).items()
         },
     }
 
 
-def _as_dicts(shapes: dict[str, list[scene.Shape]]) -> dict[str, Any]:
-    return {kind: [*map(dataclasses.asdict, own)] for kind, own in shapes.items()}
-
-
-def _tracks(
-    run: Trajectory, frames: Integers, sheep: Integers, step: float, projection: Projection
+def _pane(
+    scene: Scene,
+    projection: Projection,
+    whole: Viewport,
+    frames: Integers,
+    sheep: Integers,
+    arrows: Floats,
+    step: float,
 ) -> dict[str, Any]:
-    states, torus = projection.of_state(run.states), run.config.terrain.torus
-    arrows = scene.action_arrows(run.config, recordings.actions_at(run, frames))
+    """One projection of these `frames` and `sheep`, with positions rounded to `step`."""
+    states, torus, view = scene.states, scene.config.terrain.torus, projection.of_view(whole)
 
     def places(points: Floats) -> dict[str, Any]:
         """Paths go on past a torus's edge, so that the page can interpolate and then wrap."""
-        return pack((np.unwrap(points, period=torus, axis=0) if torus else points)[frames], step)
+        paths = np.unwrap(points, period=torus, axis=0) if torus else points
+        return pack(as_pairs(projection.of(paths[frames])), step)
 
-    def headings(velocities: Floats) -> dict[str, Any]:
-        return pack(np.unwrap(np.angle(as_complex(velocities)), axis=0), 2 * np.pi / _HEADINGS)
+    def headings(motions: Complexes) -> dict[str, Any]:
+        return pack(np.unwrap(np.angle(motions), axis=0), 2 * np.pi / _HEADINGS)
 
-    velocities = states.sheep_velocities[frames][:, sheep]
-    interval = np.ptp(states.time) / len(frames) or 1.0
-    fetching = {}
-    if single_sheep.shows_fetching(run.config):
-        fetching["fetchers"] = pack(single_sheep.fetchers(run.config, states[frames], sheep), 1)
-        velocities = 0 * velocities  # The headings of sheep that diffuse would only flicker.
-    return fetching | {
-        "time": pack(states.time[frames], 10.0 ** math.floor(math.log10(interval) - 3)),
-        "sheep": places(states.sheep_positions[:, sheep]),
-        "sheepHeadings": headings(velocities),
-        "moving": pack(velocities.any(axis=-1), 1),
-        "dogs": places(states.dog_positions),
-        "dogHeadings": headings(states.dog_velocities[frames]),
-        "arrows": pack(projection.of(arrows), 0.01),
-        "centre": places(projection.of(recordings.centres_of(run))),
-        "target": places(states.target),
-        "penned": pack(run.info["is_penned"][frames] & (run.config.dogs.count > 0), 1),
+    def described(shape: Shape) -> dict[str, Any]:
+        """Its track has the radius and then the points, in one frame if it never moves."""
+        points = as_pairs(np.atleast_2d(shape.points))
+        rows = np.column_stack([np.atleast_1d(shape.radius), points.reshape(len(points), -1)])
+        track = pack(rows[frames] if np.ptp(rows, axis=0).any() else rows[:1], step)
+        look = {key: getattr(shape, key) for key in ("fill", "stroke", "weight", "dashed", "label")}
+        return look | {"track": track, "is_disc": shape.is_disc}
+
+    motions = projection.of(states.sheep_velocities[frames][:, sheep]) * (scene.ties is None)
+    return {
+        "share": projection.share,
+        "label": projection.label,
+        "view": {"x": view.centre.real, "y": view.centre.imag, "width": view.width},
+        "shapes": [described(shape) for shape in scene.shapes(projection)],
+        "insetMap": [described(shape) for shape in inset_map(scene.config.terrain, view)],
+        "tracks": {
+            "sheep": places(states.sheep_positions[:, sheep]),
+            "sheepHeadings": headings(motions),
+            "moving": pack(motions != 0, 1),
+            "dogs": places(states.dog_positions),
+            "dogHeadings": headings(projection.of(states.dog_velocities[frames])),
+            "arrows": pack(as_pairs(projection.of(arrows)), 0.01),
+            "centre": places(scene.centres),
+        },
     }
 
 

@@ -4,6 +4,7 @@ import functools
 from typing import ClassVar
 
 import numpy as np
+from matplotlib.colors import to_hex
 from PIL import ImageColor
 
 from herding_agents import simulate
@@ -85,6 +86,18 @@ def pixels_of(picture, colour, tolerance=6):
     """(count, 2): the x and y, from the top left, of the pixels that have this colour."""
     difference = np.asarray(picture)[..., :3].astype(int) - ImageColor.getrgb(colour)
     return np.argwhere(abs(difference).max(axis=-1) <= tolerance)[:, ::-1] + 0.5
+
+
+def lines_of(axes, **colours):
+    """The points of each line of a map that has this `face` or `edge` colour."""
+    ((part, colour),) = colours.items()
+    return [
+        line
+        for patch in axes.patches
+        if (rgba := getattr(patch, f"get_{part}color")())[3] and to_hex(rgba) == colour
+        for path in [patch.get_path()]
+        for line in np.split(path.vertices, np.flatnonzero(path.codes == path.MOVETO)[1:])
+    ]
 
 
 def orange_columns(picture):

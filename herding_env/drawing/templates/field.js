@@ -1,23 +1,12 @@
 const RECENT_FRAMES = 45;
 
-/** The parts of a canvas from top to bottom, each as a planar run. In the air there are two. */
-function panesOf(run) {
-  if (!run.side) return [{ ...run, share: 1 }];
-  const { share, level, shapes } = run.side;
-  const seen = Object.entries(run.tracks).filter(([name]) => name.startsWith("side."));
-  const tracks = Object.fromEntries(seen.map(([name, track]) => [name.slice("side.".length), track]));
-  return [
-    { ...run, share: 1 - share, label: "from above" },
-    { ...run, share, label: "from the side", tracks, shapes, view: { ...run.view, y: level } },
-  ];
-}
-
 /** Draws one run on a canvas. Lengths are CSS pixels once they have been through `pixel`. */
 class Field {
   constructor(canvas, run, outlines) {
-    Object.assign(this, { canvas, pen: canvas.getContext("2d"), panes: panesOf(run) });
+    Object.assign(this, { canvas, pen: canvas.getContext("2d"), run });
     [this.sheepOutline, this.dogOutline, this.restingOutline] = outlines;
-    if (run.side) canvas.ariaLabel = "The episode from above and from the side";
+    this.isInTheAir = run.panes.length > 1;
+    if (this.isInTheAir) canvas.ariaLabel = "The episode from above and from the side";
   }
 
   draw(frame, follows) {
@@ -30,8 +19,8 @@ class Field {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = pen.lineCap = "round";
     this.style = getComputedStyle(canvas);
-    for (const pane of this.panes) {
-      [this.run, this.height] = [pane, pane.share * height];
+    for (const pane of this.run.panes) {
+      [this.pane, this.height] = [pane, pane.share * height];
       pen.save();
       pen.beginPath();
       pen.rect(0, 0, this.width, this.height);
@@ -43,36 +32,31 @@ class Field {
   }
 
   drawPane(frame, follows) {
-    const { run } = this;
-    const { tracks, shapes } = run;
-    const isClose = follows && run.followWidth < run.view.width;
+    const { run, pane } = this;
+    const { tracks } = pane;
+    const isClose = follows && run.followWidth < pane.view.width;
     const [x, y] = rowAt(tracks.centre, frame);
-    this.view = isClose ? { x, y, width: run.followWidth } : run.view;
+    this.view = isClose ? { x, y, width: run.followWidth } : pane.view;
     this.scale = this.width / this.view.width;
 
     if (!run.torus) this.drawGrid();
-    this.drawShapes(shapes.scenery);
-    this.drawShapes(shapes.target, [...rowAt(tracks.target, frame)].map((value) => this.wrap(value)));
-    const hasPaths = !run.torus && !tracks.fetchers;
+    this.drawShapes(pane.shapes, run.torus ? Math.round(frame) : frame);
+    const hasPaths = !run.torus && !run.tracks.ties;
     // In the air, old paths would cross the flock in the picture but not in space.
-    const first = run.side ? frame - RECENT_FRAMES : 0;
-    for (let dog = 0; dog < run.dogs; dog++) {
-      if (hasPaths) this.drawTrail(tracks.dogs, dog, first, frame, "own", 1, 0.35);
+    const first = this.isInTheAir ? frame - RECENT_FRAMES : 0;
+    run.dogColours.forEach((colour, dog) => {
+      if (hasPaths) this.drawTrail(tracks.dogs, dog, first, frame, colour, 1, 0.35);
       for (const share of [1, 0.6, 0.3]) {
-        this.drawTrail(tracks.dogs, dog, frame - share * RECENT_FRAMES, frame, this.colourOf(dog), 2, hasPaths || run.torus ? 0.3 : 0.15);
+        this.drawTrail(tracks.dogs, dog, frame - share * RECENT_FRAMES, frame, colour, 2, run.tracks.ties ? 0.15 : 0.3);
       }
-    }
+    });
     if (hasPaths) this.drawTrail(tracks.centre, 0, first, frame, "sheep", 1.5, 0.55);
-    if (!isClose) this.drawShapes(shapes.insetMap);
+    if (!isClose) this.drawShapes(pane.insetMap, 0);
     this.drawSheep(frame);
-    if (tracks.fetchers) this.drawFetching(frame);
+    if (run.tracks.ties) this.drawTies(frame);
     this.drawDogs(frame);
-    if (run === this.panes.at(-1)) this.drawScale();
-    if (run.label) this.drawLabel();
-  }
-
-  colourOf(dog) {
-    return this.run.dogColours ? `policy${dog % this.run.dogColours}` : "own";
+    if (pane === run.panes.at(-1)) this.drawScale();
+    if (pane.label) this.drawLabel();
   }
 
   wrap(value) {
@@ -103,7 +87,7 @@ class Field {
 
   outline(corners, [x, y], heading, size) {
     const [cos, sin] = [size * Math.cos(heading), size * Math.sin(heading)];
-    [...corners, corners[0]].forEach(([along, across], index) => {
+    corners.forEach(([along, across], index) => {
       this.pen[index ? "lineTo" : "moveTo"](x + along * cos - across * sin, y - along * sin - across * cos);
     });
   }
@@ -123,12 +107,12 @@ class Field {
     });
   }
 
-  drawShapes(shapes, [left, up] = [0, 0]) {
+  drawShapes(shapes, frame) {
     for (const shape of shapes) {
-      const points = shape.points.map(([x, y]) => this.pixel(x + left, y + up));
+      const [radius, ...points] = rowAt(shape.track, Math.min(frame, shape.track.frames - 1));
       this.paint(shape, (pen) => {
-        if (shape.radius) pen.arc(...points[0], shape.radius * this.scale, 0, 2 * Math.PI);
-        else for (const point of points) pen.lineTo(...point);
+        if (shape.is_disc) return pen.arc(...this.place(points, 0), radius * this.scale, 0, 2 * Math.PI);
+        for (let at = 0; at < points.length; at += 2) pen.lineTo(...this.pixel(points[at], points[at + 1]));
       });
     }
   }
@@ -150,33 +134,34 @@ class Field {
   }
 
   drawSheep(frame) {
-    const { sheep, sheepHeadings, moving } = this.run.tracks;
+    const { sheep, sheepHeadings, moving } = this.pane.tracks;
     const [places, isMoving] = [rowAt(sheep, frame), rowAt(moving, frame)];
-    const [headings, size, odd] = [rowAt(sheepHeadings, frame), this.sheepSize(), this.run.oddSheep];
-    for (const [fill, from, to] of [["sheep", odd, headings.length], ["odd", 0, odd]]) {
-      this.paint({ fill }, () => {
-        for (let index = from; index < to; index++) {
-          const corners = isMoving[index] ? this.sheepOutline : this.restingOutline;
-          this.outline(corners, this.place(places, index), headings[index], size);
-        }
+    const [headings, size] = [rowAt(sheepHeadings, frame), this.sheepSize()];
+    const body = (index) => {
+      const corners = isMoving[index] ? this.sheepOutline : this.restingOutline;
+      this.outline(corners, this.place(places, index), headings[index], size);
+    };
+    this.paint({ fill: "sheep" }, () => headings.forEach((_, index) => body(index)));
+    this.run.marked.forEach(({ colour }, group) => {
+      rowAt(this.run.tracks[`marked${group}`], Math.round(frame)).forEach((isMarked, index) => {
+        if (!isMarked) return;
+        this.paint({ fill: colour }, () => body(index));
+        this.paint({ stroke: colour, weight: 1.5 }, (pen) => pen.arc(...this.place(places, index), 1.3 * size + 2, 0, 2 * Math.PI));
       });
-    }
-    for (let index = 0; index < odd; index++) {
-      this.paint({ stroke: "odd", weight: 1.5 }, (pen) => pen.arc(...this.place(places, index), 1.3 * size + 2, 0, 2 * Math.PI));
-    }
+    });
   }
 
   sheepSize() {
-    return clamp(this.run.sheepRadius * this.scale, this.run.side ? 1 : 1.8, 8);
+    return clamp(this.run.sheepRadius * this.scale, this.isInTheAir ? 1 : 1.8, 8);
   }
 
-  /** A sheep that is being fetched takes its dog's colour, and is tied to it by a line. */
-  drawFetching(frame) {
-    const { sheep, dogs, fetchers } = this.run.tracks;
+  /** A sheep that is tied to a dog takes its colour. */
+  drawTies(frame) {
+    const { sheep, dogs } = this.pane.tracks;
     const [places, dogPlaces] = [rowAt(sheep, frame), rowAt(dogs, frame)];
-    rowAt(fetchers, Math.round(frame)).forEach((dog, index) => {
+    rowAt(this.run.tracks.ties, Math.round(frame)).forEach((dog, index) => {
       if (dog < 0) return;
-      const [colour, place] = [this.colourOf(dog), this.place(places, index)];
+      const [colour, place] = [this.run.dogColours[dog], this.place(places, index)];
       this.paint({ stroke: colour, weight: 2 }, (pen) => {
         pen.moveTo(...place);
         pen.lineTo(...this.place(dogPlaces, dog));
@@ -187,17 +172,17 @@ class Field {
 
   /** A dog out of view is drawn hollow at the edge. */
   drawDogs(frame) {
-    const { dogs, dogHeadings, arrows } = this.run.tracks;
+    const { dogs, dogHeadings, arrows } = this.pane.tracks;
     const [places, actions] = [rowAt(dogs, frame), rowAt(arrows, Math.floor(frame))];
     const size = clamp(this.width / 70, 6.5, 9.5);
     rowAt(dogHeadings, frame).forEach((heading, dog) => {
       const [x, y] = this.place(places, dog);
       const shown = [clamp(x, size, this.width - size), clamp(y, size, this.height - size)];
       const body = () => this.outline(this.dogOutline, shown, heading, size);
-      if (Math.hypot(shown[0] - x, shown[1] - y) > size) return this.paint({ stroke: this.colourOf(dog), weight: 1.5 }, body);
+      if (Math.hypot(shown[0] - x, shown[1] - y) > size) return this.paint({ stroke: this.run.dogColours[dog], weight: 1.5 }, body);
       const [right, up] = actions.subarray(2 * dog);
-      if ((right || up) && !this.run.dogColours) this.drawArrow(shown, Math.atan2(up, right), size * (1.6 + 4 * Math.hypot(right, up)));
-      this.paint({ fill: this.colourOf(dog), stroke: "ground" }, body);
+      if (right || up) this.drawArrow(shown, Math.atan2(up, right), size * (1.6 + 4 * Math.hypot(right, up)));
+      this.paint({ fill: this.run.dogColours[dog], stroke: "ground" }, body);
     });
   }
 
@@ -207,10 +192,10 @@ class Field {
   }
 
   drawLabel() {
-    const isBelow = this.run !== this.panes[0];
+    const isBelow = this.pane !== this.run.panes[0];
     this.paint({ fill: "muted" }, (pen) => pen.rect(0, 0, this.width, +isBelow));
     Object.assign(this.pen, { font: `11px ${this.style.fontFamily}`, textAlign: "right" });
-    this.pen.fillText(this.run.label, this.width - 12, 18);
+    this.pen.fillText(this.pane.label, this.width - 12, 18);
   }
 
   drawScale() {

@@ -7,7 +7,7 @@ const SWIPE_PIXELS = 10;
 class Player {
   constructor(host, data) {
     Object.assign(this, { host, data, request: 0 });
-    this.controls = Object.fromEntries([...host.querySelectorAll("[name]")].map((own) => [own.name, own]));
+    this.controls = Object.fromEntries([...host.querySelectorAll("[name]")].map((control) => [control.name, control]));
     this.panels = [...host.querySelectorAll(".panel")];
     this.fields = data.runs.map((run, at) => new Field(this.panels[at].querySelector("canvas"), run, data.outlines));
     // The run that ends last is the clock. A position is a frame of it, or lies between two.
@@ -16,7 +16,7 @@ class Player {
     this.position = host.matches("[data-main]") ? 0 : this.last;
     this.charts = [...host.querySelectorAll("[data-curve]")].map((place) => this.makeChart(place));
     this.listen();
-    this.follow(data.runs.every((run) => !run.dogs && (!!run.side || run.view.width > FOLLOW_FROM * run.followWidth)));
+    this.follow(data.runs.every((run) => !run.dogColours.length && (run.panes.length > 1 || run.panes[0].view.width > FOLLOW_FROM * run.followWidth)));
     host.removeAttribute("aria-busy");
     if (host.matches("[data-main]") && !matchMedia("(prefers-reduced-motion)").matches) this.play();
   }
@@ -55,7 +55,7 @@ class Player {
     play.onclick = () => this.toggle();
     scrub.oninput = () => this.seek(scrub.valueAsNumber);
     follow.onclick = () => this.follow(!this.follows);
-    follow.hidden = this.data.runs.every((run) => run.followWidth >= run.view.width);
+    follow.hidden = this.data.runs.every((run) => run.followWidth >= run.panes[0].view.width);
     for (const { canvas } of this.fields) canvas.onclick = () => this.toggle();
     document.addEventListener("themechange", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.host);
@@ -154,14 +154,10 @@ document.addEventListener("keydown", (event) => {
   // Whoever moves by Tab needs Space to press a button. After a click, it is the player's.
   const isTaken = cameByTab && event.key === " " && event.target.matches("button, select, summary");
   if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
-  const inView = players.filter((own) => own.heightInView > 0).sort((a, b) => b.heightInView - a.heightInView);
-  (inView.find((own) => own.host.matches(":focus-within")) ?? inView[0])?.press(event);
+  const inView = players.filter((player) => player.heightInView > 0).sort((a, b) => b.heightInView - a.heightInView);
+  (inView.find((player) => player.host.matches(":focus-within")) ?? inView[0])?.press(event);
 });
 
 document.querySelectorAll(".player").forEach(async (host) => {
-  const data = embeddedData(host);
-  for (const run of data.runs) {
-    [run.tracks, run.curves] = await Promise.all([unpackAll(run.tracks), unpackAll(run.curves)]);
-  }
-  players.push(new Player(host, data));
+  players.push(new Player(host, await unpackAll(embeddedData(host))));
 });

@@ -16,9 +16,12 @@ async function unpack({ frames, step, text, ...rest }) {
   return { values, frames, columns, ...rest };
 }
 
-async function unpackAll(packed) {
-  const entries = Object.entries(packed).map(async ([name, own]) => [name, await unpack(own)]);
-  return Object.fromEntries(await Promise.all(entries));
+/** Replaces each packed track in `data`, at any depth. */
+async function unpackAll(data) {
+  if (typeof data !== "object" || !data) return data;
+  if (typeof data.text === "string" && "frames" in data) return unpack(data);
+  await Promise.all(Object.keys(data).map(async (key) => (data[key] = await unpackAll(data[key]))));
+  return data;
 }
 
 /** A track's row at `frame`, which may lie between two. */

@@ -13,7 +13,7 @@ from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.poster import poster
 from herding_env.drawing.replay import save_replay
 from pages import chromium, visit
-from pictures import pixels_of
+from pictures import lines_of, pixels_of
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def assert_shows_both_views(picture, title_rows=0):
     pixels = np.array(picture.convert("RGB"))
     line = round(0.7 * len(pixels))
     for rows, upward in [(pixels[title_rows : line - 2], 1), (pixels[line + 2 : -30], 2)]:
-        columns, counts = np.unique(pixels_of(rows, LIGHT.pen)[:, 0], return_counts=True)
+        columns, counts = np.unique(pixels_of(rows, LIGHT.danger_zone)[:, 0], return_counts=True)
         scale = np.ptp(columns[counts > 25]) / 160
         falcon, flock = (
             np.median(pixels_of(rows, colour, 10), axis=0)
@@ -81,8 +81,7 @@ def test_a_replay(run, tmp_path):
 def test_a_poster_also_has_a_close_up(run):
     maps, state = poster([run]).axes[:4], run.states[-1]
     for axes, upward in zip(maps, [1, 2, 1, 2], strict=True):
-        shapes = [own.get_paths() for own in axes.collections if len(own.get_paths()) == 100]
-        drawn = [path.vertices[:-1].mean(axis=0) for path in shapes[-1]]
+        drawn = [body[:-1].mean(axis=0) for body in lines_of(axes, face=LIGHT.sheep)[-100:]]
         np.testing.assert_allclose(drawn, state.sheep_positions[:, [0, upward]], atol=1e-9)
         assert all(axes.viewLim.contains(*place) for place in drawn)
     assert maps[2].viewLim.width < maps[0].viewLim.width / 4

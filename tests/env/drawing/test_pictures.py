@@ -13,20 +13,21 @@ from PIL import Image, ImageSequence
 
 from herding_agents.cli import main
 from herding_env import Trajectory, scenario_names
+from herding_env.drawing import animation
 from herding_env.drawing.animation import save_gif
 from herding_env.drawing.figures import save_figure
-from herding_env.drawing.frames import Painter, readout
 from herding_env.drawing.gif import write_gif
 from herding_env.drawing.palette import DARK, LIGHT
 from herding_env.drawing.poster import poster
 from herding_env.drawing.replay import save_replay
-from herding_env.drawing.scene import view_of
+from herding_env.drawing.scene import Scene, view_of
 from pages import embedded_data
 from pictures import (
     AWKWARD_NAME,
     Westward,
     across_the_edge,
     episode,
+    lines_of,
     orange_columns,
     pixels_of,
     shrunk,
@@ -167,7 +168,10 @@ def test_every_scenario_can_be_drawn(tmp_path, scenario):
     save_gif([run], tmp_path / "run.gif", seconds=0.1, follow=True)
     assert len(pixels_of(frames_of(tmp_path / "run.gif")[-1], LIGHT.sheep, 60)) >= 10
     save_replay([run], tmp_path / "run.html")
-    assert embedded_data(tmp_path / "run.html")[0]["runs"][0]["dogs"] == run.config.dogs.count
+    assert (
+        len(embedded_data(tmp_path / "run.html")[0]["runs"][0]["dogColours"])
+        == run.config.dogs.count
+    )
     field = poster([run]).axes[0]
     sheep = run.states.sheep_positions[..., :2].reshape(-1, 2)
     assert all(field.viewLim.contains(*place) for place in sheep)
@@ -206,14 +210,12 @@ def test_a_field_in_metres_looks_as_the_same_field_in_model_units(tmp_path, scen
     first, second = (np.array(frames_of(path)) for path in sorted(tmp_path.iterdir()))
     above_the_text = np.s_[:, :-40]
     assert (first != second)[above_the_text].any(axis=-1).mean() < 1e-3
-    assert readout(small.config, 0, small.measures[0]).endswith(
-        f"distance {run.measures['distance'][0] / 10:.2f}"
-    )
+    assert Scene(small.frames).readout(0).endswith(f"distance {run.info['distance'][0] / 10:.2f}")
 
 
 def test_a_lone_animal_at_rest_gets_a_view_in_the_scenarios_scale():
     run = staged("random", [[(3, 4)]], np.zeros((1, 0, 2)), scale={"length": 5})
-    assert view_of(run.config, [run.states])[:3] == (3 + 4j, 0.5, 0.5)
+    assert view_of([Scene(run.frames)])[:3] == (3 + 4j, 0.5, 0.5)
 
 
 def test_a_gif_has_a_panel_and_a_colour_for_each_policy(tmp_path):
@@ -246,7 +248,7 @@ def test_a_gif_shows_exactly_the_frames_that_it_was_given(tmp_path):
 
 
 def test_a_gif_is_written_as_it_is_drawn_and_keeps_no_frames(tmp_path, monkeypatch):
-    living, counts, sizes, draw = [], [], [], Painter.frame
+    living, counts, sizes, draw = [], [], [], animation.draw_frame
 
     def watch(*arguments, **options):
         counts.append(sum(picture() is not None for picture in living))
@@ -257,7 +259,7 @@ def test_a_gif_is_written_as_it_is_drawn_and_keeps_no_frames(tmp_path, monkeypat
         living.append(weakref.ref(picture := original(*arguments, **options)))
         return picture
 
-    monkeypatch.setattr(Painter, "frame", watch)
+    monkeypatch.setattr(animation, "draw_frame", watch)
     monkeypatch.setattr(Image.Image, "quantize", quantize)
     save_gif([episode()], tmp_path / "a.gif", width=160, seconds=2)
     assert len(living) == 40
@@ -270,5 +272,5 @@ def test_no_trail_streaks_across_a_torus(tmp_path):
     save_gif([run], tmp_path / "torus.gif", seconds=0.1)
     left, middle, right = np.array_split(orange_columns(frames_of(tmp_path / "torus.gif")[-1]), 3)
     assert (left.any(), middle.any(), right.any()) == (True, False, True)
-    stretches = poster([run]).axes[0].collections[0].get_segments()
+    stretches = lines_of(poster([run]).axes[0], edge=LIGHT.policy(0))
     assert [np.ptp(stretch[:, 0]) for stretch in stretches] == [18, 20]

@@ -70,7 +70,7 @@ def picture(page):
 
 def places_of(page, path, colour):
     """In the plane, the pixels of this colour."""
-    view, canvas = embedded_data(path)[0]["runs"][0]["view"], picture(page)
+    view, canvas = embedded_data(path)[0]["runs"][0]["panes"][0]["view"], picture(page)
     offsets = (pixels_of(canvas, colour) - np.divide(canvas.size, 2)) * (1, -1)
     return offsets * view["width"] / canvas.width + (view["x"], view["y"])
 

@@ -34,7 +34,7 @@ def test_an_mp4_shows_what_the_gif_does_and_plays_in_slides(tmp_path):
 
 
 def test_a_failed_encoder_leaves_the_earlier_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("herding_env.drawing.mp4._ENCODING", "-c:v unheard-of")
+    monkeypatch.setattr("herding_env.drawing.mp4._CODEC", "unheard-of")
     (tmp_path / "a.mp4").write_text("earlier")
     with pytest.raises(OSError, match="ffmpeg failed"):
         save_mp4([episode()], tmp_path / "a.mp4", seconds=0.2)
