@@ -56,7 +56,7 @@ def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], style: Tab
     form, escape = {
         "markdown": ("pipe", _markdown),
         "latex": ("latex_raw", _latex),  # Its booktabs form would escape the cells again.
-        "html": ("html", str),
+        "html": ("html", lambda text: text),
     }[choose("style of table", style, get_args(TableStyle))]
     head, *body = ([escape(" ".join(cell.split())) for cell in row] for row in [columns, *rows])
     sides = ["left", *["right"] * (len(head) - 1)]

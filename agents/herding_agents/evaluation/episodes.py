@@ -54,7 +54,7 @@ class EpisodeLoop:
         if not len(seeds):
             raise InputError("there must be at least one seed")
         self.maker = wrapped(maker, wrapper) if wrapper else maker
-        self.config, self.seeds, self.wrapper = maker.config_for(config), list(seeds), wrapper
+        self.config, self.seeds, self.wrapper = self.maker.config_for(config), list(seeds), wrapper
         self._progress, self.lammps_commands = progress or (lambda _: None), lammps_commands
         self.finished = 0
         self.lengths = np.zeros(len(seeds), np.int64)

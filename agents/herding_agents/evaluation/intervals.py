@@ -47,12 +47,11 @@ def estimate(
     table = np.atleast_2d(np.asarray(scores, float))
     bounds = min(bounds[0], table.min()), max(bounds[1], table.max())  # Rounding may pass them.
     differences, _ = _paired(table, bounds, baseline)
-    if statistic == "median":
-        value, (low, high) = np.median(differences), median_interval(table, bounds, baseline)
-    else:
-        statistic = "mean"
-        value, (low, high) = np.mean(differences), mean_interval(table, bounds, baseline)
-    return {"statistic": statistic, "value": float(value), "low": float(low), "high": float(high)}
+    is_median = statistic == "median"
+    value = np.median(differences) if is_median else np.mean(differences)
+    low, high = (median_interval if is_median else mean_interval)(table, bounds, baseline)
+    name = "median" if is_median else "mean"
+    return {"statistic": name, "value": float(value), "low": float(low), "high": float(high)}
 
 
 def mean_interval(
