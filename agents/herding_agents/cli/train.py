@@ -12,9 +12,10 @@ from herding_agents.evaluation.metrics import headline_metrics
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import Experiment, TrainingConfig, load_experiment
 from herding_agents.training.run_folder import RunFolder
-from herding_env import InputError
-from herding_env.config.fields import Section, nest
+from herding_env import InputError, identity
 from herding_env.config.layers import read_layer
+from herding_env.config.schema.fields import Section, nest
+from herding_env.plugins import REGISTRIES
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -41,24 +42,27 @@ class Options(EnvOptions):
 
 def run(options: Options) -> None:
     experiment = _resumed(options) if options.resume else _new(options)
-    from herding_agents.training import trainer  # Torch is slow to load, so mistakes come first.
+    from herding_agents.training import trainer  # It is slow to load, so mistakes come first.
 
     with contextlib.ExitStack() as stack:
         out = options.resume or options.out or stack.enter_context(_free_folder(experiment))
-        folder, training = shlex.quote(str(out)), experiment.training
+        # A bare name could be that of a shipped policy, or look like a flag.
+        folder = shlex.quote(str(out) if len(out.parts) > 1 and str(out)[0] != "-" else f"./{out}")
+        training = experiment.training
         print(f"Training {training.algorithm}. To watch: tensorboard --logdir {folder}", flush=True)
         watch = stack.enter_context(_watcher(experiment))
         if options.resume:
             accept = options.accept_changes
-            result = trainer.resume(out, training.steps, watch, accept_changes=accept)
+            result = trainer.resume(out, training.total_timesteps, watch, accept_changes=accept)
         else:
             result = trainer.train(experiment, out, watch)
-    sources = dict.fromkeys(record["source"] for record in experiment.plugins())
+    records = result.run.plugins(*REGISTRIES, identity.WRAPPER)
+    sources = dict.fromkeys(r["source"] for r in records if r["source"] != "herding")
     imports = "".join(f" --import {shlex.quote(source)}" for source in sources)
     if result.interrupted:
         print(f"Saved at step {result.step:,}. To go on: herding train{imports} --resume {folder}")
     else:
-        config = shlex.quote(str(out / "config.yaml"))
+        config = f"{folder}/config.yaml"
         print(f"The run has reached step {result.step:,}. To compare its best policy:")
         rule = experiment.training.reference_policy(experiment.env) or "idle"
         print(f"  herding benchmark{imports} --config {config} --policies {rule} {folder}")
@@ -68,7 +72,9 @@ def _new(options: Options) -> Experiment:
     if options.accept_changes:
         raise InputError("--accept-changes has no effect without --resume")
     short = {f"training.{key}": getattr(options, key) for key in ("steps", "seed", "init")}
-    flags = nest(options.settings | {key: own for key, own in short.items() if own is not None})
+    flags = nest(
+        options.settings | {key: value for key, value in short.items() if value is not None}
+    )
     return load_experiment(options.scenario, options.config, read_layer(flags, "the command line"))
 
 
@@ -120,5 +126,5 @@ def _watcher(experiment: Experiment) -> Iterator[Callable[[int, dict[str, float]
             scores = [f"{n.replace('_', ' ')} {format_score(n, evaluation[n]):>5}" for n in names]
             print(f"step {step:>9,} {evaluation['seconds']:4.0f} s", *scores, sep="   ", flush=True)
 
-    with progress_bar("Training", experiment.training.steps) as advance:
+    with progress_bar("Training", experiment.training.total_timesteps) as advance:
         yield watch

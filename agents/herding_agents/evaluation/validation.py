@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from herding_agents.evaluation.episodes import Wrapper
-from herding_agents.evaluation.metrics import score
-from herding_agents.evaluation.rollout import Rollout, roll_out
+from herding_agents.evaluation.metrics import metrics_of, objective_of, score
+from herding_agents.evaluation.rollout import CurveRecorder, Rollout
 from herding_agents.evaluation.seeds import validation_seeds
-from herding_agents.evaluation.statistics import sum_up
+from herding_agents.policies.loading import find_policy
 from herding_agents.policies.registry import PolicyLike
+from herding_agents.policies.wrappers import Wrapper
 from herding_env import Config
 
 
@@ -16,20 +16,20 @@ def evaluate(
 ) -> tuple[dict[str, float], Rollout]:
     """The metrics and `cost` over an equal share of starts from each config, and the first rollout.
 
-    The cost is the mean of delivery time plus hold error. A failure adds the whole horizon to it,
-    and among policies that all fail, the one that gets nearest costs least. In a task without
-    those two metrics, the cost is minus the mean return.
+    The cost is the mean of the task's `objective`, negated if higher is better.
     """
-    seeds = validation_seeds(episodes)
-    rollouts = [
-        roll_out(policy, config, seeds[share :: len(configs)], wrapper=wrapper)
-        for share, config in enumerate(configs)
-    ]
-    each = [score(rollout) for rollout in rollouts]
-    shared = [name for name in each[0] if all(name in part for part in each)]
-    scores = {name: np.concatenate([part[name] for part in each]) for name in shared}
-    summary = {name: sum_up(rollouts[0].metrics[name], scores[name]) for name in shared}
-    costs = -scores["return"]
-    if {"delivery_time", "hold_error"} <= scores.keys():
-        costs = scores["delivery_time"] + scores["hold_error"]
-    return {**summary, "cost": float(costs.mean())}, rollouts[0]
+    maker, seeds = find_policy(policy), validation_seeds(episodes)
+    rollouts, scores, costs = [], [], []
+    for share, config in enumerate(configs):
+        objective = objective_of(config)
+        recorder = CurveRecorder(maker, config, seeds[share :: len(configs)], wrapper=wrapper)
+        rollouts.append(recorder.record([objective.name]))
+        scores.append(score(rollouts[-1]))
+        costs.append(scores[-1][objective.name] * (-1 if objective.better == "higher" else 1))
+    summary = {}
+    for name, metric in metrics_of(configs[0]).items():
+        if all(name in part for part in scores):
+            values = np.concatenate([part[name] for part in scores])
+            statistic = np.median if metric.statistic == "median" else np.mean
+            summary[name] = float(statistic(values))
+    return {**summary, "cost": float(np.concatenate(costs).mean())}, rollouts[0]

@@ -1,1 +1,1 @@
-"""Training with Stable-Baselines3. Only this package imports torch."""
+"""Learning algorithms, the loop that runs them, and run folders."""

@@ -1,35 +1,26 @@
-"""What a learning algorithm is, the register of them by name, and the four that are built in.
+"""What a learning algorithm is, the registry of them, and those that are built in.
 
-Torch is slow to load, so it is imported only where a learner is built.
+Torch is slow to load, so it is imported only where a learner needs it.
 """
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
-from herding_agents.policies.airspace_features import AirspaceFeatures
-from herding_agents.policies.features import Features
-from herding_agents.policies.flock_features import FlockFeatures
-from herding_agents.policies.registry import heuristic_for
-from herding_agents.policies.shared_features import SharedFeatures
+from pydantic import Field
+
+from herding_agents.policies.features import Features, features_of
 from herding_agents.training.learner import Learner, Setup
-from herding_agents.training.settings import ALGORITHMS, TrainingConfig
-from herding_env import Config
-from herding_env.tasks.observations import Observer
+from herding_agents.training.learners.evolution import Evolution
+from herding_agents.training.learners.td3 import CompiledTD3, unknown_arguments
+from herding_agents.training.settings import ALGORITHMS as ALGORITHMS
+from herding_agents.training.settings import TrainingConfig, Widths
+from herding_env import Config, ConfigError
+from herding_env.config.schema.fields import Count, Positive
+from herding_env.mdp.task import task_of
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
     from stable_baselines3.common.vec_env import VecEnv
     from torch.nn import Module
-
-__all__ = [
-    "ALGORITHMS",
-    "DDPG",
-    "PPO",
-    "SAC",
-    "TD3",
-    "Algorithm",
-    "ModelAlgorithm",
-    "register_algorithm",
-]
 
 
 class Algorithm(TrainingConfig):
@@ -46,17 +37,11 @@ class Algorithm(TrainingConfig):
 
     def features(self, config: Config, size: int | None = None) -> Features:
         """What the network is given. `size` is that of an observation which a wrapper changed."""
-        if size is None and FlockFeatures.can_read(config):
-            return FlockFeatures.in_frame(config, self.frame)
-        if size is None and self.frame == "dog" and AirspaceFeatures.can_read(config):
-            return AirspaceFeatures.of(config)
-        if size is None and Observer(config).is_per_dog:
-            return SharedFeatures.of(config)
-        return Features.of(config, size)
+        return features_of(config, frame=self.frame, size=size)
 
     def reference_policy(self, config: Config) -> str | None:
         """The name of the policy whose scores are drawn beside the learner's."""
-        return heuristic_for(config)
+        return task_of(config).baseline_in(config)
 
     def unused_keys(self) -> dict[str, str]:
         """The dotted keys that this algorithm does not use, each with why."""
@@ -76,10 +61,10 @@ class ModelAlgorithm(Algorithm):
 
     def arguments(self, env: "VecEnv", seed: int | None) -> dict[str, Any]:
         """These settings as the keywords of a Stable-Baselines3 model."""
-        network: dict[str, Any] = {"net_arch": list(self.network)}
+        network: dict[str, Any] = {"net_arch": list(self.net_arch)}
         if "optimizer_class" not in self.policy_kwargs():
             network["optimizer_kwargs"] = {"fused": True}
-        arguments = {"gamma": self.discount, "batch_size": self.batch_size}
+        arguments = {"gamma": self.gamma, "batch_size": self.batch_size}
         if self.on_policy:
             network |= {"log_std_init": -0.7, "share_features_extractor": False}
             rollout = self.rollout_steps * env.num_envs
@@ -90,9 +75,9 @@ class ModelAlgorithm(Algorithm):
         else:
             arguments |= {
                 "buffer_size": self.buffer_size,
-                "learning_starts": self.warm_up,
+                "learning_starts": self.learning_starts,
                 "n_steps": self.return_steps,
-                "tau": self.target_rate,
+                "tau": self.tau,
             }
         return arguments | {
             "policy": "MlpPolicy",
@@ -105,16 +90,14 @@ class ModelAlgorithm(Algorithm):
 
     def actor(self, model: "BaseAlgorithm") -> "Module":
         """The part of `model` that is saved: from features to actions, without exploration."""
-        from herding_agents.training.sb3.actors import deterministic_actor
+        from herding_agents.training.learners.sb3_networks import deterministic_actor
 
         return deterministic_actor(model)
 
     def learner(self, setup: Setup) -> Learner:
-        from herding_agents.training.sb3.learner import ModelLearner
-        from herding_agents.training.training_env import TrainingEnv
+        from herding_agents.training.learners.sb3 import model_learner
 
-        env = TrainingEnv(self, setup, self.features)
-        return ModelLearner(self, setup, env, self.model, self.actor)
+        return model_learner(self, setup, self.model, self.actor)
 
     def unused_keys(self) -> dict[str, str]:
         keys = ["exploration", "compiled_update"]
@@ -122,14 +105,18 @@ class ModelAlgorithm(Algorithm):
             keys += ["buffer_size", "return_steps", "target_rate"] + ["warm_up"] * (not self.init)
         else:
             keys += ["rollout_steps"]
-        return {f"training.{key}": f"training.algorithm is {self.algorithm}" for key in keys}
+        return _unused(self, keys)
 
     def blank_actor(self, inputs: int, outputs: int) -> "Module":
         """An untrained `actor` of this size, for a saved policy's weights to be loaded into."""
-        from herding_agents.training.sb3.actors import idle_env
+        from herding_agents.training.learners.sb3_networks import idle_env
 
-        small = self.model_copy(update={"buffer_size": self.envs})
-        return self.actor(small.model(idle_env(self.envs, inputs, outputs), None))
+        small = self.model_copy(update={"buffer_size": self.n_envs})
+        return self.actor(small.model(idle_env(self.n_envs, inputs, outputs), None))
+
+
+def _unused(algorithm: Algorithm, keys: list[str]) -> dict[str, str]:
+    return {f"training.{key}": f"training.algorithm is {algorithm.algorithm}" for key in keys}
 
 
 AlgorithmType = TypeVar("AlgorithmType", bound=Algorithm)
@@ -152,15 +139,33 @@ class TD3(ModelAlgorithm):
     algorithm: str = "td3"
 
     def model(self, env: "VecEnv", seed: int | None) -> "BaseAlgorithm":
-        from herding_agents.training.sb3.td3 import BatchTD3, CompiledTD3
+        import stable_baselines3
 
-        is_plain = not self.policy_kwargs()
-        compiled = is_plain if self.compiled_update is None else self.compiled_update
-        kind = CompiledTD3 if compiled else BatchTD3
-        return kind(**self.arguments(env, seed), exploration=self.exploration)
+        from herding_agents.training.learners.sb3 import NoiseOfEachEnv
+
+        noise = NoiseOfEachEnv(self.noise_scales(env.num_envs), env.action_space.shape or ())
+        arguments: dict[str, Any] = {"action_noise": noise, **self.arguments(env, seed)}
+        return stable_baselines3.TD3(**arguments)
+
+    def learner(self, setup: Setup) -> Learner:
+        if self.compiled_update is False or (self.policy_kwargs() and not self.compiled_update):
+            return super().learner(setup)
+        # These envs have a `VecEnv`'s sizes and spaces, and need no torch.
+        arguments = self.arguments(cast("VecEnv", setup.envs), self.seed)
+        unknown = unknown_arguments(arguments) + [
+            f"another `{method}`"
+            for method in ("model", "actor")
+            if getattr(type(self), method) is not getattr(TD3, method)
+        ]
+        if unknown and self.compiled_update:
+            raise ConfigError(
+                "the compiled update knows only linear layers, ReLU and plain Adam, and not "
+                f"{unknown[0]}; set training.compiled_update to false"
+            )
+        return super().learner(setup) if unknown else CompiledTD3(self, setup, arguments)
 
     def unused_keys(self) -> dict[str, str]:
-        return {"training.rollout_steps": f"training.algorithm is {self.algorithm}"}
+        return _unused(self, ["rollout_steps"])
 
 
 @register_algorithm
@@ -195,3 +200,39 @@ class PPO(ModelAlgorithm):
         import stable_baselines3
 
         return stable_baselines3.PPO(**self.arguments(env, seed), n_epochs=4)
+
+
+@register_algorithm
+class EvolutionStrategy(Algorithm):
+    """With the observation `local`, it trains one network that every dog runs on its own view."""
+
+    on_policy = plays_generations = True
+
+    algorithm: str = "es"
+    total_timesteps: Count = 20_000_000
+    """Or total_timesteps. Env steps in all, summed over the envs."""
+    n_envs: Annotated[Count, Field(le=4096)] = 256
+    """Or n_envs. The episodes of one generation, which come in pairs for each variant."""
+    net_arch: Widths = (16,)
+    """Or net_arch. The widths of the hidden layers."""
+    learning_rate: Positive = 0.05
+    """Adam's step at the start. It falls linearly to a twentieth."""
+    exploration: Positive = 0.07
+    """The standard deviation of the random shift of each weight."""
+    evaluation_interval: Count = 5_000_000
+    """Env steps between evaluations, each of which saves a checkpoint. The first few are closer."""
+
+    def learner(self, setup: Setup) -> Learner:
+        if self.n_envs % (2 * len(self.variants)):
+            raise ConfigError(
+                f"training.envs must be a multiple of {2 * len(self.variants)}, "
+                "since each of training.variants gets whole pairs of them"
+            )
+        return Evolution(self, setup)
+
+    def features(self, config: Config, size: int | None = None) -> Features:
+        return features_of(config, frame=self.frame, size=size, chooses=True)
+
+    def unused_keys(self) -> dict[str, str]:
+        keys = "leash critic_observation discount batch_size buffer_size warm_up return_steps"
+        return _unused(self, [*keys.split(), "target_rate", "compiled_update", "rollout_steps"])

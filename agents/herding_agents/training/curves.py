@@ -1,83 +1,95 @@
 """A run's TensorBoard events."""
 
+import io
+import os
+import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
-from torch.utils.tensorboard.summary import hparams
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.custom_scalar import layout_pb2, metadata
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.summary.writer.record_writer import RecordWriter
+from tensorboard.util.tensor_util import make_tensor_proto
 
-from herding_agents.training.config import Experiment
+from herding_agents.training.experiment import Experiment
 from herding_env import Trajectory
 from herding_env.config.layers import flatten
 from herding_env.drawing.poster import poster
 
 # Stable-Baselines3's tags, so that these curves overlay those of its own runs.
-_SB3_TAGS = {"return": "mean_reward", "success": "success_rate"}
+_SB3_TAGS = {"return": "eval/mean_reward", "success": "eval/success_rate"}
 _ENV_KEYS = ("scenario", "task.kind", "task.observation", "flock.model", "flock.size", "dogs.count")
 
 
 class Curves:
-    """The scores of the heuristic, `reference`, are further tags of the run, not another run.
+    """Writes each event at once, since errors in the thread of TensorBoard's writer get lost.
 
-    The Custom Scalars tab draws them beside the policy's.
+    The scores of the heuristic, `reference`, are further tags of the run, not another run. The
+    Custom Scalars tab draws them beside the policy's.
     """
 
     def __init__(
         self, folder: Path, experiment: Experiment, first_step: int, reference: Mapping[str, float]
     ) -> None:
-        self._experiment, self._reference, self._is_described = (
-            experiment,
-            _tagged(reference),
-            False,
-        )
+        self._reference = reference
+        self._path = folder / "policy" / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._write(file_version="brain.Event:2")
         # A killed run may have logged past its last checkpoint. TensorBoard drops those points.
-        purge_step = first_step + 1 if first_step else 0
-        self._writer = SummaryWriter(
-            str(folder / "policy"), purge_step=purge_step, flush_secs=5, max_queue=1000
-        )
+        self._write(step=first_step and first_step + 1, session_log={"status": SessionLog.START})
+        # With no list of columns, TensorBoard shows those of all runs, and not just of the first.
+        self._write(summary=hparams_pb(_hyperparameters(experiment), trial_id=""))
+        self._write(summary=_charts(list(reference)))
 
     def add(self, step: int, values: Mapping[str, float]) -> None:
-        for tag, value in values.items():
-            self._writer.add_scalar(tag, value, step)
+        scalars = [{"tag": tag, "simple_value": float(value)} for tag, value in values.items()]
+        self._write(step=step, summary={"value": scalars})
 
     def add_evaluation(self, step: int, scores: Mapping[str, float], path: Trajectory) -> None:
-        scores, reference = _tagged(scores), self._reference
-        if not self._is_described:
-            self._describe(list(scores))
-        self.add(step, {f"eval/{name}": value for name, value in scores.items()})
-        self.add(step, {f"heuristic/{name}": value for name, value in reference.items()})
-        if reference:
-            self.add(step, {"eval/lead_over_heuristic": reference["cost"] - scores["cost"]})
-        figure = poster([path])
-        figure.set_dpi(80)
-        self._writer.add_figure("eval/path", figure, step, close=False)
-        self._writer.flush()
+        self.add(step, {tag: scores[name] for name, tag in _SB3_TAGS.items() if name in scores})
+        for group, values in ("eval", scores), ("heuristic", self._reference):
+            self.add(step, {f"{group}/{name}": value for name, value in values.items()})
+        if self._reference:
+            self.add(step, {"eval/lead_over_heuristic": self._reference["cost"] - scores["cost"]})
+        poster([path]).savefig(png := io.BytesIO(), format="png", dpi=80)
+        image = {"tag": "eval/path", "image": {"encoded_image_string": png.getvalue()}}
+        self._write(step=step, summary={"value": [image]})
 
-    def close(self) -> None:
-        self._writer.close()
-
-    def _describe(self, names: list[str]) -> None:
-        """Fills the tabs HParams and Custom Scalars."""
-        settings, training = flatten(self._experiment.as_dict()), self._experiment.training
-        theirs = {ours: name for name, ours in training.sb3_names().items()}
-        shown = {key: settings[key] for key in settings if key in _ENV_KEYS or "reward." in key}
-        for key, value in training.model_dump(mode="json").items():
-            if f"training.{key}" not in training.unused_keys():
-                shown[theirs.get(key, key)] = value
-        shown = {
-            key: own if isinstance(own, int | float) else str(own) for key, own in shown.items()
-        }
-        metrics = {f"eval/{name}": 0.0 for name in names if name not in _SB3_TAGS}
-        for summary in hparams(shown, metrics):
-            self._writer._get_file_writer().add_summary(summary)
-        charts = {
-            name: ["Multiline", [f"eval/{name}$", f"heuristic/{name}$"]]
-            for name in self._reference
-            if name not in _SB3_TAGS
-        }
-        self._writer.add_custom_scalars({"The policy and the heuristic": charts})
-        self._is_described = True
+    def _write(self, **fields: Any) -> None:
+        try:
+            with self._path.open("ab") as file:
+                RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from None
 
 
-def _tagged(scores: Mapping[str, float]) -> dict[str, float]:
-    return {tag: scores[name] for name, tag in _SB3_TAGS.items() if name in scores} | dict(scores)
+def _hyperparameters(experiment: Experiment) -> dict[str, float | str]:
+    training, unused = experiment.training, experiment.training.unused_keys()
+    settings = flatten(experiment.as_dict())
+    shown = {key: settings[key] for key in settings if key in _ENV_KEYS or "reward." in key}
+    names = {key: name for name, key in training.sb3_names().items()}
+    for key, value in training.as_dict().items():
+        if f"training.{key}" not in unused:
+            shown[names.get(key, key)] = value
+    return {
+        key: value if isinstance(value, int | float) else str(value) for key, value in shown.items()
+    }
+
+
+def _charts(names: list[str]) -> Summary:
+    charts = [
+        {"title": name, "multiline": {"tag": [f"eval/{name}$", f"heuristic/{name}$"]}}
+        for name in names
+    ]
+    layout = layout_pb2.Layout(
+        category=[{"title": "The policy and the heuristic", "chart": charts}]
+    )
+    value = Summary.Value(
+        tag=metadata.CONFIG_SUMMARY_TAG,
+        metadata=metadata.create_summary_metadata(),
+        tensor=make_tensor_proto(layout.SerializeToString()),
+    )
+    return Summary(value=[value])

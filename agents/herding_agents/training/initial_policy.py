@@ -1,31 +1,42 @@
 """Starting a run from the weights of a shipped or saved network."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from herding_agents.policies.base import PolicyError
-from herding_agents.policies.features import Features
-from herding_agents.policies.learned import SHIPPED, Actor, load_actor
-from herding_agents.policies.networks import Network, Perceptron, TorchNetwork
+from herding_agents.policies.networks import Perceptron, TorchNetwork
+from herding_agents.policies.networks.learned import SHIPPED, Actor, load_actor
+from herding_agents.training.learner import Setup
 from herding_agents.training.settings import TrainingConfig
-from herding_env import Config, ConfigError
+from herding_env import ConfigError
 from herding_env.errors import suggest
 
-if TYPE_CHECKING:
-    from torch.nn import Module
+AnyNetwork = TypeVar("AnyNetwork", bound=Perceptron | TorchNetwork)
+
+# A new critic beside a trained actor makes this many times the usual updates, to catch up.
+CATCH_UP = 12
+
+
+def anchor_weight(settings: TrainingConfig, step: int) -> float:
+    """The cost of the squared distance from the initial policy's actions. It halves as updates go.
+
+    A critic gets the values right long before it gets their slope by the action right. An actor
+    that follows that slope unchecked loses much of what it knew, however slowly it follows.
+    """
+    return 0.15 * 0.5 ** (step / settings.n_envs / 2500) if settings.init else 0.0
 
 
 def initial_file(name: str) -> Path:
-    """The file of a shipped network, or else the path `name`."""
+    """The file of a shipped network or of a run's best one, or else the path `name`."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.npz"))}
     path = shipped.get(name.lower(), Path(name).expanduser())
     if not name or not path.exists():
         raise ConfigError(
             f"training.init: no network, run or file is called '{name}'; {suggest(name, shipped)}"
         )
-    return path
+    return path / "best.npz" if (path / "best.npz").is_file() else path
 
 
 def load_initial(name: str) -> Actor:
@@ -35,57 +46,51 @@ def load_initial(name: str) -> Actor:
         raise ConfigError(f"cannot start from '{name}': {error}") from None
 
 
-def inherited_settings(actor: Actor) -> tuple[dict[str, Any], str]:
-    """The keys of `training` that shape the network, and its observation: a run's defaults."""
-    shaping = ["algorithm", "network", "frame"]
+def inherited_settings(actor: Actor) -> dict[str, Any]:
+    """The keys of `training` that shape the network, which become a run's defaults."""
+    shaping = {"algorithm", "network", "frame"}
     if isinstance(actor.network, TorchNetwork):
-        shaping.append("critic_observation")
-    settings = {
-        key: value
-        for key, value in actor.experiment["training"].items()
-        if key in shaping or key not in TrainingConfig.model_fields
-    }
-    return settings, actor.features.observation
+        shaping.add("critic_observation")
+    others, stored = set(TrainingConfig.stored_keys()) - shaping, actor.experiment["training"]
+    settings = {key: value for key, value in stored.items() if key not in others}
+    return settings | ({"wrapper": actor.wrapper.record["name"]} if actor.wrapper else {})
 
 
-def copy_weights(name: str, features: Features, config: Config, into: "Module") -> None:
-    """Makes the module `into`, whose inputs begin with `features`, act as the policy `name`."""
+def initial_network(settings: TrainingConfig, setup: Setup, blank: AnyNetwork) -> AnyNetwork:
+    """The network with the layers of `blank` that acts as `setup.initial` does."""
+    assert setup.initial
+    actor, config = setup.initial, setup.envs.config
     try:
-        _copy_weights(load_initial(name), features, config, into)
+        actor.features.check_fit(config)
+        old, new = actor.features.input_names(config), setup.envs.features.input_names(config)
+        if not set(old) <= set(new):
+            raise PolicyError("it takes other inputs; keep its training.frame and its wrapper")
+        network: Any = actor.network
+        if isinstance(network, Perceptron):
+            columns = [new.index(name) for name in old]
+            network = _adapted(network, columns, len(new), actor.strength_in(config))
+        if _outline(network) != _outline(blank):
+            training = actor.experiment["training"]
+            raise PolicyError(
+                f"its layers are those of training.algorithm {training['algorithm']} and "
+                f"training.network {training['network']}, on task.observation "
+                f"{actor.features.observation}, and this run's differ"
+            )
     except PolicyError as error:
-        raise ConfigError(f"cannot start from '{name}': {error}") from None
+        raise ConfigError(f"cannot start from '{settings.init}': {error}") from None
+    return network  # type: ignore[no-any-return]
 
 
-def _copy_weights(actor: Actor, features: Features, config: Config, into: "Module") -> None:
-    import torch
-
-    actor.features.check_fit(config)
-    old, new = actor.features.input_names(config), features.input_names(config)
-    if not set(old) <= set(new):
-        raise PolicyError("it takes other inputs; keep its training.frame and its wrapper")
-    parameters = into.state_dict()
-    weights = _weights_for(actor.network, into, [new.index(name) for name in old])
-    if isinstance(actor.network, Perceptron):
-        # Of a weaker or a stronger dog it then asks about the force that it learned.
-        weights[-2:] = [actor.strength_in(config) * array for array in weights[-2:]]
-    if [own.shape for own in weights] != [own.shape for own in parameters.values()]:
-        training = actor.experiment["training"]
-        raise PolicyError(
-            f"its layers are those of training.algorithm {training['algorithm']} and "
-            f"training.network {training['network']}, on task.observation "
-            f"{actor.features.observation}, and this run's differ"
-        )
-    into.load_state_dict(dict(zip(parameters, map(torch.tensor, weights), strict=True)))
-
-
-def _weights_for(network: Network, module: "Module", columns: list[int]) -> list[Any]:
-    """The arrays of `network` in the order of `module`'s. Inputs that it lacks get no weight."""
-    if isinstance(network, TorchNetwork):
-        return list(network.weights.values()) if columns == list(range(len(columns))) else []
-    blank = Perceptron.of(module)
-    if not blank or blank.activations != network.activations:
-        return []
+def _adapted(network: Perceptron, columns: list[int], inputs: int, strength: float) -> Perceptron:
+    """Inputs that it lacks get no weight. Of another dog it asks the force that it learned."""
     (weights, biases), *others = network.layers
-    widened = np.zeros((blank.inputs, weights.shape[1]), np.float32)
+    widened = np.zeros((inputs, len(biases)), np.float32)
     widened[columns] = weights
-    return [array for layer in [(widened, biases), *others] for array in (layer[0].T, layer[1])]
+    *hidden, (weights, biases) = [(widened, biases), *others]
+    factor = 1 if network.activations[-1] == "linear" else strength  # Else these are no forces.
+    return Perceptron([*hidden, (factor * weights, factor * biases)], network.activations)
+
+
+def _outline(network: Perceptron | TorchNetwork) -> object:
+    header, arrays = network.to_file()
+    return header, [array.shape for array in arrays.values()]

@@ -1,58 +1,49 @@
-"""What the trainer asks of any way of learning."""
+"""What the training loop asks of any way of learning."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from gymnasium.vector import VectorEnv
-
-from herding_agents.policies.features import Features
 from herding_agents.policies.networks import Arrays, Network
-from herding_env import Config
-
-AnyVectorEnv = VectorEnv[Any, Any, Any]
-Wrapper = Callable[[AnyVectorEnv], AnyVectorEnv]
+from herding_agents.policies.networks.learned import Actor
+from herding_agents.training.envs import Experience, TrainingEnvs
+from herding_env.arrays import Floats, Floats32
 
 
 class Setup(NamedTuple):
-    """What a learner is to learn on."""
+    """What a new learner is given."""
 
-    config: Config
-    variants: list[Config]
-    """`config` with each of `training.variants` applied."""
-    wrapper: Wrapper | None = None
-    """To be put round every vector env that it opens."""
-    first_step: int = 0
-    """Where a resumed run has got to, so that it can draw new random numbers."""
+    envs: TrainingEnvs
+    """The loop steps them. They have the sizes, and count the steps."""
+    initial: Actor | None = None
+    """The policy of `training.init`, unless a checkpoint is about to be restored."""
 
 
 class Learner:
-    """Opens its own envs, and learns in them. The trainer evaluates, logs and saves it."""
+    """Acts, stores, updates, and gives and restores its state. Arrays have a row for each agent."""
 
-    features: Features
-    """Those of its network."""
-    step: int
-    """The env steps that it has taken."""
-    sees_wrapped_observations = False
-    """The wrapper has changed the observation space."""
+    wants_more = False
+    """It is in the middle of a rollout. Only between rollouts is it updated or saved."""
 
-    def learn(self, steps: int) -> Mapping[str, float]:
-        """Takes at least this many steps, and returns values to plot, by TensorBoard's tag.
+    def act(self, observations: Floats32) -> Floats | Floats32:
+        """The network's outputs, with exploration."""
+        raise NotImplementedError
 
-        It raises `FloatingPointError` if it has diverged.
-        """
+    def store(self, experience: Experience) -> None:
+        """Takes what came of the latest `act`."""
+        raise NotImplementedError
+
+    def update(self) -> Mapping[str, float]:
+        """Learns from what it has stored, and returns any values to plot, by TensorBoard's tag."""
         raise NotImplementedError
 
     def network(self) -> Network:
         """A copy of its policy, without exploration."""
         raise NotImplementedError
 
-    def state(self) -> tuple[dict[str, int], Arrays]:
-        """The counters and arrays that it needs to go on. They are saved before the next step."""
+    def state(self) -> Arrays:
+        """All that decides what it does next. The arrays are saved before the next `act`."""
         raise NotImplementedError
 
-    def restore(self, step: int, counters: Mapping[str, int], arrays: Arrays) -> None:
-        """Goes on from an earlier learner's `step` and `state`."""
+    def restore(self, state: Arrays) -> None:
+        """Goes on from another learner's `state`. The envs have already been restored."""
         raise NotImplementedError
-
-    def close(self) -> None:
-        """Closes its envs."""

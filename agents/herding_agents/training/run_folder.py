@@ -1,4 +1,4 @@
-"""A run folder, which describes itself. Every file in it is replaced whole or not at all."""
+"""A run folder, which is enough to repeat its run. Each file is replaced whole or not at all."""
 
 import contextlib
 import dataclasses
@@ -7,30 +7,22 @@ import json
 import platform
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
-
-from herding_agents.training.config import Experiment
-from herding_agents.training.provenance import WRAPPER
-from herding_env import FormatError, InputError
+from herding_agents.training.experiment import Experiment
+from herding_env import FormatError, InputError, identity
+from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.layers import flatten, read_layer
-from herding_env.plugins import Plugin, require
-from herding_env.recording.storage import (
-    PathLike,
-    check_format,
-    exclusive,
-    format_header,
-    reading,
-    write_text,
-)
+from herding_env.formats import FORMAT_VERSION
+from herding_env.identity import Plugin
+from herding_env.plugins import REGISTRIES, require
+from herding_env.recording import storage
+from herding_env.recording.storage import PathLike, reading, write_text
 
-RUN_VERSION = 2
-
-_PACKAGES = ("herding", "gymnasium", "lammps", "numba", "numpy", "stable-baselines3", "torch")
+_PACKAGES = ("herding-gym", "gymnasium", "lammps", "numba", "numpy", "stable-baselines3", "torch")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,6 +49,22 @@ class RunFolder:
     def tensorboard(self) -> Path:
         return self.path / "tensorboard"
 
+    @property
+    def code(self) -> Path:
+        return self.path / "code"
+
+    @property
+    def initial_policy(self) -> Path:
+        return self.path / "init.npz"
+
+    @property
+    def stopped_at(self) -> int | None:
+        """The step at which it stands, if that is short of the planned ones."""
+        latest, _ = storage.load_archive(self.last, "policy", FORMAT_VERSION)
+        with reading(self.last):
+            step = int(latest["evaluation"]["step"])
+            return step if step < self.description()["config"]["training"]["steps"] else None
+
     @classmethod
     def claim(cls, parent: Path, name: str) -> Self:
         """Makes the first free folder `parent/name-N`. No two callers get the same one."""
@@ -68,14 +76,15 @@ class RunFolder:
         return cls(path)
 
     @classmethod
-    def create(cls, path: PathLike, experiment: Experiment, plugins: Sequence[Plugin] = ()) -> Self:
+    @contextlib.contextmanager
+    def create(cls, path: PathLike) -> Iterator[Self]:
+        """Takes a new or empty folder, and holds its lock."""
         run = cls(Path(path))
         run.path.mkdir(parents=True, exist_ok=True)
         run._check_unused()  # Before the lock too, so as to leave nothing in someone's folder.
         with run.locked():
             run._check_unused()
-            run.record(experiment, plugins)
-        return run
+            yield run
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
@@ -89,17 +98,24 @@ class RunFolder:
             raise FormatError(f"{self.path} is not a training run: it has no run.json")
         with reading(path):
             description = json.loads(path.read_text(encoding="utf-8"))
-            check_format(description, "run", RUN_VERSION, path)
+            storage.check_format(description, "run", FORMAT_VERSION, path)
             parts = {key: description[key] for key in ("config", "launches")}
             return parts | {"plugins": description.get("plugins", [])}
 
+    def plugins(self, *kinds: str) -> list[Plugin]:
+        """The latest record of each of its plug-ins of these kinds."""
+        with reading(self.path / "run.json"):
+            latest = {(r["kind"], r["name"]): r for r in self.description()["plugins"]}
+        return [record for (kind, _), record in latest.items() if kind in kinds]
+
+    def require_plugins(self) -> None:
+        """Says what to import, unless the run's plug-ins are registered. It runs none."""
+        require(self.plugins(*REGISTRIES), self.path)
+
     def experiment(self) -> Experiment:
-        description = self.description()
+        self.require_plugins()
         with reading(self.path / "run.json"):
-            named = [record for record in description["plugins"] if record["kind"] != WRAPPER]
-        require(named, self.path)
-        with reading(self.path / "run.json"):
-            return Experiment.from_dict(description["config"])
+            return Experiment.from_dict(self.description()["config"])
 
     def check_config_file(self) -> None:
         """Refuses to go on if config.yaml was edited, since run.json is what a run follows."""
@@ -115,26 +131,53 @@ class RunFolder:
                 f"{shlex.quote(str(path))}"
             )
 
-    def record(self, experiment: Experiment, plugins: Sequence[Plugin] = ()) -> None:
-        """Notes this launch, with the users' code in it. From then on the run can be resumed."""
+    def record_launch(self, config: Mapping[str, Any], plugins: Sequence[Plugin]) -> None:
+        """From then on the run can be resumed."""
         is_new = not (self.path / "run.json").exists()
         earlier = {"launches": [], "plugins": []} if is_new else self.description()
-        records = [record for record in earlier["plugins"] if record not in plugins] + [*plugins]
         launch = {
             "command": [Path(sys.argv[0]).name, *sys.argv[1:]],
             "versions": {"python": platform.python_version()}
             | {name: metadata.version(name) for name in _PACKAGES},
         }
-        launches = [*earlier["launches"], launch]
-        description = {"config": experiment.as_dict(), "plugins": records, "launches": launches}
-        text = json.dumps(format_header("run", RUN_VERSION) | description, indent=2)
+        records = identity.merged(earlier["plugins"], plugins)
+        if len(records) > len(earlier["plugins"]) and self.code.exists():
+            self.code.rename(self.path / f"code-until-launch-{len(earlier['launches'])}")
+        self._keep_copies(plugins)
         (self.path / "config.yaml").unlink(missing_ok=True)  # Or a kill would look like an edit.
-        write_text(self.path / "run.json", text + "\n")
-        text = yaml.safe_dump(experiment.as_dict(), sort_keys=False, default_flow_style=None)
-        write_text(self.path / "config.yaml", text)
+        self._describe(
+            {"config": config, "plugins": records, "launches": [*earlier["launches"], launch]}
+        )
+        write_text(self.path / "config.yaml", yaml_text(config))
+
+    def record_reads(self, plugins: Sequence[Plugin]) -> list[Plugin]:
+        """The run's records, with the files that `plugins` have read only since the launch."""
+        description = self.description()
+        if (records := identity.merged(description["plugins"], plugins)) != description["plugins"]:
+            self._keep_copies(plugins)
+            self._describe(description | {"plugins": records})
+        return records
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
-        return exclusive(self.path, "training")
+        return storage.exclusive(self.path, "training")
+
+    def _describe(self, description: Mapping[str, Any]) -> None:
+        header = storage.format_header("run", FORMAT_VERSION)
+        write_text(self.path / "run.json", json.dumps({**header, **description}, indent=2) + "\n")
+
+    def _keep_copies(self, plugins: Sequence[Plugin]) -> None:
+        # Code that reads a file by its absolute path would not find a copy.
+        files = identity.user_files(plugins).items()
+        copies = {
+            self.code / name: content for name, content in files if not Path(name).is_absolute()
+        }
+        for record in plugins:
+            if record["kind"] == identity.INITIAL_POLICY and not self.initial_policy.exists():
+                copies[self.initial_policy] = Path(record["source"]).read_bytes()
+        for path, content in copies.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with storage.replacing(path) as file:
+                file.write(content)
 
     def _check_unused(self) -> None:
         if any(not entry.name.startswith(".") for entry in self.path.iterdir()):

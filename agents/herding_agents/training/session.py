@@ -1,92 +1,146 @@
 """One launch of a run: how its learner is logged, evaluated and saved."""
 
+import collections
 import dataclasses
 import functools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
 
 from herding_agents.evaluation.validation import evaluate
-from herding_agents.policies.learned import Actor, LearnedPolicy
+from herding_agents.policies.networks.learned import Actor, LearnedPolicy
+from herding_agents.policies.wrappers import Wrapper, wrapper_layers
 from herding_agents.tables import write_csv
 from herding_agents.training.checkpoint import Checkpoint
-from herding_agents.training.config import Experiment
 from herding_agents.training.curves import Curves
-from herding_agents.training.learner import Learner, Wrapper
+from herding_agents.training.envs import TrainingEnvs
+from herding_agents.training.experiment import Experiment
+from herding_agents.training.learner import Learner
 from herding_agents.training.run_folder import RunFolder
-from herding_env import HerdingError
+from herding_env import Trajectory
+from herding_env.identity import Plugin
 
 Evaluation = dict[str, float]
+# Told the step reached, and the evaluation if there was one at that step.
+Watcher = Callable[[int, Evaluation | None], object]
+
+_STEPS_BETWEEN_LOGS = 100
+# Most is learnt early, so a run is also evaluated at these shares of its first interval.
+_EARLY_EVALUATIONS = (1 / 8, 1 / 4, 1 / 2)
+_LARGEST_WEIGHT = 1e5
 
 
-class TrainingDivergedError(HerdingError, RuntimeError):
-    """The networks' weights or outputs grew beyond all bounds."""
-
-
+@dataclasses.dataclass
 class Session:
-    """Trains `learner` in the folder `run`, after the evaluations in `history`."""
+    """Keeps the folder `run` up to date, after the evaluations in `history`."""
 
-    def __init__(
-        self,
-        run: RunFolder,
-        experiment: Experiment,
-        learner: Learner,
-        history: Sequence[Evaluation],
-        wrapper: Wrapper | None,
-    ) -> None:
-        self._run, self._experiment, self._learner = run, experiment, learner
-        self.history, self._plugins = list(history), run.description()["plugins"]
-        self._started = time.monotonic() - (history[-1]["seconds"] if history else 0)
-        self._best_cost = Actor.load(run.best).evaluation["cost"] if run.best.exists() else math.inf
+    run: RunFolder
+    experiment: Experiment
+    envs: TrainingEnvs
+    plugins: Sequence[Plugin]
+    wrapper: Wrapper | None
+    watcher: Watcher | None
+    history: list[Evaluation]
+
+    def __post_init__(self) -> None:
+        self._settings, self._config = self.experiment.training, self.experiment.as_dict()
+        self._started = time.monotonic() - (self.history[-1]["seconds"] if self.history else 0)
+        self.saved_step = self.envs.steps
+        self._logged_at = self.envs.steps, time.monotonic()
+        self._values = collections.defaultdict[str, list[float]](list)
+        self._layers = wrapper_layers(self.envs.variants[0].env)
         self._evaluate = functools.partial(
             evaluate,
-            configs=experiment.variant_configs(),
-            episodes=experiment.training.evaluation_episodes,
-            wrapper=wrapper,
+            configs=self.experiment.variant_configs(),
+            episodes=self._settings.evaluation_episodes,
         )
-        name = experiment.training.reference_policy(experiment.env)
-        can_act = name and not learner.sees_wrapped_observations
-        reference = self._evaluate(name)[0] if name and can_act else {}
-        self._curves = Curves(run.tensorboard, experiment, self.step, reference)
+        # Scored again, since the task's objective or its code may be another than at that launch.
+        self._best = self._scored(Actor.load(self.run.best))[0] if self.run.best.exists() else None
+        name = self._settings.reference_policy(self.experiment.env)
+        can_act = name and not self.envs.variants[0].is_reshaped
+        reference = self._evaluate(name, wrapper=self.wrapper)[0] if name and can_act else {}
+        self._curves = Curves(self.run.tensorboard, self.experiment, self.envs.steps, reference)
+        self._plan_evaluation()
 
     @property
-    def step(self) -> int:
-        return self._learner.step
+    def is_finished(self) -> bool:
+        return self.envs.steps >= self._settings.total_timesteps
 
-    def learn(self, steps: int) -> None:
-        """Takes at least this many steps, and logs them."""
-        first_step, started = self.step, time.monotonic()
-        try:
-            values = self._learner.learn(steps)
-        except FloatingPointError:
-            rate = self._experiment.training.learning_rate
-            raise TrainingDivergedError(
-                f"Training diverged at step {self.step:,}: the networks' numbers grew beyond all "
-                f"bounds. Try a training.learning_rate well below {rate:g}, and rewards and "
-                f"observations of order one. The policies saved so far are in {self._run.path}"
-            ) from None
-        speed = (self.step - first_step) / (time.monotonic() - started)
-        self._curves.add(self.step, {**values, "time/steps_per_second": speed, "time/fps": speed})
+    def log(self, values: Mapping[str, float]) -> None:
+        """Now and then it plots their means, with those of the envs."""
+        for tag, value in values.items():
+            if tag.endswith("loss") and not math.isfinite(value):
+                raise FloatingPointError
+            self._values[tag].append(value)
+        step, (last_step, last_time) = self.envs.steps, self._logged_at
+        if step >= min(
+            last_step + _STEPS_BETWEEN_LOGS * self._settings.n_envs, self.next_evaluation
+        ):
+            means = {tag: float(np.mean(values)) for tag, values in self._values.items()}
+            speed = (step - last_step) / (time.monotonic() - last_time)
+            self._curves.add(step, means | self.envs.take_means() | {"time/fps": speed})
+            self._values.clear()
+            self._logged_at = step, time.monotonic()
+            if self.watcher and step < self.next_evaluation:
+                self.watcher(step, None)
 
-    def evaluate(self) -> Evaluation:
-        """Also saves. The checkpoint goes last, so a resumed run redoes whatever a kill cut off."""
-        run, learner = self._run, self._learner
-        settings = self._experiment.as_dict()
-        actor = Actor(learner.features, learner.network(), settings, plugins=self._plugins)
-        scores, rollout = self._evaluate(functools.partial(LearnedPolicy, actor=actor))
-        actor = dataclasses.replace(actor, evaluation={"step": self.step, **scores})
+    def evaluate(self, learner: Learner) -> None:
+        """Scores its policy on the validation starts, and keeps the best so far."""
+        step = self.envs.steps
+        actor, path = self._scored(self._actor(learner))
+        if not self._best or actor.evaluation["cost"] < self._best.evaluation["cost"]:
+            self._best = actor
+        scores = {name: value for name, value in actor.evaluation.items() if name != "step"}
+        self._curves.add_evaluation(
+            step, scores, dataclasses.replace(path, policy=f"step {step:,}")
+        )
         self.history.append({**actor.evaluation, "seconds": time.monotonic() - self._started})
-        if scores["cost"] < self._best_cost:
-            self._best_cost = scores["cost"]
-            actor.save(run.best)
-        actor.save(run.last)
+        self._plan_evaluation()
+
+    def save(self, learner: Learner) -> None:
+        """The checkpoint goes last, so a resumed run redoes whatever a kill cut off."""
+        run, step, latest = self.run, self.envs.steps, self.history[-1]
+        scores = {name: value for name, value in latest.items() if name != "seconds"}
+        plugins, stopped_at = run.record_reads(self.plugins), None if self.is_finished else step
+        assert self._best
+        last = self._actor(learner)
+        if latest["step"] == step:
+            last.evaluation.update(scores)
+        for path, actor in (run.best, self._best), (run.last, last):
+            # The best policy stands for the run as that is now, whenever it was found.
+            parts = actor.features, actor.network, self._config, actor.evaluation
+            Actor(*parts, plugins, self._layers, stopped_at).save(path)
         # The rows of an earlier release lack some metrics.
         columns = dict.fromkeys(key for row in reversed(self.history) for key in row)
         write_csv(run.evaluations, [columns | row for row in self.history])
-        path = dataclasses.replace(rollout.trajectory(0), policy=f"step {self.step:,}")
-        self._curves.add_evaluation(self.step, scores, path)
-        Checkpoint(self.step, self.history, *learner.state()).save(run.checkpoint)
-        return self.history[-1]
+        Checkpoint(step, self.history, learner.state() | self.envs.state()).save(run.checkpoint)
+        self.saved_step, self._logged_at = step, (step, time.monotonic())
+        if self.watcher:
+            self.watcher(step, latest if latest["step"] == step else None)
 
-    def close(self) -> None:
-        self._curves.close()
+    def _actor(self, learner: Learner) -> Actor:
+        network = learner.network()
+        if not all(
+            (abs(array) < _LARGEST_WEIGHT).all()
+            for array in network.to_file()[1].values()
+            if array.dtype.kind == "f"
+        ):
+            raise FloatingPointError
+        return Actor(self.envs.features, network, self._config, {"step": self.envs.steps})
+
+    def _scored(self, actor: Actor) -> tuple[Actor, Trajectory]:
+        policy = functools.partial(LearnedPolicy, actor=actor)
+        scores, rollout = self._evaluate(policy, wrapper=self.wrapper)
+        evaluation = {"step": actor.evaluation["step"], **scores}
+        return dataclasses.replace(actor, evaluation=evaluation), rollout.trajectory(0)
+
+    def _plan_evaluation(self) -> None:
+        settings, step = self._settings, self.envs.steps
+        interval = settings.evaluation_interval
+        early = [int(share * interval) for share in _EARLY_EVALUATIONS]
+        later = [due for due in early if due > max(step, settings.learning_starts)]
+        self.next_evaluation = min(
+            *later, (step // interval + 1) * interval, settings.total_timesteps
+        )

@@ -1,62 +1,83 @@
-"""The `training` section of a config, and Stable-Baselines3's names for its keys."""
+"""The `training` section of a config."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import Field, field_validator, model_validator
+import numpy as np
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from herding_agents.evaluation.seeds import MAX_SEED
-from herding_agents.policies.flock_features import Frame
+from herding_agents.policies.features import Frame
 from herding_env import ConfigError
-from herding_env.config.fields import Count, Fraction, NonNegative, Positive, Section, Whole
+from herding_env.arrays import Floats
+from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive, Section, Whole
 from herding_env.errors import suggest
+from herding_env.observations import OBSERVATIONS
 from herding_env.plugins import Registry
-from herding_env.tasks.observations import OBSERVATIONS
 
-Width = Annotated[Count, Field(le=4096)]
+Widths = Annotated[tuple[Annotated[Count, Field(le=4096)], ...], Field(min_length=1, max_length=8)]
+MAX_VARIANTS = 64
+
+# In code these settings have Stable-Baselines3's names. Files store them under these keys.
+_SB3_KEYS = {
+    "total_timesteps": "steps",
+    "n_envs": "envs",
+    "net_arch": "network",
+    "gamma": "discount",
+    "tau": "target_rate",
+    "learning_starts": "warm_up",
+}
+_KEYS = _SB3_KEYS | {"stray_distance": "leash"}
+_ATTRIBUTES = {key: name for name, key in _KEYS.items()}
 
 
 class TrainingConfig(Section):
     """How a policy is trained. `Algorithm` adds the learner to it."""
 
+    model_config = ConfigDict(alias_generator=lambda name: _KEYS.get(name, name))
+
     on_policy: ClassVar[bool] = False
     """It learns from its latest steps alone, and keeps no replay buffer."""
+    plays_generations: ClassVar[bool] = False
+    """Its learner resets all envs together, so they neither stagger nor restart their episodes."""
 
     algorithm: str = "ddpg"
-    """ddpg, td3, sac, ppo or a registered name."""
+    """ddpg, td3, sac, ppo, es or a registered name."""
     seed: Annotated[Whole, Field(le=MAX_SEED)] = 0
     """Decides the whole run."""
-    steps: Count = 1_500_000
+    total_timesteps: Count = 1_500_000
     """Or total_timesteps. Env steps in all, summed over the envs."""
-    envs: Annotated[Count, Field(le=4096)] = 64
+    n_envs: Annotated[Count, Field(le=4096)] = 64
     """Or n_envs. Envs that run side by side."""
     frame: Frame = "dog"
     """The axes that the network sees and acts in: dog or world."""
     episode_time: Positive = 150.0
     """The length of a training episode, to within a fifteenth. Evaluation uses task.horizon."""
-    leash: NonNegative = 2.5
+    stray_distance: NonNegative = 2.5
     """A training episode is cut once a dog is this many scale.length beyond its start. 0: never."""
-    variants: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=64)] = ({},)
-    """Changes to the env's config. Each gets an equal share of the envs, and of evaluation."""
-    network: Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)] = (128, 128)
+    variants: tuple[dict[str, Any], ...] = ({},)
+    """Up to 64 changes to the env's config. Each gets an equal share of envs and evaluation."""
+    net_arch: Widths = (128, 128)
     """Or net_arch. The widths of the hidden layers."""
     critic_observation: str = "auto"
     """What only the critic sees, or none. With auto it is summary, if the actor sees less."""
     init: str | None = None
     """A shipped network, a run or a policy file, whose weights the actor starts from."""
+    wrapper: str | None = None
+    """The name of a Gymnasium vector wrapper for the envs of training and of evaluation."""
     learning_rate: Positive = 1e-3
     """At the start. It falls linearly to a twentieth."""
-    discount: Fraction = 0.98
+    gamma: Fraction = 0.98
     """Or gamma. The discount for each step."""
     batch_size: Annotated[Count, Field(ge=2, le=65_536)] = 256
     """Transitions in each update."""
     buffer_size: Annotated[Count, Field(le=20_000_000)] = 400_000
     """Transitions that are kept. Not for ppo."""
-    warm_up: Whole = 10_000
+    learning_starts: Whole = 10_000
     """Or learning_starts. Random steps at first; after init, steps that train only the critic."""
     return_steps: Annotated[Count, Field(le=100)] = 5
     """Or n_steps. Rewards that are summed before the critic's estimate takes over. Not for ppo."""
-    target_rate: Fraction = 0.02
+    tau: Fraction = 0.02
     """Or tau. How fast the target networks follow. Not for ppo."""
     exploration: NonNegative = 0.4
     """The action noise of the noisiest env; the others range down to a tenth. For ddpg and td3."""
@@ -69,21 +90,28 @@ class TrainingConfig(Section):
     evaluation_episodes: Annotated[Count, Field(le=10_000)] = 48
     """Validation starts in each evaluation."""
 
-    @classmethod
-    def sb3_names(cls) -> dict[str, str]:
-        """Stable-Baselines3's name for each key that has another here."""
-        return {
-            "total_timesteps": "steps",
-            "n_envs": "envs",
-            "net_arch": "network",
-            "gamma": "discount",
-            "tau": "target_rate",
-            "learning_starts": "warm_up",
-            "n_steps": "rollout_steps" if cls.on_policy else "return_steps",
-        }
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, as in a config file."""
+        return self.model_dump(mode="json", by_alias=True)
+
+    def learning_rate_at(self, step: int) -> float:
+        return self.learning_rate * (1 - 0.95 * min(step / self.total_timesteps, 1))
+
+    def noise_scales(self, rows: int) -> Floats:
+        """A column of each agent's action noise."""
+        return self.exploration * np.geomspace(1, 0.1, rows)[:, None]
 
     @classmethod
-    def with_our_names(cls, section: Mapping[str, Any]) -> dict[str, Any]:
+    def stored_keys(cls) -> list[str]:
+        return [_KEYS.get(name, name) for name in cls.model_fields]
+
+    @classmethod
+    def sb3_names(cls) -> dict[str, str]:
+        """The key for each of Stable-Baselines3's names that is another in a file."""
+        return _SB3_KEYS | {"n_steps": "rollout_steps" if cls.on_policy else "return_steps"}
+
+    @classmethod
+    def with_stored_keys(cls, section: Mapping[str, Any]) -> dict[str, Any]:
         names = cls.sb3_names()
         for theirs, ours in names.items():
             if theirs in section and ours in section:
@@ -96,11 +124,32 @@ class TrainingConfig(Section):
         if not isinstance(given, Mapping):
             return given
         named = ALGORITHMS[ALGORITHMS.find(given["algorithm"])] if "algorithm" in given else cls
-        return named.with_our_names(given)
+        # A subclass may have declared a setting under its key, to give it another default.
+        defaults = {
+            key: cls.model_fields[key].default for key in cls.model_fields.keys() & _ATTRIBUTES
+        }
+        return defaults | named.with_stored_keys(given)
+
+    if not TYPE_CHECKING:  # So that the type checker holds this package to one name.
+
+        def __getattr__(self, key: str) -> Any:
+            is_key = key in _ATTRIBUTES
+            return getattr(self, _ATTRIBUTES[key]) if is_key else super().__getattr__(key)
+
+    @classmethod
+    def _has_key(cls, key: object) -> bool:
+        return key in cls.stored_keys()
 
     @classmethod
     def _suggest(cls, key: object) -> str:
-        return suggest(key, [*cls.model_fields, *cls.sb3_names()])
+        return suggest(key, [*cls.stored_keys(), *cls.sb3_names()])
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _within_limit(cls, variants: Any) -> Any:
+        if isinstance(variants, list | tuple) and not 1 <= len(variants) <= MAX_VARIANTS:
+            raise ValueError(f"there must be from 1 to {MAX_VARIANTS}, got {len(variants):,}")
+        return variants
 
     @field_validator("algorithm", mode="before")
     @classmethod

@@ -1,32 +1,30 @@
-"""Starting and resuming a run, and its loop: learn for a while, and now and then evaluate."""
+"""Starting and resuming a run."""
 
 import contextlib
 import dataclasses
 import shlex
-import signal
-import threading
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 
-import scipy.linalg  # noqa: F401  Compiled code calls its BLAS, which must be loaded to be limited.
-import torch
 from threadpoolctl import threadpool_limits
 
-from herding_agents.policies.learned import Actor
+from herding_agents import interrupts
+from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.module import one_torch_thread
+from herding_agents.policies.wrappers import SavedWrapper, Wrapper, remember_wrapper, wrapper_name
 from herding_agents.training.checkpoint import Checkpoint
-from herding_agents.training.config import Experiment, TrainingConfig
-from herding_agents.training.learner import Wrapper
-from herding_agents.training.provenance import check_unchanged, wrapper_record
+from herding_agents.training.experiment import Experiment
+from herding_agents.training.initial_policy import load_initial
+from herding_agents.training.learner import Learner, Setup
+from herding_agents.training.loop import training_loop
 from herding_agents.training.run_folder import RunFolder
-from herding_agents.training.session import Evaluation, Session
-from herding_env import InputError
+from herding_agents.training.session import Evaluation, Session, Watcher
+from herding_env import ConfigError, HerdingError, InputError, identity
 from herding_env.recording.storage import PathLike, reading
 
-# Told the step reached, and the evaluation if there was one at that step.
-Watcher = Callable[[int, Evaluation | None], object]
 
-_STEPS_BETWEEN_LOGS = 100
-# Most is learnt early, so a run is also evaluated at these shares of its first interval.
-_EARLY_EVALUATIONS = (1 / 8, 1 / 4, 1 / 2)
+class TrainingDivergedError(HerdingError, RuntimeError):
+    """The networks' weights or outputs grew beyond all bounds."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,9 +35,6 @@ class TrainingResult:
     interrupted: bool
 
 
-Outcome = TrainingResult  # Its released name.
-
-
 def train(
     experiment: Experiment,
     out: PathLike,
@@ -47,7 +42,7 @@ def train(
     *,
     wrapper: Wrapper | None = None,
 ) -> TrainingResult:
-    """Trains a policy. Ctrl-C and SIGTERM save and return.
+    """Trains a policy. Ctrl-C and SIGTERM save and return, and a second Ctrl-C raises.
 
     Args:
         experiment: From `load_experiment`.
@@ -55,18 +50,22 @@ def train(
         watcher: Is called now and then with the step, and the evaluation there or None.
         wrapper: Takes a Gymnasium vector env and returns it wrapped. It is applied to the envs of
             training and of evaluation. If it changes the observation space, the network is given
-            its observations as they are.
+            its observations as they are. The run keeps it: see `training.wrapper`.
     """
-    with _launch() as (stop, undo):
-        # Whatever cannot be made must leave no folder.
-        learner = experiment.training.learner(experiment.setup(wrapper))
-        undo.callback(learner.close)
-        if learner.sees_wrapped_observations:
+    wrapper = wrapper or experiment.named_wrapper()
+    if wrapper:
+        remember_wrapper(wrapper)
+        experiment = experiment.with_training(wrapper=wrapper_name(wrapper))
+    with interrupts.deferred() as stop, contextlib.closing(experiment.open_envs(wrapper)) as envs:
+        if envs.variants[0].is_reshaped:
             experiment = experiment.with_training(frame="world")
-        run = RunFolder.create(out, experiment, experiment.plugins() + wrapper_record(wrapper))
-        undo.enter_context(run.locked())
-        session = Session(run, experiment, learner, [], wrapper)
-        return _loop(run, session, experiment.training, watcher, stop)
+        init, plugins = experiment.training.init, experiment.plugins(wrapper)
+        learner = experiment.training.learner(Setup(envs, load_initial(init) if init else None))
+        with RunFolder.create(out) as run:  # Only now, so that a mistake leaves no folder.
+            run.record_launch(experiment.as_dict(), plugins)
+            return _run(
+                learner, Session(run, experiment, envs, plugins, wrapper, watcher, []), stop
+            )
 
 
 def resume(
@@ -77,34 +76,67 @@ def resume(
     wrapper: Wrapper | None = None,
     accept_changes: bool = False,
 ) -> TrainingResult:
-    """Continues a run from its last checkpoint.
+    """Continues a run from its last checkpoint, to the weights that it would have had unbroken.
 
     Args:
         folder: The run's.
         steps: The new total. By default the planned one.
         watcher: As for `train`.
-        wrapper: The one that the run was trained with.
+        wrapper: The one that the run was trained with, unless that has been imported by its name.
         accept_changes: Goes on although the code of a plug-in or of the wrapper has changed. The
             run then records both versions.
     """
     run = RunFolder.open(folder)
-    with _launch() as (stop, undo), run.locked():
+    with interrupts.deferred() as stop, run.locked():
         experiment, saved = run.experiment(), _last_checkpoint(run)
         run.check_config_file()
         if steps is not None:
             experiment = experiment.with_training(steps=steps)
-        if saved and saved.step >= experiment.training.steps:
+        if saved and saved.step >= experiment.training.total_timesteps:
             return TrainingResult(run, saved.step, saved.history, interrupted=False)
-        plugins = experiment.plugins() + wrapper_record(wrapper)
-        check_unchanged(run.description()["plugins"], plugins, run.path, accept_changes)
-        learner = experiment.training.learner(experiment.setup(wrapper, saved.step if saved else 0))
-        undo.callback(learner.close)
-        if saved:
-            with reading(run.checkpoint):
-                learner.restore(saved.step, saved.counters, saved.arrays)
-        run.record(experiment, plugins)
-        session = Session(run, experiment, learner, saved.history if saved else [], wrapper)
-        return _loop(run, session, experiment.training, watcher, stop)
+        wrapper = _wrapper_of(run, experiment, wrapper)
+        plugins = experiment.with_training(init=None).plugins(wrapper)
+        if not accept_changes:
+            _check_unchanged(run, plugins)
+        init = str(run.initial_policy) if run.initial_policy.exists() else experiment.training.init
+        with contextlib.closing(experiment.open_envs(wrapper)) as envs:
+            initial = load_initial(init) if init and not saved else None
+            learner = experiment.training.learner(Setup(envs, initial))
+            if saved:
+                with reading(run.checkpoint):
+                    envs.restore(saved.step, saved.arrays)
+                    learner.restore(saved.arrays)
+            run.record_launch(experiment.as_dict(), plugins)
+            history = saved.history if saved else []
+            return _run(
+                learner, Session(run, experiment, envs, plugins, wrapper, watcher, history), stop
+            )
+
+
+def _run(learner: Learner, session: Session, stop: interrupts.Stop) -> TrainingResult:
+    run, envs = session.run, session.envs
+    try:
+        with _one_thread():
+            if not session.history:
+                session.evaluate(learner)
+                session.save(learner)
+            training_loop(learner, envs, session, stop)
+    except FloatingPointError:
+        rate = session.experiment.training.learning_rate
+        raise TrainingDivergedError(
+            f"Training diverged at step {envs.steps:,}: the networks' numbers grew beyond all "
+            f"bounds. Try a training.learning_rate well below {rate:g}, and rewards and "
+            f"observations of order one. The policies saved so far are in {run.path}"
+        ) from None
+    return TrainingResult(run, envs.steps, session.history, not session.is_finished)
+
+
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
+    """The networks are too small to gain from threads, and results would depend on their number."""
+    torch_limit = one_torch_thread if "torch" in sys.modules else contextlib.nullcontext
+    with threadpool_limits(1, "blas"), torch_limit():
+        yield
 
 
 def _last_checkpoint(run: RunFolder) -> Checkpoint | None:
@@ -119,44 +151,29 @@ def _last_checkpoint(run: RunFolder) -> Checkpoint | None:
     return None
 
 
-@contextlib.contextmanager
-def _launch() -> Iterator[tuple[threading.Event, contextlib.ExitStack]]:
-    """Turns Ctrl-C and SIGTERM into a flag, so that no update or file is cut short."""
-    stop = threading.Event()
-    with contextlib.ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                undo.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
-        # The networks are too small to gain from threads, and results would depend on their number.
-        undo.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
-        undo.enter_context(threadpool_limits(1, "blas"))
-        yield stop, undo
+def _wrapper_of(run: RunFolder, experiment: Experiment, given: Wrapper | None) -> Wrapper | None:
+    if not (records := run.plugins(identity.WRAPPER)):
+        if given:
+            raise InputError(
+                f"{run.path} was trained with no wrapper; start from it with training.init"
+            )
+        return None
+    saved, name = SavedWrapper(records[-1], None), records[-1]["name"]
+    with contextlib.suppress(ConfigError):
+        return given or saved.find() or experiment.with_training(wrapper=name).named_wrapper()
+    raise InputError(
+        f"{run.path} was trained with {saved}; "
+        + f"add --import {shlex.quote(records[-1]['source'])}, or " * name.isidentifier()
+        + "resume it from Python, with resume(folder, wrapper=...)"
+    )
 
 
-def _loop(
-    run: RunFolder,
-    session: Session,
-    training: TrainingConfig,
-    watcher: Watcher | None,
-    stop: threading.Event,
-) -> TrainingResult:
-    tell = watcher or (lambda *_: None)
-    with contextlib.closing(session):
-        if not session.history:
-            tell(session.step, session.evaluate())
-        while session.step < training.steps and not stop.is_set():
-            due = _next_evaluation(session.step, training)
-            session.learn(min(due - session.step, _STEPS_BETWEEN_LOGS * training.envs))
-            is_due = session.step >= due or stop.is_set()
-            tell(session.step, session.evaluate() if is_due else None)
-        if session.history[-1]["step"] < session.step:
-            session.evaluate()
-    return TrainingResult(run, session.step, session.history, session.step < training.steps)
-
-
-def _next_evaluation(step: int, training: TrainingConfig) -> int:
-    interval = training.evaluation_interval
-    early = [int(share * interval) for share in _EARLY_EVALUATIONS]
-    later = [due for due in early if due > max(step, training.warm_up)]
-    return min(*later, (step // interval + 1) * interval, training.steps)
+def _check_unchanged(run: RunFolder, plugins: list[identity.Plugin]) -> None:
+    for record in plugins:
+        earlier = [old for old in run.plugins(record["kind"]) if old["name"] == record["name"]]
+        if changed := identity.changes(earlier[-1], record) if earlier else ["its name"]:
+            raise InputError(
+                f"the {record['kind']} '{record['name']}' of {record['source']} has changed since "
+                f"{run.path} was trained, in {', '.join(changed)}. To go on with the new code, add "
+                "--accept-changes, or in Python accept_changes=True"
+            )

@@ -1,18 +1,18 @@
-"""The training envs of one config: their short episodes, and what a learner sees of them."""
+"""The training envs of one config: their short episodes, and what actor and critic see of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorWrapper
 
-from herding_agents.policies.features import Features, scale_actions
-from herding_agents.training.learner import AnyVectorEnv, Setup, Wrapper
-from herding_agents.training.privileged import PrivilegedView
+from herding_agents.policies.features import Features, features_of, scale_actions
+from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper, apply_wrapper
 from herding_agents.training.settings import TrainingConfig
 from herding_env import Config, HerdingVectorEnv, InputError
 from herding_env.arrays import Flags, Floats, Floats32
+from herding_env.observations import Observer
 
 FeaturesFor = Callable[[Config, int | None], Features]
 
@@ -21,87 +21,127 @@ _CUTS_PER_EPISODE = 15
 
 
 class Variant:
-    """One config's share of the envs. `rows` are their places among all of them."""
+    """The share of the envs that has `config`. `envs` are their places among all of them."""
 
     def __init__(
-        self, training: TrainingConfig, setup: Setup, features: FeaturesFor, index: int
+        self,
+        settings: TrainingConfig,
+        base: Config,
+        config: Config,
+        index: int,
+        features: FeaturesFor,
+        wrapper: Wrapper | None,
     ) -> None:
-        config, wrapper = setup.variants[index], setup.wrapper
-        self.rows = rows = np.array_split(np.arange(training.envs), len(training.variants))[index]
-        self._length = math.ceil(training.episode_time / config.engine.control_period)
-        self._clock, self._cut_interval = 0, max(self._length // _CUTS_PER_EPISODE, 1)
-        self._leash = training.leash * config.scale.length or math.inf
-        if config.task.horizon < training.episode_time:
-            config = config.replace({"task.horizon": training.episode_time})
-        bare = HerdingVectorEnv(len(rows), config=config, autoreset_mode=AutoresetMode.DISABLED)
-        self.batch, self.env = bare.batch, wrap(bare, wrapper) if wrapper else bare
-        space = self.env.single_observation_space
-        self.wrapped_size = None if space == bare.single_observation_space else space.shape[0]  # type: ignore[index]
-        # As a saved policy does, it asks for the same force of a stronger or a weaker dog.
-        self._strength = setup.config.dogs.max_acceleration / config.dogs.max_acceleration
+        self._settings, variants = settings, len(settings.variants)
+        self.envs = np.array_split(np.arange(settings.n_envs), variants)[index]
+        self._length = math.ceil(settings.episode_time / config.engine.control_period)
         # Staggered, so that the envs are never all in the same phase of an episode.
-        self._last_steps = 1 + rows * self._length // training.envs
-        self._reach = np.zeros(len(rows))
-        self.features = features(setup.config, self.wrapped_size)
-        name = training.critic_observation
-        self.view = (
-            None if name in ("auto", "none") else PrivilegedView(name, config, self.features)
+        self._first_lengths = 1 + self.envs * self._length // settings.n_envs
+        self._reach = np.zeros(len(self.envs))
+        self._log: list[tuple[Floats, Floats, Floats]] = []
+        # As a saved policy does, it asks for the same force of a stronger or a weaker dog.
+        self._strength = base.dogs.max_acceleration / config.dogs.max_acceleration
+        if config.task.horizon < settings.episode_time:
+            config = config.replace({"task.horizon": settings.episode_time})
+        bare = HerdingVectorEnv(
+            len(self.envs), config=config, autoreset_mode=AutoresetMode.DISABLED
         )
-        self._label = np.eye(len(training.variants))[index, : len(training.variants) - 1]
+        self.batch, self.env = bare.batch, _wrap(bare, wrapper) if wrapper else bare
+        space = self.env.single_observation_space
+        self.is_reshaped = space != bare.single_observation_space
+        self.actor = features(base, math.prod(space.shape or ()) if self.is_reshaped else None)
+        self._critic, self.turns_actions = None, False
+        if (name := settings.critic_observation) not in ("auto", "none"):
+            observer = Observer(config, name)  # The critic takes all dogs' views as one.
+            critic = features_of(config, name, size=observer.size if observer.is_per_dog else None)
+            self._critic, self._label = (critic, observer), np.eye(variants)[index, :-1]
+            is_true = not (config.sensing.sight or config.sensing.noise)
+            self.turns_actions = critic.frame == "dog" and not (
+                self.actor.frame == "dog" and is_true
+            )
 
-    def reset(self, mask: Flags, seeds: list[int] | None = None) -> None:
+    def reset(self, seeds: list[int], mask: Flags) -> None:
         options = None if mask.all() else {"reset_mask": mask}
-        observations, _ = self.env.reset(seed=seeds, options=options)  # type: ignore[arg-type]
-        if seeds is None:
-            observations = np.where(mask[:, None], observations, self._observations)
-            self._last_steps[mask] = self._length
-        self._observations: Floats32 = observations
-        nearest = self.batch.config.start.dog_distance[1]
-        self._reach[mask] = self.batch.measures["dog_distance"][mask].clip(nearest) + self._leash
+        seen, _ = self.env.reset(seed=seeds, options=options)  # type: ignore[arg-type]
+        self._seen: Floats32 = seen if mask.all() else np.where(mask[:, None], seen, self._seen)
+        config, distances = self.batch.config, self.batch.measures["dog_distance"][mask]
+        margin = self._settings.stray_distance * config.scale.length or math.inf
+        self._reach[mask] = distances.clip(config.start.dog_distance[1]) + margin
 
-    def look(self) -> Floats:
-        """The actor's inputs. For a privileged critic, then which variant this is, and its view."""
+    def observe(self) -> Floats:
+        """The actor's inputs and, if the critic has an observation, the variant and that.
+
+        The critic is only used in training, so it may read the true state (Pinto et al., 2018).
+        With `turns_actions`, a 2×2 matrix for each dog comes last, which takes the actor's outputs
+        into the critic's axes.
+        """
         batch = self.batch
-        encoding = self.features.encode(self._observations, batch.observer, batch.config)
-        inputs, self._to_actions = encoding
-        if not self.view:
+        inputs, self._to_actions = self.actor.encode(self._seen, batch.observer, batch.config)
+        if not self._critic:
             return np.asarray(inputs)
-        seen = self.view.observe(batch, len(inputs) // batch.count, self._to_actions)
-        return np.hstack([inputs, self._label[None].repeat(len(inputs), axis=0), seen])
+        (critic, observer), rows = self._critic, len(inputs)
+        truth = batch.true_observation(critic.observation).astype(float)
+        seen, from_critic = critic.encode(truth, observer, batch.config)
+        parts = [inputs, np.tile(self._label, (rows, 1)), seen.repeat(rows // batch.count, axis=0)]
+        if self.turns_actions:
+            actor_axes = _axes(self._to_actions, rows, self.actor.outputs)
+            matrices = _axes(from_critic, batch.count, critic.outputs) @ actor_axes.swapaxes(1, 2)
+            parts.append(matrices.reshape(rows, -1))
+        return np.hstack(parts)
 
-    def step(self, outputs: Floats) -> tuple[Floats, Flags, Flags]:
-        """Rewards, terminations and ends of any kind."""
-        actions = self._to_actions(outputs)
-        if self._strength != 1:
-            actions = scale_actions(actions, self._strength, self.batch.config)
-        self._observations, rewards, terminated, truncated, _ = self.env.step(actions)
-        self._clock += 1
-        if self._clock % self._cut_interval:
-            return rewards, terminated, terminated | truncated
-        # Both cuts are truncations: to terminate would pay a dog for running away.
-        is_cut = self.batch.steps >= self._last_steps
-        is_cut |= self.batch.measures["dog_distance"] > self._reach
-        return rewards, terminated, terminated | truncated | is_cut
+    def step(self, outputs: Floats, tick: int, is_first: Flags) -> tuple[Floats, Flags, Flags]:
+        """Rewards, terminations and ends of any kind. `is_first` marks the run's first episodes."""
+        batch = self.batch
+        actions = scale_actions(self._to_actions(outputs), self._strength, batch.config)
+        self._seen, rewards, terminated, truncated, _ = self.env.step(actions)
+        self._log.append((batch.rewards.copy(), rewards, batch.actions.copy()))
+        ended = terminated | truncated
+        # Every cut is a truncation: to terminate would pay a dog for running away.
+        if self._settings.plays_generations:
+            ended |= batch.steps >= self._length
+        elif tick % max(self._length // _CUTS_PER_EPISODE, 1) == 0:
+            ended |= batch.steps >= np.where(is_first[self.envs], self._first_lengths, self._length)
+            ended |= batch.measures["dog_distance"] > self._reach
+        return rewards, terminated, ended
+
+    def take_log(self) -> dict[str, Floats | Flags]:
+        """A value for each env step since the last call, by TensorBoard's tag."""
+        if not self._log:
+            return {}
+        terms, rewards, actions = map(np.concatenate, zip(*self._log, strict=True))
+        self._log.clear()
+        lengths = np.linalg.norm(actions, axis=2).mean(axis=1)
+        tags = [key.replace("_", "/", 1) for key in self.batch.reward_keys]
+        log = dict(zip(tags, terms.T, strict=False)) | {"reward/total": rewards}
+        return log | {"action/length": lengths, "action/saturation": lengths > 0.99}
+
+    def wrappers(self) -> Iterator[VectorWrapper]:
+        env = self.env
+        while isinstance(env, VectorWrapper):
+            yield env
+            env = env.env
 
 
-def wrap(bare: HerdingVectorEnv, wrapper: Wrapper) -> AnyVectorEnv:
+def _axes(to_actions: Callable[[Floats], Floats], rows: int, outputs: int) -> Floats:
+    """(envs × dogs, 2, 2): the action in world axes that each of a dog's two outputs becomes."""
+    units = np.tile(np.eye(2)[:, None], (rows, outputs // 2))
+    return np.stack([to_actions(unit).reshape(-1, 2) for unit in units], axis=1)
+
+
+def _wrap(bare: HerdingVectorEnv, wrapper: Wrapper) -> AnyVectorEnv:
     """`wrapper(bare)`, if a network can be trained in that."""
     try:
-        env = wrapper(bare)
+        env = apply_wrapper(wrapper, bare)
     except (ValueError, AssertionError) as error:
         error.add_note("Training resets envs one by one, so a wrapper must allow reset_mask.")
         raise
-    if not isinstance(env, VectorEnv) or env.unwrapped is not bare:
-        raise InputError(
-            f"the wrapper must return a vector env round the one given, got {env!r:.60}"
-        )
-    seen, actions, own = (
+    seen, taken, given = (
         env.single_observation_space,
         env.single_action_space,
         bare.single_action_space,
     )
     if not isinstance(seen, spaces.Box) or len(seen.shape) != 1:
         raise InputError(f"training needs observations in a flat Box, and the wrapper has {seen}")
-    if not (actions.contains(own.low) and actions.contains(own.high)):  # type: ignore[attr-defined]
-        raise InputError(f"training gives actions in {own}, and the wrapper takes {actions}")
+    if not (taken.contains(given.low) and taken.contains(given.high)):  # type: ignore[attr-defined]
+        raise InputError(f"training gives actions in {given}, and the wrapper takes {taken}")
     return env

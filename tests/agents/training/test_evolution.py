@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from herding_agents import load_policy
-from herding_agents.policies.learned import Actor
+from herding_agents.policies.networks.learned import Actor
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
 from herding_env import ConfigError, HerdingVectorEnv
@@ -24,17 +24,16 @@ TINY = {
 }
 
 
-def test_one_dog_learns_to_fetch_one_sheep():
+def test_one_dog_learns_to_fetch_one_sheep(trial):
     alone = {"dogs.count": 1, "flock.size": 1, "task.start_distance": [6, 9], "flock.noise": 0.3}
     training = {"algorithm": "es", "envs": 64, "episode_time": 3, "learning_rate": 0.05}
     experiment = load_experiment("gather", {**alone, "training": training})
-    learner = experiment.training.learner(experiment.setup())
-    returns = [learner.learn(1)["rollout/ep_rew_mean"] for _ in range(25)]
-    learner.close()
+    started = trial(experiment)
+    returns = [started.learn(1)["rollout/ep_rew_mean"] for _ in range(25)]
     assert np.mean(returns[-3:]) > returns[0] + 1.5
 
 
-def test_a_run_on_mixed_teams_resumes_and_acts_for_another_team(tmp_path):
+def test_a_run_on_mixed_teams_resumes_and_acts_for_another_team(tmp_path, trial):
     first = train(load_experiment("gather", TINY), tmp_path / "run")
     before = Actor.load(first.run.last).network.layers[-1][0]
     assert resume(tmp_path / "run", 240).step == 240
@@ -42,7 +41,7 @@ def test_a_run_on_mixed_teams_resumes_and_acts_for_another_team(tmp_path):
     env = HerdingVectorEnv(2, "gather", {"dogs.count": 9})
     assert load_policy(first.run.last, env).predict(env.reset(seed=0)[0])[0] in env.action_space
     again = load_experiment("gather", TINY, {"training.init": str(first.run.last)})
-    started = again.training.learner(again.setup()).network()
+    started = trial(again).learner.network()
     np.testing.assert_equal(started.layers, Actor.load(first.run.last).network.layers)
 
 
@@ -55,7 +54,11 @@ def test_it_also_trains_one_dog_on_the_joint_observation(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"envs": 6}, "multiple of 4"), ({"discount": 0.5}, "no effect"), ({"init": "ddpg"}, "es")],
+    [
+        ({"envs": 6}, "multiple of 4"),
+        ({"discount": 0.5}, "no effect"),
+        ({"init": "ddpg"}, "cannot start from"),
+    ],
 )
 def test_what_it_cannot_use_is_refused(tmp_path, change, message):
     layers = TINY, {"task.observation": "local", "training": change}

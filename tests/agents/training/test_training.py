@@ -12,18 +12,27 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 from herding_agents import PolicyError, load_policy, run_benchmark
 from herding_agents.cli import main
-from herding_agents.policies.learned import Actor
+from herding_agents.policies.networks.learned import Actor
 from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
-from herding_env import ConfigError, FormatError, InputError, load_config
+from herding_env import (
+    ConfigError,
+    FormatError,
+    InputError,
+    load_config,
+    register_metric,
+    register_task,
+)
 
 pytestmark = pytest.mark.slow
 
 
 def weights(path):
-    return np.concatenate([array.ravel() for layer in Actor.load(path).layers for array in layer])
+    return np.concatenate(
+        [array.ravel() for layer in Actor.load(path).network.layers for array in layer]
+    )
 
 
 def events(folder):
@@ -94,12 +103,29 @@ def test_tensorboard_has_every_curve_the_reference_and_a_picture(tiny_run):
 
 def test_a_run_describes_itself_and_keeps_its_best_policy(tiny, tiny_run):
     description = json.loads((tiny_run.path / "run.json").read_text())
-    assert description["format_version"] == 2
+    assert description["format_version"] == 3
     assert description["launches"][0]["versions"]["torch"] == torch.__version__
     assert load_experiment(None, tiny_run.path / "config.yaml") == tiny()
     costs = [float(row["cost"]) for row in read_csv(tiny_run.evaluations)]
     assert Actor.load(tiny_run.best).evaluation["cost"] == min(costs)
     assert Actor.load(tiny_run.last).evaluation["step"] == 800
+
+
+@pytest.mark.parametrize(("better", "pick"), [("higher", max), ("lower", min)])
+def test_the_best_policy_is_the_one_that_the_tasks_objective_picks(better, pick, tiny, tmp_path):
+    @register_metric(better=better)
+    def eastward(step):
+        return step.state.dog_positions[:, 0, 0]
+
+    @register_task
+    class Migrate(type(tiny().env.task)):
+        kind: str = "migrate"
+        objective, metrics = "eastward", ("eastward",)
+
+    result = train(tiny({"task.kind": "migrate"}, steps=400, evaluation_episodes=1), tmp_path)
+    places = [row["eastward"] for row in result.history]
+    assert len(set(places)) == 3
+    assert Actor.load(result.run.best).evaluation["eastward"] == pick(places)
 
 
 def test_nothing_is_unpickled(tiny_run, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import pytest
 
+from herding_agents.training.algorithms import DDPG, register_algorithm
 from herding_agents.training.config import Experiment, TrainingConfig, load_experiment
 from herding_env import ConfigError, load_config
 
@@ -15,8 +16,28 @@ def test_stable_baselines3s_names_stand_for_ours():
     ours |= {"warm_up": 4, "network": [7]}
     assert training(theirs) == training(ours)
     assert TrainingConfig(**theirs) == TrainingConfig(**ours)
-    assert training({"discount": 0.1}, {"gamma": 0.2}).discount == 0.2
+    assert training({"discount": 0.1}, {"gamma": 0.2}).gamma == 0.2
     assert training({"gamma": 0.2}, {"discount": 0.1}).discount == 0.1
+    assert training(theirs).as_dict().items() >= ours.items()
+
+
+def test_a_subclass_may_set_a_default_under_either_name():
+    @register_algorithm
+    class Patient(DDPG):
+        algorithm: str = "patient"
+        discount: float = 0.999
+        tau: float = 0.001
+
+    arguments = training({"algorithm": "patient"}).arguments(None, 0)
+    assert (arguments["gamma"], arguments["tau"]) == (0.999, 0.001)
+    assert training({"algorithm": "patient", "gamma": 0.5}).as_dict()["discount"] == 0.5
+
+
+def test_too_many_variants_get_a_plain_message():
+    with pytest.raises(
+        ConfigError, match=r"^training.variants: there must be from 1 to 64, got 200$"
+    ):
+        training({"variants": [{"flock.size": size} for size in range(1, 201)]})
 
 
 def test_n_steps_is_the_rollout_of_ppo_and_never_the_total():

@@ -12,12 +12,11 @@ import numpy as np
 import pytest
 
 from herding_agents.cli import main
-from herding_agents.policies.learned import Actor
+from herding_agents.policies.networks.learned import Actor
 from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.run_folder import RunFolder
-from herding_agents.training.session import TrainingDivergedError
-from herding_agents.training.trainer import resume, train
+from herding_agents.training.trainer import TrainingDivergedError, resume, train
 from herding_env import InputError
 
 pytestmark = pytest.mark.slow
@@ -25,9 +24,9 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def processes():
-    """Starts processes that already have torch loaded."""
+    """Starts processes that have already loaded the trainer."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["herding_agents.training.trainer", "torch._dynamo"])
+    context.set_forkserver_preload(["herding_agents.training.trainer"])
     return context
 
 
@@ -65,13 +64,14 @@ def test_training_killed_at_20_random_moments_resumes_every_time(tiny, processes
 
 
 def test_a_run_killed_before_its_first_checkpoint_starts_over(tiny, tiny_run, tmp_path):
-    run = RunFolder.create(tmp_path / "run", tiny())
+    with RunFolder.create(tmp_path / "run") as run:
+        run.record_launch(tiny().as_dict(), [])
     resume(run.path)
     assert Actor.load(run.last).evaluation == Actor.load(tiny_run.last).evaluation
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_exits_cleanly(number, tiny_run, tmp_path):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
+def test_a_signal_saves_and_exits_cleanly(number, status, tiny_run, tmp_path):
     command = [sys.executable, "-m", "herding_agents", "train", "--steps", "10000000"]
     command += ["--config", tiny_run.path / "config.yaml", "--out", tmp_path / "run"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -79,7 +79,7 @@ def test_a_signal_saves_and_exits_cleanly(number, tiny_run, tmp_path):
         next(line for line in process.stdout if line.startswith("step"))
         process.send_signal(number)
         output, errors = process.communicate(timeout=100)
-    assert (process.returncode, errors) == (0, "")
+    assert (process.returncode, errors) == (status, "")
     assert f"Saved at step {Checkpoint.load(tmp_path / 'run/checkpoint.npz').step:,}." in output
 
 
@@ -150,3 +150,19 @@ def test_divergence_is_named_with_its_step_and_advice(algorithm, rate, tiny, tmp
     with pytest.raises(TrainingDivergedError, match=r"diverged at step \d.*learning_rate"):
         train(experiment, tmp_path / "run")
     Actor.load(tmp_path / "run/last.npz")
+
+
+def test_a_full_disk_under_tensorboard_is_one_message(tiny_run, tmp_path):
+    """No file may pass 40 kB, and the events, with their pictures, are the first to."""
+    code = (
+        "import resource, sys, herding_env; from herding_agents.cli import main; "
+        "herding_env.HerdingEnv().reset(); "  # MPI starts with a large file.
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2); sys.exit(main())"
+    )
+    flags = "--training.buffer_size 20 --training.network 2 2 --training.evaluation_interval 40"
+    command = [sys.executable, "-c", code, "train", "--config", tiny_run.path / "config.yaml"]
+    command += ["--out", tmp_path, *flags.split()]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    (message,) = result.stderr.splitlines()
+    assert (result.returncode, "tfevents" in message) == (1, True)
+    assert resume(tmp_path).step == 800

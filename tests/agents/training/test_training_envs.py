@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from herding_agents.training.training_env import TrainingEnv
 from herding_env import Task, register_task
 
 
 def opened(experiment, wrapper=None):
-    training = experiment.training
-    env = TrainingEnv(training, experiment.setup(wrapper), training.features)
-    return env, env.reset()
+    envs = experiment.open_envs(wrapper)
+    return envs, envs.observations
 
 
 def test_only_the_tasks_own_ends_are_terminations(tiny):
@@ -27,8 +25,8 @@ def test_only_the_tasks_own_ends_are_terminations(tiny):
     env, _ = opened(tiny({"task.kind": "brief"}))
     ends = []
     for step in range(1, 11):
-        _, _, dones, infos = env.step(np.zeros((4, 2)))
-        ends += [(step, row, infos[row]["TimeLimit.truncated"]) for row in np.flatnonzero(dones)]
+        *_, terminated, truncated = env.step(np.zeros((4, 2)))
+        ends += [(step, row, truncated[row]) for row in np.flatnonzero(terminated | truncated)]
     assert ends == [(2, 0, True), (8, 1, True), (10, 2, False), (10, 3, False)]
     assert env.take_means()["rollout/ep_len_mean"] == (2 + 8 + 10 + 10) / 4
 
@@ -37,13 +35,13 @@ def test_only_the_tasks_own_ends_are_terminations(tiny):
 def test_a_dog_that_runs_off_ends_its_episode(leash, is_cut, tiny):
     env, _ = opened(tiny(leash=leash))
     outwards = np.tile([1.0, 0.0], (4, 1))
-    assert any(env.step(outwards)[2][3] for _ in range(15)) == is_cut
+    assert any(env.step(outwards).truncated[3] for _ in range(15)) == is_cut
 
 
 def test_a_weaker_dog_among_the_variants_is_asked_for_the_same_force(tiny):
     env, _ = opened(tiny(variants=[{}, {"dogs.max_acceleration": 30}]))
     env.step(np.tile([0.1, 0.0], (4, 1)))
-    forces = [np.hypot(*own.batch.accelerations[-1, 0]) for own in env._variants]
+    forces = [np.hypot(*variant.batch.accelerations[-1, 0]) for variant in env.variants]
     assert forces == pytest.approx([12, 12])
 
 
@@ -61,18 +59,19 @@ def test_the_critics_matrix_turns_an_action_into_the_dogs_frame(tiny):
     in_frame, _ = opened(tiny())
     actions = np.random.default_rng(0).uniform(-0.7, 0.7, (4, 2))
     turned = np.einsum("eij,ej->ei", seen[:, -4:].reshape(4, 2, 2), actions)
-    after = in_world.step(actions)[0][:, 8:-4]
-    assert after == pytest.approx(in_frame.step(turned)[0], abs=1e-4)
+    after = in_world.step(actions).next_observations[:, 8:-4]
+    assert after == pytest.approx(in_frame.step(turned).next_observations, abs=1e-4)
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("one_thread")
 @pytest.mark.parametrize("algorithm", ["ddpg", "sac", "ppo"])
-def test_the_saved_actor_is_the_learners_and_ignores_the_critics_view(algorithm, tiny):
-    experiment = tiny({"task.observation": "centre"}, algorithm=algorithm, batch_size=32)
-    learner = experiment.training.learner(experiment.setup())
-    learner.learn(256)
-    model, network = learner.model, learner.network()
+def test_the_saved_actor_is_the_learners_and_ignores_the_critics_view(algorithm, tiny, trial):
+    keys = {"compiled_update": False} if algorithm == "ddpg" else {}
+    started = trial(
+        tiny({"task.observation": "centre"}, algorithm=algorithm, batch_size=32, **keys)
+    )
+    started.learn(256)
+    model, network = started.learner.model, started.learner.network()
     seen = np.random.default_rng(0).normal(size=(9, *model.observation_space.shape)).astype("f")
     if algorithm == "ddpg":
         expected = model.actor_target(torch.tensor(seen)).detach().numpy()

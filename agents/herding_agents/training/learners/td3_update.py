@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.training.sb3.perceptron import (
+from herding_agents.training.learners.perceptron import (
+    BETAS,
     Perceptrons,
     adam,
-    follow,
     forward,
     input_gradient,
     parameter_gradient,
+    polyak_update,
     subroutine,
 )
 from herding_env.arrays import Floats, Floats32, Integers
@@ -20,7 +21,7 @@ from herding_env.kernels.jit import compiled
 SATURATION_PENALTY = 1e-3
 
 
-class Transitions(NamedTuple):
+class ReplayBuffer(NamedTuple):
     """The arrays of Stable-Baselines3's replay buffer: a ring over time, then the env."""
 
     observations: Floats32
@@ -29,6 +30,11 @@ class Transitions(NamedTuple):
     rewards: Floats32
     dones: Floats32
     timeouts: Floats32
+
+    @classmethod
+    def empty(cls, length: int, rows: int, inputs: int, outputs: int) -> "ReplayBuffer":
+        shapes = (inputs,), (inputs,), (outputs,), (), (), ()
+        return cls(*(np.zeros((length, rows, *shape), np.float32) for shape in shapes))
 
 
 class Samples(NamedTuple):
@@ -45,13 +51,13 @@ class Update(NamedTuple):
     """The settings of an update."""
 
     learning_rate: float
-    target_rate: float
+    tau: float
     saturation_penalty: float
     anchor_weight: float
     anchor: Floats32
-    """The parameters of an `Anchor`'s actor. Unused if its weight is 0."""
+    """The parameters of the initial policy. Unused if its weight is 0."""
     gamma: float
-    return_steps: int
+    n_steps: int
     policy_delay: int
     moves_actor: bool
     turns_actions: bool
@@ -61,7 +67,7 @@ class Update(NamedTuple):
 
 
 @subroutine
-def _gather(ring: Floats32, picks: Integers, out: Floats32) -> None:
+def _take_rows(ring: Floats32, picks: Integers, out: Floats32) -> None:
     """A column at a time, so that the processor can wait for many rows at once."""
     rows = ring.reshape((-1, ring.shape[2]))
     for column in range(rows.shape[1]):
@@ -70,7 +76,7 @@ def _gather(ring: Floats32, picks: Integers, out: Floats32) -> None:
 
 
 @subroutine
-def _sample(stored: Transitions, picks: Integers, rules: Update) -> Samples:
+def _sample(stored: ReplayBuffer, picks: Integers, rules: Update) -> Samples:
     """The returns from each of `picks`, which count time × envs + env."""
     length, envs, size = stored.observations.shape
     count, width = len(picks), stored.actions.shape[2]
@@ -81,7 +87,7 @@ def _sample(stored: Transitions, picks: Integers, rules: Update) -> Samples:
     for row in range(count):
         first, env = divmod(picks[row], envs)
         last, total, discount = first, 0.0, 1.0
-        for step in range(rules.return_steps):
+        for step in range(rules.n_steps):
             last = (first + step) % length
             total += discount * stored.rewards[last, env]
             discount *= rules.gamma
@@ -90,9 +96,9 @@ def _sample(stored: Transitions, picks: Integers, rules: Update) -> Samples:
         returns[row] = total
         discounts[row] = discount * (1 - stored.dones[last, env] * (1 - stored.timeouts[last, env]))
         lasts[row] = last * envs + env
-    _gather(stored.observations, picks, inputs)
-    _gather(stored.actions, picks, inputs[:, size:])
-    _gather(stored.next_observations, lasts, next_inputs)
+    _take_rows(stored.observations, picks, inputs)
+    _take_rows(stored.actions, picks, inputs[:, size:])
+    _take_rows(stored.next_observations, lasts, next_inputs)
     return Samples(inputs, next_inputs, returns, discounts)
 
 
@@ -145,7 +151,7 @@ def _update_critics(
             by_value[row, 0] = 2 * error / count
             loss += error * error / count
         gradient = parameter_gradient(critics.widths, critics.parameters[index], values, by_value)
-        adam(critics, index, gradient, rules.learning_rate)
+        adam(critics, index, gradient, rules.learning_rate, BETAS)
     return loss
 
 
@@ -159,9 +165,9 @@ def _update_actor(
     count, width = raw.shape
     if rules.turns_actions:
         _turn(inputs, width, inputs, False)
-    judged = forward(critics.widths, critic, inputs)
+    q_values = forward(critics.widths, critic, inputs)
     by_value = np.full((count, 1), -1 / count, np.float32)
-    by_input = input_gradient(critics.widths, critic, judged, by_value, width)
+    by_input = input_gradient(critics.widths, critic, q_values, by_value, width)
     if rules.turns_actions:
         _turn(inputs, width, by_input, True)
     if rules.anchor_weight:
@@ -169,12 +175,12 @@ def _update_actor(
         by_input += np.float32(2 * rules.anchor_weight / count) * gaps
     by_raw, loss = np.empty_like(raw), 0.0
     for row in range(count):
-        loss -= judged[-1][row, 0] / count
+        loss -= q_values[-1][row, 0] / count
         for column in range(-width, 0):
             by_raw[row, column] = by_input[row, column] * (1 - np.tanh(raw[row, column]) ** 2)
             by_raw[row, column] += 2 * rules.saturation_penalty / raw.size * raw[row, column]
     gradient = parameter_gradient(actor.widths, actor.parameters[0], values, by_raw)
-    adam(actor, 0, gradient, rules.learning_rate)
+    adam(actor, 0, gradient, rules.learning_rate, BETAS)
     return loss
 
 
@@ -182,7 +188,7 @@ def _update_actor(
 def update(
     actor: Perceptrons,
     critics: Perceptrons,
-    stored: Transitions,
+    stored: ReplayBuffer,
     picks: Integers,
     noise: Floats32,
     rules: Update,
@@ -198,12 +204,6 @@ def update(
         if critics.steps[0] % rules.policy_delay == 0:
             if rules.moves_actor:
                 losses[at, 1] = _update_actor(actor, critics, samples.inputs, rules)
-            follow(actor, rules.target_rate)
-            follow(critics, rules.target_rate)
+            polyak_update(actor, rules.tau)
+            polyak_update(critics, rules.tau)
     return losses
-
-
-@compiled
-def act(widths: Integers, row: Floats32, observations: Floats32) -> Floats32:
-    """An actor's outputs before their tanh."""
-    return forward(widths, row, observations)[-1]

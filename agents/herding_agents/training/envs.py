@@ -1,0 +1,176 @@
+"""The envs as a learner meets them: features in, the network's outputs out, and short episodes."""
+
+import collections
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from herding_agents.evaluation.seeds import training_seed
+from herding_agents.policies.networks import Arrays
+from herding_agents.policies.wrappers import Wrapper
+from herding_agents.training.attributes import Attributes
+from herding_agents.training.settings import TrainingConfig
+from herding_agents.training.variant import FeaturesFor, Variant
+from herding_env import Config, ConfigError
+from herding_env.arrays import Flags, Floats, Floats32, Integers
+
+# Episodes' seeds lie this far apart for each step, beyond those of validation and benchmark.
+_SEEDS_PER_STEP = 10**16
+
+
+class Experience(NamedTuple):
+    """One step, with a row for each agent."""
+
+    observations: Floats32
+    actions: Floats | Floats32
+    rewards: Floats32
+    next_observations: Floats32
+    """Where an episode ended, its last observation."""
+    terminated: Flags
+    truncated: Flags
+    """Cut short, and not terminated."""
+
+
+class TrainingEnvs:
+    """A vector env for each variant, as one with a row for each agent. Ended episodes restart.
+
+    Args:
+        settings: Those of the run.
+        config: The env's.
+        variants: `config` with each of `training.variants` applied.
+        features: Gives the actor's features for a config and the size of a wrapped observation.
+        wrapper: Is put round each vector env.
+    """
+
+    steps = 0
+    """Env steps so far, summed over the envs."""
+    observations: Floats32
+    """The actor's inputs, `actor_inputs` of them, and then any that only the critic sees."""
+
+    def __init__(
+        self,
+        settings: TrainingConfig,
+        config: Config,
+        variants: Sequence[Config],
+        features: FeaturesFor,
+        wrapper: Wrapper | None = None,
+    ) -> None:
+        self._settings, self.config, self.variants = settings, config, list[Variant]()
+        self._starts, self._returns = np.zeros(settings.n_envs, int), np.zeros(settings.n_envs)
+        self._episodes = collections.deque[tuple[float, int]](maxlen=100)
+        self._actions, self._first_step = list[Floats | Floats32](), 0
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            for index, variant in enumerate(variants):
+                self.variants.append(Variant(settings, config, variant, index, features, wrapper))
+            self.reset()
+            on_failure.pop_all()
+        self.features, self.turns_actions = self.variants[0].actor, self.variants[0].turns_actions
+        self.actor_inputs = len(self.features.input_names(config))
+        rows = [len(variant.observe()) for variant in self.variants]
+        self._variant_rows = [
+            slice(end - n, end) for n, end in zip(rows, np.cumsum(rows), strict=True)
+        ]
+        agents = [
+            [n // len(v.envs)] * len(v.envs) for n, v in zip(rows, self.variants, strict=True)
+        ]
+        self._env_of_row = np.arange(settings.n_envs).repeat(np.concatenate(agents))
+        self.first_rows = np.unique(self._env_of_row, return_index=True)[1]
+        """The row of each env's first agent."""
+        self.num_envs, size = self.observations.shape
+        self.observation_space = Box(-np.inf, np.inf, (size,))
+        self.action_space = Box(-1, 1, (self.features.outputs,))
+        wrappers = [wrapper for variant in self.variants for wrapper in variant.wrappers()]
+        self._wrappers = Attributes("envs/wrappers", wrappers)
+
+    def by_variant(self, rows: Floats32) -> list[Floats32]:
+        return [rows[part] for part in self._variant_rows]
+
+    def reset(self, seeds: Sequence[int] | None = None, mask: Flags | None = None) -> None:
+        """Begins episodes in all envs or those of `mask`. By default the step decides the seeds."""
+        mask = np.ones(len(self._starts), bool) if mask is None else mask
+        first = training_seed(self._settings.seed) + self.steps * _SEEDS_PER_STEP
+        seeds = seeds or range(first, first + len(mask))
+        for variant in self.variants:
+            if (chosen := mask[variant.envs]).any():
+                variant.reset([seeds[env] for env in variant.envs.tolist()], chosen)
+        self._starts[mask], self._returns[mask] = self.steps, 0
+        self._observe()
+
+    def step(self, actions: Floats | Floats32) -> Experience:
+        """Takes the network's outputs."""
+        if not np.isfinite(actions).all():
+            raise FloatingPointError
+        before, rows = self.observations, self._env_of_row
+        rewards, terminated, ended = self._advance(actions)
+        outcome = rewards.astype(np.float32)[rows], self.observations, terminated[rows]
+        if not self._settings.plays_generations:
+            self._actions.append(actions)
+            if ended.any():
+                self._episodes.extend(zip(self._returns[ended], self._ages()[ended], strict=True))
+                self.reset(mask=ended)
+                del self._actions[: len(self._actions) - self._ages().max()]
+        return Experience(before, actions, *outcome, (ended & ~terminated)[rows])
+
+    def take_means(self) -> dict[str, float]:
+        """Means since the last call, and of the last 100 episodes, under TensorBoard's tags."""
+        columns = collections.defaultdict(list)
+        for variant in self.variants:
+            for tag, values in variant.take_log().items():
+                columns[tag].append(values)
+        means = {tag: float(np.concatenate(parts).mean()) for tag, parts in columns.items()}
+        if self._episodes:
+            reward, length = np.mean(self._episodes, axis=0)
+            means |= {"rollout/ep_rew_mean": reward, "rollout/ep_len_mean": length}
+        return means
+
+    def state(self) -> Arrays:
+        """When each episode began, which gives its seed, and the actions since."""
+        return self._wrappers.state() | {
+            "envs/first_step": np.array(self._first_step),
+            "envs/starts": self._starts,
+            "envs/actions": np.array(self._actions, float),
+            "envs/observations": self.observations,
+        }
+
+    def restore(self, steps: int, state: Arrays) -> None:
+        """Plays the running episodes again. Before format version 3, new ones have to begin."""
+        self._first_step = int(state.get("envs/first_step", steps))
+        starts = state.get("envs/starts", np.full_like(self._starts, steps))
+        self._actions = list(state.get("envs/actions", []))
+        self.steps = steps - len(self._actions) * len(starts)
+        for actions in self._actions:
+            self.reset(mask=starts == self.steps)
+            self._advance(actions)
+        self.reset(mask=starts == self.steps)
+        self._wrappers.restore(state)
+        self.observations = state.get("envs/observations", self.observations)
+        self.take_means()
+
+    def close(self) -> None:
+        for variant in self.variants:
+            variant.env.close()
+
+    def _advance(self, actions: Floats | Floats32) -> tuple[Floats, Flags, Flags]:
+        self.steps += len(self._starts)
+        tick, is_first = self.steps // len(self._starts), self._starts == self._first_step
+        outcomes = [
+            variant.step(np.asarray(actions[rows], float), tick, is_first)
+            for variant, rows in zip(self.variants, self._variant_rows, strict=True)
+        ]
+        rewards, terminated, ended = map(np.concatenate, zip(*outcomes, strict=True))
+        self._returns += rewards
+        self._observe()
+        return rewards, terminated, ended
+
+    def _ages(self) -> Integers:
+        return np.asarray((self.steps - self._starts) // len(self._starts))
+
+    def _observe(self) -> None:
+        parts = [variant.observe() for variant in self.variants]
+        if any(part.shape[1] != parts[0].shape[1] for part in parts):
+            raise ConfigError("training.variants differ in the size of what the critic sees")
+        self.observations = np.concatenate(parts, dtype=np.float32)

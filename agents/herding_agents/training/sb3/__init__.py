@@ -1,1 +1,0 @@
-"""Learning with Stable-Baselines3's models."""
