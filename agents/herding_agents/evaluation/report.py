@@ -1,6 +1,5 @@
 """A benchmark's `report.html` and `paths.png`."""
 
-import functools
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,9 +13,8 @@ from herding_agents.evaluation.paths import paths_figure, sample_paths
 from herding_agents.evaluation.rollout import Rollout
 from herding_agents.evaluation.summary import Benchmark, Method
 from herding_env import Config
-from herding_env.arrays import Complexes
 from herding_env.config.files.yaml_files import yaml_text
-from herding_env.drawing import replay, scene
+from herding_env.drawing import replay
 from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.figures import save_figure
 from herding_env.drawing.page import figure_formats, save_page
@@ -25,7 +23,6 @@ from herding_env.metrics import Metric, summary_of
 from herding_env.recording.storage import PathLike
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
-_MAP_SIDE = 1000
 
 
 def report_files(config: Config, formats: Iterable[str] = ()) -> list[str]:
@@ -71,9 +68,6 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         format_interval=format_interval,
         charts=shown.values(),
         maps=maps,
-        map_side=_MAP_SIDE,
-        bar=scene.round_length(maps.view.width / 6),
-        map_points=functools.partial(_map_points, maps.view),
         replays=[_replay(one, index, ranking, positions) for index, one in enumerate(methods)],
     )
 
@@ -98,10 +92,3 @@ def _outcome(rollout: Rollout, episode: int) -> str:
         return "failed"
     time = rollout.first_time(rollout.stays_at_goal())[episode]
     return f"{task_of(rollout.config).goal_word} from {time:g}"
-
-
-def _map_points(view: scene.Viewport, points: Complexes) -> str:
-    """As SVG's `points`, in a square about the origin. Repeats are left out."""
-    pixels = np.round((points - view.centre).conj() * _MAP_SIDE / view.width)
-    moved = np.append(True, np.diff(pixels) != 0)
-    return " ".join(f"{point.real:.0f},{point.imag:.0f}" for point in pixels[moved])

@@ -179,7 +179,7 @@ def test_every_chart_is_also_a_pdf_and_an_svg_with_the_same_numbers(folder):
 
 
 def test_sample_paths_show_every_policy(folder, page):
-    assert page.locator(".map .centre").count() == 5 * len(NAMES)
+    assert page.locator(".map path[style*='stroke: var(--policy']").count() == 5 * len(NAMES)
     paths = Image.open(folder / "paths.png")
     for index in range(len(NAMES)):
         panels = pixels_of(paths, LIGHT.policy(index))[:, 0] // (paths.width / len(NAMES))
