@@ -1,6 +1,9 @@
 """MkDocs calls this to fill in the pages that are made from the code and the README."""
 
+import inspect
+import pkgutil
 import re
+import textwrap
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -73,10 +76,16 @@ def readme() -> str:
     return text.replace("[CITATION.cff](CITATION.cff)", "`CITATION.cff`")
 
 
-PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (settings, scenarios, commands, readme)
+def source(name: str) -> str:
+    """The code of the function with this dotted name, as it is now."""
+    return f"```python\n{textwrap.dedent(inspect.getsource(pkgutil.resolve_name(name)))}```"
+
+
+PARTS: dict[str, Callable[..., str]] = {
+    part.__name__: part for part in (settings, scenarios, commands, readme, source)
 }
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
-    return re.sub(r"<!-- insert (\w+) -->", lambda marker: PARTS[marker[1]](), markdown)
+    marker = r"<!-- insert (\w+) ([\w. ]*)-->"
+    return re.sub(marker, lambda found: PARTS[found[1]](*found[2].split()), markdown)
