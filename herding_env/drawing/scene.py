@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex, checked_values
 from herding_env.drawing.shapes import STYLES, Shape, terrain_shapes
 from herding_env.drawing.views import ABOVE, ASPECT, PLANE, SIDE, Projection, Viewport
-from herding_env.drawing.views import round_length as round_length
 from herding_env.errors import PluginError, suggest
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import task_of

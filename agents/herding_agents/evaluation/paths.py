@@ -32,15 +32,6 @@ class PathMaps(NamedTuple):
     bead_interval: float
     """Beads mark the centres at equal intervals of time, which shows their speed."""
 
-    @property
-    def view(self) -> Viewport:
-        return self.fields[0][1].view
-
-    @property
-    def policies(self) -> list[dict[str, object]]:
-        none = np.zeros(0)
-        return [{"name": "", "starts": none, "beads": none, "centres": [], "dogs": []}]
-
 
 def sample_paths(benchmark: Benchmark) -> PathMaps:
     rollouts = [method.rollouts[0] for method in benchmark.methods]
@@ -65,9 +56,7 @@ def sample_paths(benchmark: Benchmark) -> PathMaps:
     ]
     title = f"{benchmark.config.scenario}: the first {starts} starts"
     interval = bead_steps * benchmark.config.engine.control_period
-    return PathMaps(
-        title, fields, [shape.at(-1) for shape in firsts[0].shapes(PLANE)], starts, interval
-    )
+    return PathMaps(title, fields, firsts[0].shapes(PLANE), starts, interval)
 
 
 def _draw(
