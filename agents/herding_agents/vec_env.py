@@ -36,8 +36,8 @@ def _by_env(info: dict[str, Any], count: int) -> Infos:
     for key, values in columns.items():
         if key not in shared:
             column = _by_env(values, count) if isinstance(values, dict) else values.tolist()
-            for own, value in zip(infos, column, strict=True):
-                own[key] = value
+            for env_info, value in zip(infos, column, strict=True):
+                env_info[key] = value
         if (mask := info.get(f"_{key}")) is not None and np.count_nonzero(mask) < count:
             for env in np.flatnonzero(~mask):
                 del infos[env][key]

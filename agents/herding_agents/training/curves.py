@@ -1,5 +1,6 @@
 """A run's TensorBoard events."""
 
+import dataclasses
 import io
 import os
 import time
@@ -48,13 +49,16 @@ class Curves:
         scalars = [{"tag": tag, "simple_value": float(value)} for tag, value in values.items()]
         self._write(step=step, summary={"value": scalars})
 
-    def add_evaluation(self, step: int, scores: Mapping[str, float], path: Trajectory) -> None:
+    def add_evaluation(self, evaluation: Mapping[str, float], path: Trajectory) -> None:
+        scores = dict(evaluation)
+        step = int(scores.pop("step"))
         self.add(step, {tag: scores[name] for name, tag in _SB3_TAGS.items() if name in scores})
         for group, values in ("eval", scores), ("heuristic", self._reference):
             self.add(step, {f"{group}/{name}": value for name, value in values.items()})
         if self._reference:
             self.add(step, {"eval/lead_over_heuristic": self._reference["cost"] - scores["cost"]})
-        poster([path]).savefig(png := io.BytesIO(), format="png", dpi=80)
+        figure = poster([dataclasses.replace(path, policy=f"step {step:,}")])
+        figure.savefig(png := io.BytesIO(), format="png", dpi=80)
         image = {"tag": "eval/path", "image": {"encoded_image_string": png.getvalue()}}
         self._write(step=step, summary={"value": [image]})
 

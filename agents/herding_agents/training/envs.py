@@ -3,10 +3,11 @@
 import collections
 import contextlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
+from numpy.typing import NDArray
 
 from herding_agents.evaluation.seeds import training_seed
 from herding_agents.policies.networks import Arrays
@@ -58,7 +59,8 @@ class TrainingEnvs:
         features: FeaturesFor,
         wrapper: Wrapper | None = None,
     ) -> None:
-        self._settings, self.config, self.variants = settings, config, list[Variant]()
+        self._settings, self.config, self.wrapper = settings, config, wrapper
+        self.variants: list[Variant] = []
         self._starts, self._returns = np.zeros(settings.n_envs, int), np.zeros(settings.n_envs)
         self._episodes = collections.deque[tuple[float, int]](maxlen=100)
         self._actions, self._first_step = list[Floats | Floats32](), 0
@@ -70,14 +72,8 @@ class TrainingEnvs:
             on_failure.pop_all()
         self.features, self.turns_actions = self.variants[0].actor, self.variants[0].turns_actions
         self.actor_inputs = len(self.features.input_names(config))
-        rows = [len(variant.observe()) for variant in self.variants]
-        self._variant_rows = [
-            slice(end - n, end) for n, end in zip(rows, np.cumsum(rows), strict=True)
-        ]
-        agents = [
-            [n // len(v.envs)] * len(v.envs) for n, v in zip(rows, self.variants, strict=True)
-        ]
-        self._env_of_row = np.arange(settings.n_envs).repeat(np.concatenate(agents))
+        rows = [variant.envs.repeat(variant.agents) for variant in self.variants]
+        self._env_of_row, self._splits = np.concatenate(rows), np.cumsum([*map(len, rows)])[:-1]
         self.first_rows = np.unique(self._env_of_row, return_index=True)[1]
         """The row of each env's first agent."""
         self.num_envs, size = self.observations.shape
@@ -86,8 +82,8 @@ class TrainingEnvs:
         wrappers = [wrapper for variant in self.variants for wrapper in variant.wrappers()]
         self._wrappers = Attributes("envs/wrappers", wrappers)
 
-    def by_variant(self, rows: Floats32) -> list[Floats32]:
-        return [rows[part] for part in self._variant_rows]
+    def by_variant(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        return np.split(rows, self._splits) if len(self._splits) else [rows]
 
     def reset(self, seeds: Sequence[int] | None = None, mask: Flags | None = None) -> None:
         """Begins episodes in all envs or those of `mask`. By default the step decides the seeds."""
@@ -157,10 +153,8 @@ class TrainingEnvs:
     def _advance(self, actions: Floats | Floats32) -> tuple[Floats, Flags, Flags]:
         self.steps += len(self._starts)
         tick, is_first = self.steps // len(self._starts), self._starts == self._first_step
-        outcomes = [
-            variant.step(np.asarray(actions[rows], float), tick, is_first)
-            for variant, rows in zip(self.variants, self._variant_rows, strict=True)
-        ]
+        pairs = zip(self.variants, self.by_variant(np.asarray(actions, float)), strict=True)
+        outcomes = [variant.step(outputs, tick, is_first) for variant, outputs in pairs]
         rewards, terminated, ended = map(np.concatenate, zip(*outcomes, strict=True))
         self._returns += rewards
         self._observe()

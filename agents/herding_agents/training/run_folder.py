@@ -141,13 +141,13 @@ class RunFolder:
             | {name: metadata.version(name) for name in _PACKAGES},
         }
         records = identity.merged(earlier["plugins"], plugins)
-        if len(records) > len(earlier["plugins"]) and self.code.exists():
+        launches = [*earlier["launches"], launch]
+        copies = self._copies(plugins).items()
+        if any(path.exists() and path.read_bytes() != content for path, content in copies):
             self.code.rename(self.path / f"code-until-launch-{len(earlier['launches'])}")
         self._keep_copies(plugins)
         (self.path / "config.yaml").unlink(missing_ok=True)  # Or a kill would look like an edit.
-        self._describe(
-            {"config": config, "plugins": records, "launches": [*earlier["launches"], launch]}
-        )
+        self._describe({"config": config, "plugins": records, "launches": launches})
         write_text(self.path / "config.yaml", yaml_text(config))
 
     def record_reads(self, plugins: Sequence[Plugin]) -> list[Plugin]:
@@ -165,19 +165,21 @@ class RunFolder:
         header = storage.format_header("run", FORMAT_VERSION)
         write_text(self.path / "run.json", json.dumps({**header, **description}, indent=2) + "\n")
 
-    def _keep_copies(self, plugins: Sequence[Plugin]) -> None:
-        # Code that reads a file by its absolute path would not find a copy.
-        files = identity.user_files(plugins).items()
-        copies = {
-            self.code / name: content for name, content in files if not Path(name).is_absolute()
-        }
+    def _copies(self, plugins: Sequence[Plugin]) -> dict[Path, bytes]:
+        """Code that reads a file by its absolute path would not find a copy, so that has none."""
+        files = identity.user_files(plugins)
+        copies = {self.code / name: files[name] for name in files if not Path(name).is_absolute()}
         for record in plugins:
             if record["kind"] == identity.INITIAL_POLICY and not self.initial_policy.exists():
                 copies[self.initial_policy] = Path(record["source"]).read_bytes()
-        for path, content in copies.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with storage.replacing(path) as file:
-                file.write(content)
+        return copies
+
+    def _keep_copies(self, plugins: Sequence[Plugin]) -> None:
+        for path, content in self._copies(plugins).items():
+            if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with storage.replacing(path) as file:
+                    file.write(content)
 
     def _check_unused(self) -> None:
         if any(not entry.name.startswith(".") for entry in self.path.iterdir()):

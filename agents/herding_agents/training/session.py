@@ -11,7 +11,7 @@ import numpy as np
 
 from herding_agents.evaluation.validation import evaluate
 from herding_agents.policies.networks.learned import Actor, LearnedPolicy
-from herding_agents.policies.wrappers import Wrapper, wrapper_layers
+from herding_agents.policies.wrappers import wrapper_layers
 from herding_agents.tables import write_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.curves import Curves
@@ -40,7 +40,6 @@ class Session:
     experiment: Experiment
     envs: TrainingEnvs
     plugins: Sequence[Plugin]
-    wrapper: Wrapper | None
     watcher: Watcher | None
     history: list[Evaluation]
 
@@ -51,16 +50,13 @@ class Session:
         self._logged_at = self.envs.steps, time.monotonic()
         self._values = collections.defaultdict[str, list[float]](list)
         self._layers = wrapper_layers(self.envs.variants[0].env)
-        self._evaluate = functools.partial(
-            evaluate,
-            configs=self.experiment.variant_configs(),
-            episodes=self._settings.evaluation_episodes,
-        )
+        self._validation = self.experiment.variant_configs(), self._settings.evaluation_episodes
         # Scored again, since the task's objective or its code may be another than at that launch.
         self._best = self._scored(Actor.load(self.run.best))[0] if self.run.best.exists() else None
+        # A wrapper that changes observations or actions is the policy's, and would mislead a rule.
+        wrapper = None if self._layers else self.envs.wrapper
         name = self._settings.reference_policy(self.experiment.env)
-        can_act = name and not self.envs.variants[0].is_reshaped
-        reference = self._evaluate(name, wrapper=self.wrapper)[0] if name and can_act else {}
+        reference = evaluate(name, *self._validation, wrapper)[0] if name else {}
         self._curves = Curves(self.run.tensorboard, self.experiment, self.envs.steps, reference)
         self._plan_evaluation()
 
@@ -75,40 +71,33 @@ class Session:
                 raise FloatingPointError
             self._values[tag].append(value)
         step, (last_step, last_time) = self.envs.steps, self._logged_at
-        if step >= min(
-            last_step + _STEPS_BETWEEN_LOGS * self._settings.n_envs, self.next_evaluation
-        ):
+        is_due = step >= self.next_evaluation
+        if is_due or step - last_step >= _STEPS_BETWEEN_LOGS * self._settings.n_envs:
             means = {tag: float(np.mean(values)) for tag, values in self._values.items()}
             speed = (step - last_step) / (time.monotonic() - last_time)
             self._curves.add(step, means | self.envs.take_means() | {"time/fps": speed})
             self._values.clear()
             self._logged_at = step, time.monotonic()
-            if self.watcher and step < self.next_evaluation:
+            if self.watcher and not is_due:
                 self.watcher(step, None)
 
     def evaluate(self, learner: Learner) -> None:
         """Scores its policy on the validation starts, and keeps the best so far."""
-        step = self.envs.steps
         actor, path = self._scored(self._actor(learner))
         if not self._best or actor.evaluation["cost"] < self._best.evaluation["cost"]:
             self._best = actor
-        scores = {name: value for name, value in actor.evaluation.items() if name != "step"}
-        self._curves.add_evaluation(
-            step, scores, dataclasses.replace(path, policy=f"step {step:,}")
-        )
+        self._curves.add_evaluation(actor.evaluation, path)
         self.history.append({**actor.evaluation, "seconds": time.monotonic() - self._started})
         self._plan_evaluation()
 
     def save(self, learner: Learner) -> None:
         """The checkpoint goes last, so a resumed run redoes whatever a kill cut off."""
         run, step, latest = self.run, self.envs.steps, self.history[-1]
-        scores = {name: value for name, value in latest.items() if name != "seconds"}
         plugins, stopped_at = run.record_reads(self.plugins), None if self.is_finished else step
-        assert self._best
-        last = self._actor(learner)
-        if latest["step"] == step:
-            last.evaluation.update(scores)
-        for path, actor in (run.best, self._best), (run.last, last):
+        last, is_evaluated = self._actor(learner), latest["step"] == step
+        if is_evaluated:
+            last.evaluation.update((key, latest[key]) for key in latest if key != "seconds")
+        for path, actor in (run.best, self._best or last), (run.last, last):
             # The best policy stands for the run as that is now, whenever it was found.
             parts = actor.features, actor.network, self._config, actor.evaluation
             Actor(*parts, plugins, self._layers, stopped_at).save(path)
@@ -118,21 +107,18 @@ class Session:
         Checkpoint(step, self.history, learner.state() | self.envs.state()).save(run.checkpoint)
         self.saved_step, self._logged_at = step, (step, time.monotonic())
         if self.watcher:
-            self.watcher(step, latest if latest["step"] == step else None)
+            self.watcher(step, latest if is_evaluated else None)
 
     def _actor(self, learner: Learner) -> Actor:
         network = learner.network()
-        if not all(
-            (abs(array) < _LARGEST_WEIGHT).all()
-            for array in network.to_file()[1].values()
-            if array.dtype.kind == "f"
-        ):
+        weights = [array for array in network.to_file()[1].values() if array.dtype.kind == "f"]
+        if not all((abs(array) < _LARGEST_WEIGHT).all() for array in weights):
             raise FloatingPointError
         return Actor(self.envs.features, network, self._config, {"step": self.envs.steps})
 
     def _scored(self, actor: Actor) -> tuple[Actor, Trajectory]:
         policy = functools.partial(LearnedPolicy, actor=actor)
-        scores, rollout = self._evaluate(policy, wrapper=self.wrapper)
+        scores, rollout = evaluate(policy, *self._validation, self.envs.wrapper)
         evaluation = {"step": actor.evaluation["step"], **scores}
         return dataclasses.replace(actor, evaluation=evaluation), rollout.trajectory(0)
 

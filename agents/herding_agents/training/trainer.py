@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import shlex
 import sys
-from collections.abc import Iterator
 
 from threadpoolctl import threadpool_limits
 
@@ -20,6 +19,7 @@ from herding_agents.training.loop import training_loop
 from herding_agents.training.run_folder import RunFolder
 from herding_agents.training.session import Evaluation, Session, Watcher
 from herding_env import ConfigError, HerdingError, InputError, identity
+from herding_env.identity import Plugin
 from herding_env.recording.storage import PathLike, reading
 
 
@@ -63,9 +63,7 @@ def train(
         learner = experiment.training.learner(Setup(envs, load_initial(init) if init else None))
         with RunFolder.create(out) as run:  # Only now, so that a mistake leaves no folder.
             run.record_launch(experiment.as_dict(), plugins)
-            return _run(
-                learner, Session(run, experiment, envs, plugins, wrapper, watcher, []), stop
-            )
+            return _run(learner, Session(run, experiment, envs, plugins, watcher, []), stop)
 
 
 def resume(
@@ -90,6 +88,7 @@ def resume(
     with interrupts.deferred() as stop, run.locked():
         experiment, saved = run.experiment(), _last_checkpoint(run)
         run.check_config_file()
+        planned = experiment.training.total_timesteps
         if steps is not None:
             experiment = experiment.with_training(steps=steps)
         if saved and saved.step >= experiment.training.total_timesteps:
@@ -98,6 +97,12 @@ def resume(
         plugins = experiment.with_training(init=None).plugins(wrapper)
         if not accept_changes:
             _check_unchanged(run, plugins)
+        if saved and saved.step and planned != experiment.training.total_timesteps:
+            # Its learning rate has fallen otherwise than in an unbroken run, so it is kept apart.
+            plan = f"{planned} until {saved.step}"
+            plugins.append(
+                Plugin(kind="earlier total", name="steps", source="herding", digest=plan)
+            )
         init = str(run.initial_policy) if run.initial_policy.exists() else experiment.training.init
         with contextlib.closing(experiment.open_envs(wrapper)) as envs:
             initial = load_initial(init) if init and not saved else None
@@ -108,15 +113,15 @@ def resume(
                     learner.restore(saved.arrays)
             run.record_launch(experiment.as_dict(), plugins)
             history = saved.history if saved else []
-            return _run(
-                learner, Session(run, experiment, envs, plugins, wrapper, watcher, history), stop
-            )
+            return _run(learner, Session(run, experiment, envs, plugins, watcher, history), stop)
 
 
 def _run(learner: Learner, session: Session, stop: interrupts.Stop) -> TrainingResult:
     run, envs = session.run, session.envs
+    # The networks are too small to gain from threads, and results would depend on their number.
+    torch_limit = one_torch_thread if "torch" in sys.modules else contextlib.nullcontext
     try:
-        with _one_thread():
+        with threadpool_limits(1, "blas"), torch_limit():
             if not session.history:
                 session.evaluate(learner)
                 session.save(learner)
@@ -129,14 +134,6 @@ def _run(learner: Learner, session: Session, stop: interrupts.Stop) -> TrainingR
             f"observations of order one. The policies saved so far are in {run.path}"
         ) from None
     return TrainingResult(run, envs.steps, session.history, not session.is_finished)
-
-
-@contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """The networks are too small to gain from threads, and results would depend on their number."""
-    torch_limit = one_torch_thread if "torch" in sys.modules else contextlib.nullcontext
-    with threadpool_limits(1, "blas"), torch_limit():
-        yield
 
 
 def _last_checkpoint(run: RunFolder) -> Checkpoint | None:
@@ -168,7 +165,7 @@ def _wrapper_of(run: RunFolder, experiment: Experiment, given: Wrapper | None) -
     )
 
 
-def _check_unchanged(run: RunFolder, plugins: list[identity.Plugin]) -> None:
+def _check_unchanged(run: RunFolder, plugins: list[Plugin]) -> None:
     for record in plugins:
         earlier = [old for old in run.plugins(record["kind"]) if old["name"] == record["name"]]
         if changed := identity.changes(earlier[-1], record) if earlier else ["its name"]:

@@ -77,12 +77,13 @@ class Variant:
         """
         batch = self.batch
         inputs, self._to_actions = self.actor.encode(self._seen, batch.observer, batch.config)
+        self.agents = len(inputs) // batch.count
         if not self._critic:
             return np.asarray(inputs)
         (critic, observer), rows = self._critic, len(inputs)
         truth = batch.true_observation(critic.observation).astype(float)
         seen, from_critic = critic.encode(truth, observer, batch.config)
-        parts = [inputs, np.tile(self._label, (rows, 1)), seen.repeat(rows // batch.count, axis=0)]
+        parts = [inputs, np.tile(self._label, (rows, 1)), seen.repeat(self.agents, axis=0)]
         if self.turns_actions:
             actor_axes = _axes(self._to_actions, rows, self.actor.outputs)
             matrices = _axes(from_critic, batch.count, critic.outputs) @ actor_axes.swapaxes(1, 2)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import vector
 
+from herding_agents import run_benchmark
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
 from herding_env import register_reward
@@ -94,6 +95,20 @@ def test_the_best_policy_says_where_its_run_stands(tiny, tmp_path):
     assert stands() == {(stopped.step, 400)}
     resume(tmp_path)
     assert stands() == {(None, 400)}
+
+
+def test_neither_a_stopped_nor_an_extended_run_is_pooled_with_finished_seeds(tiny, tmp_path):
+    def ctrl_c(*_):
+        signal.raise_signal(signal.SIGINT)
+
+    keys = {"steps": 16, "evaluation_episodes": 1}
+    runs = [train(tiny(**keys, seed=seed), tmp_path / f"{seed}").run.path for seed in (0, 1)]
+    runs.append(train(tiny(**keys, seed=2), tmp_path / "stopped", ctrl_c).run.path)
+    train(tiny(**keys | {"steps": 8, "seed": 3}), tmp_path / "extended")
+    runs.append(resume(tmp_path / "extended", 16).run.path)
+    methods = run_benchmark(runs, tiny().env, 1).methods
+    assert [len(method.scores["success"]) for method in methods] == [2, 1, 1]
+    assert ["unfinished" in method.name for method in methods] == [False, True, False]
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])

@@ -6,7 +6,7 @@ from herding_env import ConfigError, load_config
 
 
 def training(*sections, **env):
-    return load_experiment(None, env, *({"training": own} for own in sections)).training
+    return load_experiment(None, env, *({"training": section} for section in sections)).training
 
 
 def test_stable_baselines3s_names_stand_for_ours():

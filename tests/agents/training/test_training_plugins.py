@@ -99,7 +99,7 @@ def test_a_users_network_trains_resumes_and_joins_the_benchmark(
 def test_a_run_knows_its_plugins_and_notices_a_missing_or_changed_one(mine, tiny, tmp_path, capsys):
     path, experiment = mine(), tiny(OWN, algorithm="gated", steps=8)
     run = train(experiment, tmp_path / "run").run
-    assert {own["name"] for own in run.description()["plugins"]} == {
+    assert {record["name"] for record in run.description()["plugins"]} == {
         "gated",
         "leftmost",
         "eastward",
@@ -137,7 +137,7 @@ def test_a_wrapper_reaches_training_and_evaluation_and_is_needed_to_resume(tiny,
     plain = train(experiment, tmp_path / "plain")
     wrapped = train(experiment, tmp_path / "wrapped", wrapper=doubled)
     assert wrapped.history[0]["return"] == pytest.approx(2 * plain.history[0]["return"])
-    stored = [np.load(own.run.checkpoint)["buffer/rewards"] for own in (plain, wrapped)]
+    stored = [np.load(each.run.checkpoint)["buffer/rewards"] for each in (plain, wrapped)]
     assert stored[1] == pytest.approx(2 * stored[0])
     env = HerdingVectorEnv(1)
     assert load_policy(wrapped.run.path, env).recipe != load_policy(plain.run.path, env).recipe
