@@ -2,7 +2,6 @@
 
 from herding_agents import interrupts as interrupts  # Before anything that is slow to import.
 from herding_agents.evaluation.comparison import Benchmark, run_benchmark
-from herding_agents.evaluation.metrics import register_metric
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning import mpc, plan, switching_rule  # noqa: F401  # These register.
 from herding_agents.policies.base import Policy, PolicyError
@@ -11,6 +10,7 @@ from herding_agents.policies.loading import load_policy, policy_names, wrapped
 from herding_agents.policies.loading.each_dog import for_each_dog
 from herding_agents.policies.registry import register_policy
 from herding_agents.training.algorithms import register_algorithm
+from herding_env.metrics import register_metric
 
 __all__ = [
     "Benchmark",
