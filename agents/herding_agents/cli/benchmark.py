@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.comparison import run_benchmark
@@ -9,6 +10,7 @@ from herding_agents.evaluation.formatting import format_interval, format_score, 
 from herding_agents.evaluation.results import save_results
 from herding_agents.evaluation.summary import Benchmark
 from herding_agents.terminal import print_table, print_written, progress_bar
+from herding_env import Config
 from herding_env.drawing.page import figure_formats
 from herding_env.recording.output import output_folder
 
@@ -21,6 +23,8 @@ class Options(EnvOptions):
     """Names, run folders, module:callable or sb3:model.zip. Runs of one recipe are pooled."""
     episodes: int = 200
     """How many of the suite's starts each policy meets."""
+    baseline: str | None = None
+    """The policy that the others are compared with. By default the task's own."""
     metrics: tuple[str, ...] = ()
     """More metrics to measure, by name, or keys of the env's info."""
     figures: tuple[str, ...] = ()
@@ -30,41 +34,42 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
-    config, failure = options.load(), None
-    formats = figure_formats(options.figures)
-    names = ["results.csv", "summary.json", "unfinished.csv", "report.html", "paths.png"]
-    names += [f"{name}.{suffix}" for name in ("paths", "chart-*") for suffix in formats]
-    steps = len(options.policies) * options.episodes * config.episode_steps
+    # Only now, as matplotlib is slow to import.
+    from herding_agents.evaluation.report import report_files, save_report
+
+    config, formats = options.load(), figure_formats(options.figures)
+    names = ["results.csv", "summary.json", "unfinished.csv", *report_files(config, formats)]
     with output_folder(options.out, "benchmark", names) as output:
-        try:
-            with progress_bar("Benchmarking", steps) as advance:
-                benchmark = run_benchmark(
-                    options.policies, config, options.episodes, advance, metrics=options.metrics
-                )
-        except Exception as error:
-            if not hasattr(error, "benchmark"):
-                raise
-            benchmark, failure = error.benchmark, error
+        benchmark, failure = _compare(config, options)
         save_results(benchmark, output.draft)
         output.keep_unfinished = True
         if benchmark.methods:
             _print_scores(benchmark, options.metrics)
-            from herding_agents.evaluation.report import save_report  # Matplotlib loads slowly.
-
             save_report(benchmark, output.draft, formats)
         if failure:
             raise failure
     print_written(output.written)
 
 
+def _compare(config: Config, options: Options) -> tuple[Benchmark, Exception | None]:
+    """If a policy fails, the others' results come with its error."""
+    policies, episodes = options.policies, options.episodes
+    choices: dict[str, Any] = {"metrics": options.metrics, "baseline": options.baseline}
+    with progress_bar("Benchmarking", len(policies) * episodes * config.episode_steps) as advance:
+        try:
+            return run_benchmark(policies, config, episodes, advance, **choices), None
+        except Exception as error:
+            if not hasattr(error, "benchmark"):
+                raise
+            return error.benchmark, error
+
+
 def _print_scores(benchmark: Benchmark, asked_for: tuple[str, ...]) -> None:
-    metrics = [
-        own for own in benchmark.metrics.values() if own.is_headline or own.name in asked_for
-    ]
+    metrics = [m for m in benchmark.metrics.values() if m.is_headline or m.name in asked_for]
     summary, rows = benchmark.summary, []
-    for method, own in zip(benchmark.methods, summary["methods"], strict=True):
+    for method, summed_up in zip(benchmark.methods, summary["methods"], strict=True):
         remark = f"\n({text})" if (text := benchmark.remark(method)) else ""
-        found = [(metric, own["metrics"][metric.name]) for metric in metrics]
+        found = [(metric, summed_up["metrics"][metric.name]) for metric in metrics]
         cells = [f"{format_score(m, e['value'])}\n{format_interval(m, e)}" for m, e in found]
         rows.append([method.name + remark, *cells])
     title = f"{summary['scenario']}: {summary['episodes']} starts, with 95 % intervals"

@@ -80,8 +80,7 @@ def train(steps: int) -> tuple[int, float]:
     train(load_experiment(None, {"training": {"steps": 1}}), tempfile.mkdtemp())  # To warm up.
     experiment = load_experiment(None, {"training": {"steps": steps}} if steps else {})
     started = time.perf_counter()
-    train(experiment, tempfile.mkdtemp())
-    return experiment.training.steps, time.perf_counter() - started
+    return train(experiment, tempfile.mkdtemp()).step, time.perf_counter() - started
 
 
 def recording(steps: int) -> tuple[float, float]:

@@ -18,7 +18,7 @@ def check_gathering(sim: Simulator) -> Iterator[Check]:
     yield from _check_push(sim)
     for (dogs, sheep), (expected, episodes) in _MEDIAN_TIMES.items():
         config = sim.config(scenario_of("brownian"), {"dogs.count": dogs, "flock.size": sheep})
-        times = sim.times_to_success("farthest-first", config, episodes)
+        (times,) = sim.scores("farthest-first", config, episodes, "gathering_time")
         name = f"Median time of farthest-first, {dogs} dogs, {sheep} sheep, n = {episodes}"
         yield Check(name, expected, float(np.median(times)), expected / 10)
 

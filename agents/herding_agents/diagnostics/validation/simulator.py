@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_agents.policies.loading import find_policy
-from herding_env import Config, HerdingVectorEnv, load_config
+from herding_agents.evaluation.metrics import find_metric
+from herding_agents.evaluation.rollout import roll_out
+from herding_env import Config, load_config
 from herding_env.arrays import Complexes, Floats, as_complex, as_pairs
 from herding_env.engine import Engine
 
@@ -90,16 +91,7 @@ class Simulator:
                 flock.place(as_complex([*config.start.sheep, *config.start.dogs]))
             yield flock
 
-    def times_to_success(self, policy: str, config: Config, episodes: int) -> Floats:
-        """For a task that ends on success, from the seeds 0, 1, …. A failure takes for ever."""
-        config = (maker := find_policy(policy)).config_for(config)
-        envs = HerdingVectorEnv(episodes, None, config, None, self.lammps_commands, "Disabled")
-        with contextlib.closing(envs):
-            acting, times = maker(envs.batch), np.full(episodes, np.inf)
-            observations, _ = envs.reset(seed=0)
-            for step in range(1, config.episode_steps + 1):
-                observations, _, terminated, _, _ = envs.step(acting.predict(observations)[0])
-                times[terminated & (times == np.inf)] = step * config.engine.control_period
-                if terminated.all():
-                    break
-        return times
+    def scores(self, policy: str, config: Config, episodes: int, *metrics: str) -> list[Floats]:
+        """Each of these metrics, for the starts with the seeds 0, 1, …."""
+        rollout = roll_out(policy, config, range(episodes), lammps_commands=self.lammps_commands)
+        return [np.asarray(find_metric(name, config).score(rollout)) for name in metrics]
