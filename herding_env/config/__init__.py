@@ -1,5 +1,5 @@
 """Typed, frozen settings. `schema` defines them, `files` reads them, and the rest resolves them."""
 
-from herding_env.config.config import CONFIG_VERSION, Config
+from herding_env.config.config import Config
 
-__all__ = ["CONFIG_VERSION", "Config"]
+__all__ = ["Config"]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from herding_env.config.layers import Layer, flatten, selectors, upgraded, without
+from herding_env.config.layers import Layer, flatten, selectors, without
 from herding_env.config.scenario_files import Scenario, is_file, scenario_of
 from herding_env.config.schema.fields import nest, overlay
 from herding_env.config.schema.terrain import SCALED
@@ -32,16 +32,13 @@ WriteOut = Callable[[dict[str, Any]], dict[str, Any]]
 
 def stack(scenario: Scenario, layers: Sequence[Layer], write_out: WriteOut) -> list[Layer]:
     """The scenario's layers and then `layers`, with each stored one cut down to its changes."""
-    given = [dataclasses.replace(layer, settings=upgraded(layer.settings)) for layer in layers]
     stacked: list[Layer] = []
     for layer in scenario.layers:
+        is_stored = layer.role == "stored"
+        stacked.append(_changes(layer.upgraded(), stacked, write_out) if is_stored else layer)
+    for place, layer in enumerate(layers):
         if layer.role == "stored":
-            layer = dataclasses.replace(layer, settings=upgraded(layer.settings))
-            layer = _changes(layer, stacked, write_out)
-        stacked.append(layer)
-    for place, layer in enumerate(given):
-        if layer.role == "stored":
-            layer = _under(scenario, layer, stacked, given[place + 1 :], write_out)
+            layer = _under(scenario, layer.upgraded(), stacked, layers[place + 1 :], write_out)
         stacked.append(layer)
     return stacked
 
@@ -81,7 +78,6 @@ def _changes(stored: Layer, below: Sequence[Layer], write_out: WriteOut) -> Laye
         scaled = [f"terrain.{key}" for key in SCALED]
         values = flatten(write_out(stored.without(*scaled).settings))
         usual |= {key: values[key] for key in scaled if key in values}
-        usual.pop("stored", None)
     candidates = (stored if stored.is_written_out else shipped).values.keys() & usual.keys()
     given_below = {key for layer in below if layer.role == "given" for key in layer.values}
     inherited = [

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from herding_env.config.files.yaml_files import MAX_DEPTH, MAX_VALUES, read_yaml
 from herding_env.config.schema.fields import Section, nest
 from herding_env.config.schema.flock import MODELS, FlockModel
-from herding_env.config.task import TASKS, TaskConfig
+from herding_env.config.task import TASKS, TaskConfig, without_former_keys
 from herding_env.errors import ConfigError
 from herding_env.plugins import Registry
 
@@ -43,6 +43,9 @@ class Layer:
     def is_written_out(self) -> bool:
         """Whether it spells out the values that nobody chose, as a run's config.yaml does."""
         return upgraded(self.settings).get("stored") is True and "scenario" in self.settings
+
+    def upgraded(self) -> Self:
+        return dataclasses.replace(self, settings=upgraded(self.settings))
 
     def without(self, *keys: str) -> Self:
         """The layer less some sections or dotted keys."""
@@ -82,7 +85,8 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     if not is_early or not isinstance(settings["terrain"], Mapping):
         return dict(settings)
     # Their fences were 1 thick at any scale.
-    return {"stored": True, **settings, "terrain": {"fence_radius": 0.5, **settings["terrain"]}}
+    terrain = {"fence_radius": 0.5, **settings["terrain"]}
+    return {"stored": True, **without_former_keys(settings), "terrain": terrain}
 
 
 def selectors() -> dict[str, tuple[str, Registry[Any]]]:

@@ -1,7 +1,6 @@
 """Keys that can have no effect, and the refusal of those that somebody asked for."""
 
 import dataclasses
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -58,10 +57,12 @@ def unused_in_ranges(
     return found
 
 
-def reason(key: str, unused: Mapping[str, str]) -> str | None:
+def reason(key: str, unused: Mapping[str, str]) -> Reason | None:
     """Why the dotted `key` has no effect, if it or its section is among the `unused`."""
-    why = unused.get(key) or unused.get(key.partition(".")[0])
-    return why if why and (key in unused or key not in _deciders(why)) else None
+    if not (text := unused.get(key) or unused.get(key.partition(".")[0])):
+        return None
+    why = text if isinstance(text, Reason) else Reason(text)
+    return why if key in unused or key not in why.deciders else None
 
 
 def refuse_unused(
@@ -88,7 +89,7 @@ def refuse_unused(
         layer, why = layers[place], reason(key, unused)
         if not why or layer.role == "shipped" or is_same(values.get(key), defaults.get(key)):
             continue
-        deciders = {decider: places[decider] for decider in _deciders(why) if decider in places}
+        deciders = {decider: places[decider] for decider in why.deciders if decider in places}
         if any(
             at > place or (at == place and _is_off(values.get(decider)))
             for decider, at in deciders.items()
@@ -100,10 +101,6 @@ def refuse_unused(
             raise ConfigError(problem)
         if layer.path:
             warnings.warn(str(problem), stacklevel=2)
-
-
-def _deciders(why: str) -> Sequence[str]:
-    return why.deciders if isinstance(why, Reason) else re.findall(r"\w+(?:\.\w+)+", why)
 
 
 def _dotted(sections: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,13 +39,13 @@ def watch(config, seeds, every=1, **options):
     options = {
         key: np.broadcast_to(rows, (count, *rows.shape[-2:])) for key, rows in options.items()
     }
-    with contextlib.closing(Batch(config, count)) as task:
-        task.reset(np.arange(count), list(seeds), options)
-        states = [vars(task.state())]
+    with contextlib.closing(Batch(config, count)) as batch:
+        batch.reset(np.arange(count), list(seeds), options)
+        states = [vars(batch.state())]
         for step in range(1, config.episode_steps + 1):
-            task.step(np.zeros_like(task.actions))
+            batch.step(np.zeros((count, config.dogs.count * config.dimensions)))
             if step % every == 0:
-                states.append(vars(task.state()))
+                states.append(vars(batch.state()))
     return State(**{name: np.array([state[name] for state in states]) for name in states[0]})
 
 

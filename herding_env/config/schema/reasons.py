@@ -13,7 +13,7 @@ class Reason(str):
     deciders: tuple[str, ...]
 
     def __new__(cls, clause: str, *deciders: str) -> Self:
-        reason = super().__new__(cls, clause.format(*deciders) if "{}" in clause else clause)
+        reason = super().__new__(cls, clause.format(*deciders) if deciders and "{}" in clause else clause)
         reason.deciders = deciders
         return reason
 

@@ -32,11 +32,9 @@ class Variation(Section):
         """How many of `size` sheep have parameters of their own. A share is at least one sheep."""
         return max(round(self.share * size), 1) if self.ranges() else 0
 
-    def check(self, flock: FlockModel, engine: EngineConfig | float) -> None:
+    def check(self, flock: FlockModel, engine: EngineConfig) -> None:
         """Raises `ValueError` for a friction that the timestep is too long for."""
         if self.friction and flock.has_inertia:
-            if not isinstance(engine, EngineConfig):
-                engine = EngineConfig.model_construct(timestep=engine)
             engine.check_rate("variation.friction", self.friction[1])
 
     def unused_keys(self, flock: FlockModel, dogs: int) -> dict[str, str]:

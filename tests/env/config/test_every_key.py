@@ -124,7 +124,7 @@ def test_every_key_takes_effect_or_is_refused(scenario):
     keys = {
         f"{name}.{key}": value
         for name, section in config
-        if name not in ("version", "scenario")
+        if name not in ("version", "stored", "scenario")
         for key, value in section
     }
     silent = [

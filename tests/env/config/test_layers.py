@@ -2,11 +2,11 @@
 
 import pytest
 
-from herding_env import Config, ConfigError, load_config, scenario_names
+from herding_env import Config, ConfigError, Drive, load_config, scenario_names
 from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.layers import read_layer
 from herding_env.config.scenarios import resolve_config
-from herding_env.config.task import TASKS, TaskConfig
+from herding_env.config.task import TASKS
 from herding_env.flocks import Boids, Cohesion
 
 RANGE = {"randomise.dogs": {"repulsion_strength": [3.5, 6.5], "friction": [4, 6]}}
@@ -207,7 +207,7 @@ def test_a_sections_class_chooses_the_model_and_a_subclass_is_not_lost():
     class Mine(Cohesion):
         pass
 
-    config = Config(scenario="pen", flock=Boids(), task=TaskConfig(horizon=5))
+    config = Config(scenario="pen", flock=Boids(), task=Drive(horizon=5))
     assert (config.flock, config.task.horizon) == (Boids(), 5)
     with pytest.raises(ConfigError, match="Mine would run as the flock model 'cohesion'"):
         load_config(None, Config(flock=Mine()))

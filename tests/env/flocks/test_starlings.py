@@ -152,7 +152,6 @@ def test_a_flock_that_diverges_says_so():
         ("falcon", {"flock.reaction_time": 0.012}, "reaction_time .* whole multiple"),
         ("falcon", {"terrain.obstacles": [[0, 0, 5]]}, "terrain are planar.*'starlings'"),
         ("falcon", {"terrain.torus": 500}, "torus cannot be used with .*'starlings'"),
-        ("falcon", {"task.waypoints": [[0, 0]]}, "waypoints lie in a plane"),
         ("falcon", {"task.kind": "gather"}, "'gather' is set in a plane"),
         ("falcon", {"task.kind": "drive"}, "'drive' starts in a plane.*try task.kind fly"),
         ("falcon", {"start.dogs": [[0, 0]]}, "start.dogs has no effect"),

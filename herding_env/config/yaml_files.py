@@ -1,3 +1,0 @@
-"""Moved to `files`."""
-
-from herding_env.config.files.yaml_files import *  # noqa: F403

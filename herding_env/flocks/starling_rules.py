@@ -1,3 +1,0 @@
-"""Moved to `starlings`."""
-
-from herding_env.flocks.starlings import *  # noqa: F403
