@@ -65,20 +65,17 @@ def open_lammps() -> "Lammps":
         start_mpi()
     opener.start()
     opener.join()
-    try:
-        return opened.result()
-    except SimulationError:
-        raise
-    except Exception as error:
-        raise SimulationError(f"LAMMPS could not be started: {error}") from error
+    return opened.result()
 
 
 def _open_into(opened: "Future[Lammps]") -> None:
     try:
         with _opening, isolated():
             opened.set_result(_construct())
-    except Exception as error:
+    except SimulationError as error:
         opened.set_exception(error)
+    except Exception as error:
+        opened.set_exception(SimulationError(f"LAMMPS could not be started: {error}"))
 
 
 def _construct() -> "Lammps":

@@ -19,26 +19,21 @@ _LIBRARIES = ("libmpi.so.12", "libmpi.12.dylib")
 
 
 @contextlib.contextmanager
-def environment_defaults(defaults: Mapping[str, str]) -> Iterator[None]:
-    """Sets, for a while, those of the variables that the user has not."""
+def _environment(defaults: Mapping[str, str]) -> Iterator[None]:
+    """For a while, sets those of the variables that the user has not, and hides a launcher's.
+
+    Under srun or mpiexec, MPI would abort on trying to join a job that does not expect it.
+    """
+    names = [name for name in os.environ if name.startswith(_LAUNCHER_PREFIXES)]
+    hidden = {name: os.environ.pop(name) for name in names}
     added = {name: value for name, value in defaults.items() if name not in os.environ}
     os.environ.update(added)
     try:
         yield
     finally:
+        os.environ.update(hidden)
         for name in added:
             del os.environ[name]
-
-
-@contextlib.contextmanager
-def _launcher_hidden() -> Iterator[None]:
-    """Under srun or mpiexec, MPI would abort on trying to join a job that does not expect it."""
-    names = [name for name in os.environ if name.startswith(_LAUNCHER_PREFIXES)]
-    hidden = {name: os.environ.pop(name) for name in names}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)
 
 
 def _wheels_library() -> dict[str, str]:
@@ -66,7 +61,7 @@ def start_mpi() -> ModuleType:
     if "mpi4py.MPI" in sys.modules:
         return sys.modules["mpi4py.MPI"]
     try:
-        with _launcher_hidden(), environment_defaults(_wheels_library() | _ONE_RANK):
+        with _environment(_wheels_library() | _ONE_RANK):
             import mpi4py
 
             mpi4py.rc.finalize = False  # An env may be closed after the exit handlers have run.

@@ -20,16 +20,11 @@ MAX_SHEEP = 200_000
 class World(Protocol):
     """The other sections of a `Config`, as far as a flock model may depend on them."""
 
-    @property
-    def dogs(self) -> Dogs: ...
-    @property
-    def start(self) -> StartConfig: ...
-    @property
-    def terrain(self) -> Terrain: ...
-    @property
-    def randomise(self) -> Randomise: ...
-    @property
-    def engine(self) -> EngineConfig: ...
+    dogs: Dogs
+    start: StartConfig
+    terrain: Terrain
+    randomise: Randomise
+    engine: EngineConfig
 
 
 class FlockModel(Section):

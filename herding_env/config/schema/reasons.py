@@ -13,7 +13,9 @@ class Reason(str):
     deciders: tuple[str, ...]
 
     def __new__(cls, clause: str, *deciders: str) -> Self:
-        reason = super().__new__(cls, clause.format(*deciders) if deciders and "{}" in clause else clause)
+        for key in deciders:
+            clause = clause.replace("{}", key, 1)
+        reason = super().__new__(cls, clause)
         reason.deciders = deciders
         return reason
 
