@@ -168,7 +168,8 @@ def ranking(trials: list[Trial], folder: Path) -> str:
             except HerdingError as error:
                 print(f"{case}: {error}")
         top, by = best_of(entries, starts)
-        rule, by_rule = best_of([entry for entry in entries if not entry.policy.recipe], starts)
+        rules = [one for one in entries if not (one.policy.recipe or one.policy.reads_true_state)]
+        rule, by_rule = best_of(rules, starts)
         verdict = next(word for word, least in VERDICTS.items() if top >= least)
         cells = [format_score("success", top), by, format_score("success", rule), by_rule]
         ranked.append((-top, -rule, [case, verdict, f"{starts:,}", str(len(entries)), *cells]))

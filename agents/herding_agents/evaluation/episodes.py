@@ -10,8 +10,7 @@ import numpy as np
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.loading import wrapped
 from herding_agents.policies.registry import PolicyMaker
-from herding_agents.policies.wrappers import AnyVectorEnv
-from herding_agents.policies.wrappers import Wrapper as Wrapper
+from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper
 from herding_env import Config, HerdingError, HerdingVectorEnv, InputError, identity
 from herding_env.arrays import Flags, Floats, Floats32, real_array
 from herding_env.envs.batch import Batch

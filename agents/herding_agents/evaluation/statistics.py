@@ -5,8 +5,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from herding_agents.evaluation.scoring import Metric
 from herding_env.arrays import Floats
+from herding_env.metrics import Metric
 
 RESAMPLES = 2000
 
