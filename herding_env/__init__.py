@@ -3,8 +3,8 @@
 import gymnasium
 
 from herding_env.config import Config
-from herding_env.config.flock import FlockModel, register_model
 from herding_env.config.scenarios import load_config, resolve_config, scenario_names
+from herding_env.config.schema.flock import FlockModel, register_model
 from herding_env.drawing.notebook import replay_frame
 from herding_env.envs.single import HerdingEnv
 from herding_env.envs.team import HerdingTeamEnv

@@ -59,7 +59,7 @@ class Config(Section):
     """The scenario that the other settings are laid over: its name, or its file's."""
     flock: SerializeAsAny[FlockModel] = Field(default_factory=lambda: MODELS["cohesion"].parse({}))
     dogs: Dogs = Field(default_factory=Dogs)
-    task: SerializeAsAny[TaskConfig] = Field(default_factory=TaskConfig, validate_default=True)
+    task: SerializeAsAny[TaskConfig] = Field(default_factory=lambda: TASKS[TASKS.default].parse({}))
     reward: RewardWeights = Field(default=cast(RewardWeights, None), validate_default=True)
     start: StartConfig = Field(default_factory=StartConfig)
     sensing: Sensing = Field(default_factory=Sensing)
@@ -169,8 +169,6 @@ class Config(Section):
     @field_validator("task", mode="before")
     @classmethod
     def _pick_task(cls, task: Any) -> Any:
-        if type(task) is TaskConfig:
-            task = task.model_dump(exclude_unset=True)
         return _as_registered(task, TASKS, "kind", TASKS.default)
 
     @field_validator("reward", mode="before")
@@ -180,8 +178,8 @@ class Config(Section):
             reward = reward.model_dump(exclude_unset=True)
         if not isinstance(reward, Mapping | None) or "task" not in known.data:
             return reward
-        given, none = dict(reward or {}), dict.fromkeys(RewardWeights.model_fields, 0.0)
-        weights = RewardWeights.model_validate({**none, **known.data["task"].rewards, **given})
+        given = dict(reward or {})
+        weights = RewardWeights.model_validate({**known.data["task"].rewards, **given})
         weights.model_fields_set.intersection_update(given)
         return weights
 
@@ -254,8 +252,6 @@ class Config(Section):
             for key, ends in getattr(self.randomise, name).items():
                 if choose(f"real-valued key in randomise.{name}", key, reals) != key:
                     raise ValueError(f"randomise.{name}: write '{key}' in lower case")
-                if key == "friction" and min(dict(section)[key], *ends) <= 0:
-                    raise ValueError(f"to be randomised, {name}.friction must stay above 0")
                 for end in ends:
                     changed = {name: {**dict(section), key: end}, "randomise": {}}
                     Config.parse({**dict(self), **changed}, source=f"randomise.{name}.{key}")

@@ -1,5 +1,7 @@
 """The `reward` section of a config."""
 
+from typing import TYPE_CHECKING, Any
+
 from pydantic import ConfigDict
 
 from herding_env.config.schema.fields import Real, Section
@@ -8,36 +10,28 @@ from herding_env.plugins import REGISTRIES, load_entry_points
 
 
 class RewardWeights(Section):
-    """The weight of each reward term, per unit of time. A registered term's name is a key too.
+    """The weight of each reward term, per unit of time. Lengths are at a `scale.length` of 100.
 
-    The lengths below are those at a `scale.length` of 100.
+    Each registered term's name is a key. One that the task and the config leave out has no weight.
     """
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Real]
 
-    distance: Real = 0.03
-    """Penalty for each 200 of the route from the flock to the target."""
-    progress: Real = 0.05
-    """Reward for the speed at which that route gets shorter."""
-    near: Real = 0.15
-    """Reward for a tight flock near the target: the mean of exp(−distance/8), exp(−distance/2)."""
-    penned: Real = 0.0
-    """Reward per unit of time while the flock is penned."""
-    straggler: Real = 0.1
-    """Penalty for each 50 that the farthest sheep is past 5/6 of the pen radius, up to 100."""
-    effort: Real = 0.04
-    """Penalty for the mean length of the dogs' actions."""
-    dog_away: Real = 0.1
-    """Penalty for each 200 that the farthest dog is past 150 from the flock, up to 300."""
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in REGISTRIES["reward term"] and name not in self.model_extra:
+                return 0.0
+            return super().__getattr__(name)
 
     @classmethod
     def _has_key(cls, key: object) -> bool:
-        if key not in cls.model_fields and key not in REGISTRIES["reward term"]:
+        if key not in REGISTRIES["reward term"]:
             load_entry_points()
-        return key in cls.model_fields or key in REGISTRIES["reward term"]
+        return key in REGISTRIES["reward term"]
 
     @classmethod
     def _suggest(cls, key: object) -> str:
-        terms = [*cls.model_fields, *REGISTRIES["reward term"]]
+        terms = REGISTRIES["reward term"]
         return f"{suggest(key, terms)} (for a term of your own, --import its file)"

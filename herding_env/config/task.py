@@ -1,14 +1,12 @@
 """The `task` section of a config."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
-from herding_env.config.schema.fields import NonNegative, Point, Positive, Section
+from herding_env.config.schema.fields import NonNegative, Positive, Section
 from herding_env.plugins import REGISTRIES, Registry, load_entry_points
-
-MAX_WAYPOINTS = 1000
 
 
 class TaskConfig(Section):
@@ -17,7 +15,7 @@ class TaskConfig(Section):
     rewards: ClassVar[Mapping[str, float]] = {}
     """The default weight of each reward term. Those not named have none."""
 
-    kind: str = "drive"
+    kind: str
     """The task, which may add keys of its own to this section."""
     horizon: Positive = 900.0
     """The length of an episode."""
@@ -27,17 +25,17 @@ class TaskConfig(Section):
     """Success is a flock that has been at its goal for this long. With 0, one moment is enough."""
     target_radius: Positive = 20.0
     """A penned flock's centre is this near the target."""
-    pen_radius: Positive | None = None
-    """Every sheep of a penned flock is this near its centre. Unset: 60, more for large flocks."""
-    waypoints: Annotated[tuple[Point, ...], Field(max_length=MAX_WAYPOINTS)] = ()
-    """Points that the target visits in turn. It stays at the last."""
-    target_speed: Positive = 0.5
-    """The target's speed along the waypoints."""
 
     @field_validator("observation", mode="before")
     @classmethod
     def _known(cls, name: object) -> str:
         return REGISTRIES["observation"].find(name)
+
+    @classmethod
+    def _suggest(cls, key: object) -> str:
+        if kinds := [kind for kind, task in TASKS.items() if key in task.model_fields]:
+            return f"only these tasks have it: {', '.join(kinds)}"
+        return super()._suggest(key)
 
     def unused_keys(self) -> dict[str, str]:
         """Dotted keys, or whole sections, that have no effect in this task, each with why."""

@@ -11,12 +11,13 @@ from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.config import Config
 from herding_env.config.schema.fields import Point, Positive
 from herding_env.config.schema.reasons import Reason
-from herding_env.config.task import MAX_WAYPOINTS
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import length, unit, vector
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import Task
 from herding_env.scenery import Line, Scenery
+
+MAX_WAYPOINTS = 1000
 
 
 @compiled

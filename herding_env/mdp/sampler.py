@@ -101,7 +101,8 @@ class StartSampler:
         )
 
     def _blocked(self, what: str, points: Floats) -> str | None:
-        places = {"inside an obstacle or on a fence": wall_gaps(points, self._routes.walls) < -1e-6}
+        gaps = wall_gaps(points, self._routes.walls) / self._config.scale.length
+        places = {"inside an obstacle or on a fence": gaps < -1e-8}
         if field := self._config.terrain.field:
             beyond = (points < field[:2]) | (points > field[2:])
             places["outside the field"] = beyond[:, 0] | beyond[:, 1]

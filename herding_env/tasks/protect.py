@@ -71,7 +71,7 @@ def airspace(step: Step) -> Floats:
     """Each dog's view of itself, of the flock and of the bird that is nearest to the target."""
     state, gaps = step.state, _gaps(step)
     dogs, target = state.dog_positions, state.target[:, None]
-    nearest = np.arange(len(gaps))[:, None], gaps.argmin(axis=1)[:, None]
+    nearest = np.arange(len(gaps))[:, None], np.where(step.seen, gaps, np.inf).argmin(1)[:, None]
     intruder = state.sheep_positions[nearest]
     values = [
         dogs - target,

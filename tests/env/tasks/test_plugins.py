@@ -95,6 +95,34 @@ def test_a_reward_term_is_paid_per_unit_of_time_for_the_step_just_made(period):
         assert rewards == pytest.approx(plain.step(actions)[1] + expected)
 
 
+def test_a_users_compiled_term_pays_what_its_numpy_twin_does():
+    @register_reward(compiled=True)
+    def eastward(step):
+        return step.flock.centre_velocity.real / step.sheep_speed - step.action_length
+
+    @register_reward
+    def twin(step):
+        lengths = np.linalg.norm(step.actions, axis=2).mean(axis=1)
+        return step.measures["centre_velocity"][:, 0] / 2 - lengths
+
+    envs = make_vec(3, config={"reward": {"eastward": 3, "twin": 3}, "engine.control_period": 0.5})
+    envs.reset(seed=0)
+    for _, rewards, _, _, info, _ in play(envs, random_actions(envs, 2)):
+        assert info["reward_eastward"] == pytest.approx(info["reward_twin"])
+        assert rewards == pytest.approx(sum(info[key] for key in envs.batch.reward_keys))
+
+
+def test_a_compiled_term_that_is_not_finite_is_named():
+    @register_reward(compiled=True)
+    def faulty(step):
+        return 1 / step.action_length
+
+    with make(config={"reward.faulty": 1}) as env:
+        env.reset(seed=0)
+        with pytest.raises(PluginError, match="reward term 'faulty' gave NaN or infinity"):
+            env.step([0, 0])
+
+
 def test_an_observation_gets_its_space_from_a_trial():
     @register_observation
     def leftmost(step):

@@ -128,6 +128,13 @@ def test_no_bird_in_sight_differs_from_one_at_rest_on_the_target():
     assert abs(on_target - hidden).max() >= 1
 
 
+def test_a_hidden_bird_is_never_the_intruder():
+    birds = [[110, 0, 0], [132, 0, 0], [900, 0, 0]]  # The centre of those in sight is the nearest.
+    with make("falcon", {"flock.size": 3, "sensing.sight": 50}) as env:
+        observation, _ = env.reset(seed=0, options={"sheep": birds, "dogs": [120, 30, 0]})
+        assert env.batch.observer.decode(observation)["gap"] == pytest.approx([10 - 80])
+
+
 @pytest.fixture
 def every_measure():
     @register_task
