@@ -20,6 +20,7 @@ from herding_env.errors import (
     SimulationError,
 )
 from herding_env.mdp import reward_terms  # noqa: F401
+from herding_env.mdp.airborne import Airborne
 from herding_env.mdp.moving_target import MovingTarget
 from herding_env.mdp.rewards import Transition, register_reward
 from herding_env.mdp.step import Step
@@ -34,6 +35,7 @@ from herding_env.state import State
 from herding_env.tasks import Deliver, Drive, Fly, Gather, Protect
 
 __all__ = [
+    "Airborne",
     "Config",
     "ConfigError",
     "Deliver",

@@ -25,7 +25,7 @@ def draw_disc_start(
     if config.dimensions != 2:
         raise ConfigError(
             f"the task '{config.task.kind}' starts in a plane, and the flock model "
-            f"'{config.flock.model}' has {config.dimensions} dimensions; try task.kind fly"
+            f"'{config.flock.model}' has {config.dimensions} dimensions; choose a task.kind in the air"
         )
     target = np.array(given.get("target", start.target))
     sheep = given.get("sheep", start.sheep)

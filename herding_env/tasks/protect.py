@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from herding_env.arrays import Floats
 from herding_env.config import Config
 from herding_env.config.schema.fields import NonNegative, Positive
+from herding_env.mdp.airborne import Airborne
 from herding_env.mdp.rewards import register_reward
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import register_task
 from herding_env.metrics import EpisodeCurves, register_metric
 from herding_env.observations import Part, register_observation
 from herding_env.scenery import Disc, Scenery
-from herding_env.tasks.fly import Fly
 
 
 def _gaps(step: Step) -> Floats:
@@ -95,7 +95,7 @@ def time_inside(curves: EpisodeCurves) -> Floats:
 
 
 @register_task
-class Protect(Fly):
+class Protect(Airborne):
     """Keep the birds out of an upright cylinder round the target, such as an airfield's airspace.
 
     The cylinder has no top and no bottom. The score, `time_inside`, is the share of bird-time that
@@ -127,6 +127,3 @@ class Protect(Fly):
 
     def scenery(self, step: Step) -> Iterable[Scenery]:
         yield Disc(step.state.target, self.target_radius, self.target_word, "keep_out")
-
-    def unused_keys(self) -> dict[str, str]:
-        return self._unused_start_keys()
