@@ -14,6 +14,8 @@ class TaskConfig(Section):
 
     rewards: ClassVar[Mapping[str, float]] = {}
     """The default weight of each reward term. Those not named have none."""
+    dimensions: ClassVar[int | None] = None
+    """2 or 3, if it can be set only in a plane or only in the air."""
 
     kind: str
     """The task, which may add keys of its own to this section."""

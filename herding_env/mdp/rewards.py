@@ -82,7 +82,7 @@ def register_reward(term: Any = None, *, compiled: bool = False) -> Any:
     return term
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _call_term(_typing: Any, address: Any, transition: Any) -> Any:
     """Calls the compiled term at `address`. Numba's own way costs microseconds for each step."""
 
@@ -143,8 +143,8 @@ class Rewards:
         """`values`, for this step."""
         values = self.values
         if not self._pay.run_on(step.packed.statistics, step.actions):
-            for source, column in zip(self._sources, values.T, strict=False):
-                checked_values(source, column, column.shape)
+            for source, paid in zip(self._sources, values.T, strict=False):
+                checked_values(source, paid, paid.shape)
         for column, term, factor in self._plain_terms:
             rates = checked_values(self._sources[column], term(step), (len(values),))
             values[:, column] = factor * rates

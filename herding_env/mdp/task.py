@@ -44,8 +44,6 @@ class Task(TaskConfig):
     target_word: ClassVar[str] = ""
     """What a picture's key calls the disc of `target_radius`. Without a word, none is drawn."""
     ends_on_success: ClassVar[bool] = False
-    dimensions: ClassVar[int | None] = None
-    """2 or 3, if it can be set only in a plane or only in the air."""
     revision: ClassVar[int] = 0
     """Raise it when the rules change, so that sweeps do not reuse earlier scores."""
 

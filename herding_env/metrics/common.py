@@ -2,14 +2,20 @@
 
 import functools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from herding_env.arrays import Flags, Floats
 from herding_env.metrics.curves import EpisodeCurves
-from herding_env.metrics.metric import register_metric
+from herding_env.metrics.metric import Function, register_metric
 
-_of_episodes = functools.partial(register_metric, over_time=None)
+
+def _of_episodes(**shown: Any) -> Callable[[Function], Function]:
+    return register_metric(over_time=None, **shown)
+
+
 _cost = functools.partial(_of_episodes, better="lower", bounds=(0, math.inf))
 # Times are skewed, and failures pile up at the horizon, so their median is the headline.
 _time = functools.partial(_cost, statistic="median", bounds=(0, "horizon"))

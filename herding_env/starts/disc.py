@@ -7,6 +7,7 @@ import numpy as np
 
 from herding_env.arrays import Floats
 from herding_env.config import Config
+from herding_env.config.task import TASKS
 from herding_env.errors import ConfigError
 from herding_env.kernels.jit import compiled
 from herding_env.starts.start import Start, polar
@@ -23,9 +24,11 @@ def draw_disc_start(
     """As the `start` section says. What the reset options leave open is drawn round them."""
     start, size, torus = config.start, config.flock.size, config.terrain.torus
     if config.dimensions != 2:
+        flying = [kind for kind, task in TASKS.items() if task.dimensions == config.dimensions]
         raise ConfigError(
             f"the task '{config.task.kind}' starts in a plane, and the flock model "
-            f"'{config.flock.model}' has {config.dimensions} dimensions; choose a task.kind in the air"
+            f"'{config.flock.model}' has {config.dimensions} dimensions; "
+            f"try task.kind {' or '.join(flying)}"
         )
     target = np.array(given.get("target", start.target))
     sheep = given.get("sheep", start.sheep)
