@@ -95,11 +95,8 @@ class Batch:
                 self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, envs)
 
     def step(self, given: Floats) -> tuple[Floats32, Floats, Flags]:
-        """Holds the actions `given` for one control period. The caller holds `lock`.
-
-        Returns each env's observation, its rewards with their sum last, and whether it terminated.
-        """
-        engine, episodes = self.engine, self._episodes
+        """Holds each env's action for one control period. The caller holds `lock`."""
+        engine, episodes, sensor = self.engine, self._episodes, self._sensor
         if not self._is_running:
             engine.check_running()
 
@@ -110,25 +107,26 @@ class Batch:
         failure, self._is_running = None, False
         try:
             engine.advance(forces, self._timesteps)
+            self._is_running = True
         except SimulationError as error:
-            failure = error  # The other envs have moved on, and must still be scored.
+            failure = error  # The other envs have moved on, so it is raised once they are scored.
         targets = episodes.next_targets(self.last_step)
 
         # Measure: the flock's statistics, the task's own, and whether it is at its goal.
         step = episodes.tracker.measure(engine.positions, engine.velocities, targets, actions)
         terminated = episodes.find_ends(step)
 
-        # Reward: the weighted sum of the terms.
+        # Reward: each weighted term and, last, their sum.
         rewards = episodes.rewards.pay(step)
 
         # Sense: the same step, as far as the dogs' sight and its noise let them know it.
-        seen = self._sensor.sense(step, self.episode_seeds, self.steps) if self._sensor else step
-
-        # Observe.
+        seen = sensor.sense(step, self.episode_seeds, self.steps) if sensor else step
         if failure:
             raise failure
-        self._is_running = True
-        return self.observer.observe(seen), rewards, terminated
+
+        # Observe: the numbers that the policy is given.
+        observations = self.observer.observe(seen)
+        return observations, rewards, terminated
 
     def set_targets(self, targets: object, envs: Sequence[int] | None = None) -> None:
         """Moves the target of all envs or of `envs`, given once or for each, off its waypoints."""
