@@ -28,7 +28,6 @@ from herding_env.config.task import TASKS, TaskConfig
 from herding_env.formats import FORMAT_VERSION
 from herding_env.plugins import Plugin, Registry, records_of
 
-CONFIG_VERSION = FORMAT_VERSION
 MAX_EPISODE_STEPS = 10_000_000
 
 _UNCHECKED = "unchecked"
@@ -51,7 +50,7 @@ class Config(Section):
     gives it. Without `scenario`, it stands for the fields that were given, over any scenario.
     """
 
-    version: Count = CONFIG_VERSION
+    version: Count = FORMAT_VERSION
     """The version of this format."""
     stored: bool = True
     """Marks a config that is written out in full. Leave it out of a file that you write by hand."""
@@ -157,9 +156,9 @@ class Config(Section):
     @field_validator("version")
     @classmethod
     def _upgrade_version(cls, version: int) -> int:
-        if version > CONFIG_VERSION:
+        if version > FORMAT_VERSION:
             raise ValueError(f"{version} is newer than this herding reads; upgrade herding")
-        return CONFIG_VERSION
+        return FORMAT_VERSION
 
     @field_validator("flock", mode="before")
     @classmethod

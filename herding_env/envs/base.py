@@ -19,10 +19,6 @@ FPS = 30
 METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": FPS}
 
 
-def observation_box(size: int) -> "spaces.Box[np.float32]":
-    return spaces.Box(-np.inf, np.inf, (size,), np.float32)
-
-
 def action_box(dogs: int, dimensions: int = 2) -> "spaces.Box[np.float32]":
     return spaces.Box(-1, 1, (dogs * dimensions,), np.float32)
 

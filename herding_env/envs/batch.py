@@ -50,10 +50,6 @@ class Batch:
         self.info, self.info_of = episodes.info, episodes.info_of
 
     @property
-    def randoms(self) -> list[np.random.Generator | None]:
-        return self.generators
-
-    @property
     def episode_seeds(self) -> Integers:
         """A number for each env's episode, which its reset seed fixes. It seeds all noise."""
         return np.array(self.engine.records["seed"])
