@@ -134,7 +134,7 @@ def train_benchmark_and_draw(folder, *flags):
     history = read_csv(f"{folder}/run/evaluations.csv")
     metrics = ["success", "gathering_time", "share_gathered", "path_length", "return"]
     scores = [[row[name] for name in metrics] for row in [*rows, *history]]
-    return scores, summary["baseline"], Path(folder, "poster.png").read_bytes()
+    return scores, summary["heuristic"], Path(folder, "poster.png").read_bytes()
 
 
 @pytest.mark.slow
