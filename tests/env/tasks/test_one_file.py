@@ -39,6 +39,7 @@ def shown(config):
     return steps, scenery, sorted(config.unused_keys()), objective_of(config).name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_subclass_that_changes_nothing_behaves_as_its_parent(scenario):
     parent = short(scenario)
@@ -49,16 +50,16 @@ def test_a_subclass_that_changes_nothing_behaves_as_its_parent(scenario):
 
     child = short(scenario, **{"task.kind": "child"})
     assert_same(shown(child), shown(parent))
-    assert child.task.baseline_in(child) == (baseline := parent.task.baseline_in(parent))
-    scores = [
-        run_benchmark([baseline or "idle"], own, 2).methods[0].scores for own in (child, parent)
-    ]
+    baseline = parent.task.baseline_in(parent)
+    assert child.task.baseline_in(child) == baseline
+    benchmarks = [run_benchmark([baseline or "idle"], config, 2) for config in (child, parent)]
+    scores = [benchmark.methods[0].scores for benchmark in benchmarks]
     assert_same(*scores)
 
 
 def test_each_task_has_its_baseline_and_objective():
     configs = map(load_config, ["random", "strombom", "gather", "starlings", "falcon"])
-    assert [(own.task.baseline_in(own), objective_of(own).name) for own in configs] == [
+    assert [(one.task.baseline_in(one), objective_of(one).name) for one in configs] == [
         ("heuristic", "delivery_cost"),
         ("strombom", "return"),
         ("farthest-first", "return"),
