@@ -13,7 +13,7 @@ from herding_env.config.files.yaml_files import MAX_DEPTH, MAX_VALUES, read_yaml
 from herding_env.config.schema.fields import Section, nest
 from herding_env.config.schema.flock import MODELS, FlockModel
 from herding_env.config.task import TASKS, TaskConfig, without_former_keys
-from herding_env.errors import ConfigError
+from herding_env.errors import ConfigError, Problem
 from herding_env.plugins import Registry
 
 SELECTORS = {"flock.model": ("cohesion", MODELS), "task.kind": ("drive", TASKS)}
@@ -69,6 +69,8 @@ def read_layer(given: LayerLike, source: str = "") -> Layer:
         raise ConfigError(f"config must be a dict, a YAML path or a Config, got {given!r:.60}")
     with naming([given]):
         settings = nest(_plain(content, itertools.count()))
+        if not isinstance(settings.get("stored", False), bool):
+            raise ConfigError(Problem("stored", "must be true or false"))
     if path and isinstance(start := settings.get("start"), dict):
         for key in ("sheep", "dogs"):  # A file that a config file names is relative to it.
             if isinstance(start.get(key), str):

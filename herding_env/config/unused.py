@@ -46,7 +46,7 @@ def unused_in_ranges(
 
     A value within its range stands: it is the nominal one, which policies read.
     """
-    found = {}
+    found: dict[str, str] = {}
     for name, section in [("flock", flock), ("dogs", dogs)]:
         for field, (low, high) in getattr(randomise, name).items():
             key = f"{name}.{field}"

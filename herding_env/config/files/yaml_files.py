@@ -79,7 +79,7 @@ def yaml_text(value: Any, *, inline: bool = False) -> str:
     """Plain data as `parse_yaml` reads it back, with its keys in order. `inline` is one line."""
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.Representer, writer.sort_base_mapping_type_on_output = _Representer, False  # type: ignore[assignment]
-    writer.default_flow_style, writer.width = inline or None, MAX_BYTES  # type: ignore[assignment]
+    writer.default_flow_style, writer.width = inline or None, MAX_BYTES
     writer.dump(value, text)
     return text.getvalue().removesuffix("...\n").strip() if inline else text.getvalue()
 

@@ -115,6 +115,7 @@ def test_a_file_without_settings_changes_nothing(tmp_path, text):
         ("# Für Zoë", "```yaml", "line 1: .*```yaml"),
         ("40", "!!python/name:os.sep ''", "line 4: .*the tag .*python/name"),
         ("task:", "---\ntask:", "a second document, after '---'"),
+        ("# Für Zoë", "stored: maybe", "stored: must be true or false"),
         ("# Für Zoë", "version: 99", "upgrade herding"),
         ("# Für Zoë", "PK\3\4", "is not YAML text"),
     ],
