@@ -104,7 +104,7 @@ def test_a_closed_batch_runs_again_once_all_of_it_is_reset():
         ({"config": {"engine.control_period": 0.01}}, "not a whole multiple"),
         (
             {"config": {"engine.timestep": 0.5}},
-            "too large for dogs.friction 5, .*; use at most 0.2",
+            "too large for dogs.friction 5; use at most 0.2",
         ),
         ({"config": {"flock.friction": 11}}, "too large for flock.friction"),
         ({"config": {"flock.size": 3000, "flock.rest_distance": 10}}, "too large for a flock of"),
