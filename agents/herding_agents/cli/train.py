@@ -5,6 +5,7 @@ import dataclasses
 import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.formatting import format_score
@@ -62,44 +63,34 @@ def run(options: Options) -> None:
     if result.interrupted:
         print(f"Saved at step {result.step:,}. To go on: herding train{imports} --resume {folder}")
     else:
-        config = f"{folder}/config.yaml"
         print(f"The run has reached step {result.step:,}. To compare its best policy:")
-        rule = experiment.training.reference_policy(experiment.env) or "idle"
-        print(f"  herding benchmark{imports} --config {config} --policies {rule} {folder}")
+        rule = training.reference_policy(experiment.env) or "idle"
+        flags = f"{imports} --config {folder}/config.yaml --policies {rule} {folder}"
+        print(f"  herding benchmark{flags}")
 
 
 def _new(options: Options) -> Experiment:
     if options.accept_changes:
         raise InputError("--accept-changes has no effect without --resume")
-    short = {f"training.{key}": getattr(options, key) for key in ("steps", "seed", "init")}
-    flags = nest(
-        options.settings | {key: value for key, value in short.items() if value is not None}
-    )
-    return load_experiment(options.scenario, options.config, read_layer(flags, "the command line"))
+    flags = read_layer(_flags(options), "the command line")
+    return load_experiment(options.scenario, options.config, flags)
 
 
 def _resumed(options: Options) -> Experiment:
     assert options.resume
-    flags = options.flags.values
-    totals = [
-        options.steps,
-        *(flags.get(f"training.{key}") for key in ("steps", "total_timesteps")),
-    ]
-    totals = [total for total in totals if total is not None]
-    changes = [
-        options.scenario,
-        options.config,
-        options.out,
-        options.init,
-        options.seed is not None,
-    ]
-    if any(changes) or len(totals) > 1 or len(flags) + (options.steps is not None) > len(totals):
+    flags = _flags(options)
+    training = TrainingConfig.with_stored_keys(flags.pop("training", {}))
+    if flags or training.keys() - {"steps"} or options.scenario or options.config or options.out:
         raise InputError(
             "a resumed run keeps its settings and folder, and only --steps can change; to start "
             f"from it with other settings, use --init {shlex.quote(str(options.resume))}"
         )
-    experiment = RunFolder.open(options.resume).experiment()
-    return experiment.with_training(steps=totals[0]) if totals else experiment
+    return RunFolder.open(options.resume).experiment().with_training(**training)
+
+
+def _flags(options: Options) -> dict[str, Any]:
+    short = {f"training.{key}": getattr(options, key) for key in ("steps", "seed", "init")}
+    return nest(options.settings | {key: short[key] for key in short if short[key] is not None})
 
 
 @contextlib.contextmanager

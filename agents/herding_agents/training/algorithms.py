@@ -64,24 +64,17 @@ class ModelAlgorithm(Algorithm):
         network: dict[str, Any] = {"net_arch": list(self.net_arch)}
         if "optimizer_class" not in self.policy_kwargs():
             network["optimizer_kwargs"] = {"fused": True}
-        arguments = {"gamma": self.gamma, "batch_size": self.batch_size}
         if self.on_policy:
             network |= {"log_std_init": -0.7, "share_features_extractor": False}
-            rollout = self.rollout_steps * env.num_envs
-            arguments |= {
-                "n_steps": self.rollout_steps,
-                "batch_size": min(self.batch_size, rollout),
-            }
+            batch_size = min(self.batch_size, self.rollout_steps * env.num_envs)
+            arguments = {"n_steps": self.rollout_steps, "batch_size": batch_size}
         else:
-            arguments |= {
-                "buffer_size": self.buffer_size,
-                "learning_starts": self.learning_starts,
-                "n_steps": self.return_steps,
-                "tau": self.tau,
-            }
+            names = "batch_size", "buffer_size", "learning_starts", "tau"
+            arguments = {"n_steps": self.return_steps} | self.model_dump(include={*names})
         return arguments | {
             "policy": "MlpPolicy",
             "env": env,
+            "gamma": self.gamma,
             "learning_rate": self.learning_rate,
             "policy_kwargs": network | self.policy_kwargs(),
             "seed": seed,

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from herding_agents.policies.base import PolicyError
@@ -21,7 +22,16 @@ __all__ = ["Experiment", "TrainingConfig", "load_experiment", "parse_training"]
 
 def load_experiment(scenario: ScenarioLike = None, *layers: ConfigLike) -> Experiment:
     """As `load_config`, and with the layers' `training` sections."""
-    given = [_with_its_run(read_layer(layer)) for layer in layers]
+    given = [read_layer(layer) for layer in layers]
+    try:
+        return _resolve(scenario, [*map(_with_its_run, given)])
+    except ConfigError:
+        for run in filter(None, map(_run_of, given)):
+            run.require_plugins()  # If one is missing, this message says what to import.
+        raise
+
+
+def _resolve(scenario: ScenarioLike, given: list[Layer]) -> Experiment:
     with naming(given):
         chosen = _merged(given)
         initial = load_initial(chosen["init"]) if isinstance(chosen.get("init"), str) else None
@@ -39,22 +49,21 @@ def load_experiment(scenario: ScenarioLike = None, *layers: ConfigLike) -> Exper
     return experiment
 
 
+def _run_of(layer: Layer) -> RunFolder | None:
+    """The run whose config.yaml this is."""
+    path = layer.path or Path()
+    is_runs = path.name == "config.yaml" and path.with_name("run.json").exists()
+    return RunFolder(path.parent) if is_runs else None
+
+
 def _with_its_run(layer: Layer) -> Layer:
-    """A run's config.yaml needs the run's plug-ins, and takes its wrapper and initial policy."""
-    if not (
-        layer.path
-        and layer.path.name == "config.yaml"
-        and layer.path.with_name("run.json").exists()
-    ):
+    """A run's config.yaml takes the run's wrapper, and its copy of the initial policy."""
+    if not (run := _run_of(layer)):
         return layer
-    run, section = RunFolder(layer.path.parent), dict(_section(layer))
-    run.require_plugins()
+    section, stored = dict(_section(layer)), run.description()["config"]["training"]
     for record in run.plugins(identity.WRAPPER)[-1:]:  # Before version 3, only run.json had it.
         section.setdefault("wrapper", record["name"])
-    if (
-        run.initial_policy.exists()
-        and section.get("init") == run.description()["config"]["training"]["init"]
-    ):
+    if run.initial_policy.exists() and section.get("init") == stored["init"]:
         section["init"] = str(run.initial_policy)
     return _with_section(layer, section)
 
@@ -75,18 +84,15 @@ def _merged(layers: list[Layer]) -> dict[str, Any]:
 
 
 def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]) -> None:
-    unused, defaults = (
-        decided_by("training.algorithm", asked.unused_keys()),
-        asked.parse({}).as_dict(),
-    )
+    unused = decided_by("training.algorithm", asked.unused_keys())
+    defaults = asked.parse({}).as_dict()
     if asked.frame != experiment.training.frame:
         reason = Reason("{} has no such frame for this {}", "task.observation", "flock.model")
         unused["training.frame"], defaults["frame"] = reason, "world"
     varied = set.intersection(*(set(read_layer(change).values) for change in asked.variants))
     # The base dog's force is the one that the policy asks of every variant's.
-    unused |= dict.fromkeys(
-        varied - {"dogs.max_acceleration"}, Reason("{} overrules it", "training.variants")
-    )
+    for key in varied - {"dogs.max_acceleration"}:
+        unused[key] = Reason("{} overrules it", "training.variants")
     values = dict(experiment.env) | {"training": asked.as_dict()}
     refuse_unused(unused, layers, values, dict(Config()) | {"training": defaults})
 
@@ -95,11 +101,8 @@ def _check(experiment: Experiment) -> None:
     training = experiment.training
     if not experiment.env.dogs.count:
         raise ConfigError("dogs.count is 0, so there is nobody to train")
-    for key, count in (
-        ("envs", training.n_envs),
-        ("evaluation_episodes", training.evaluation_episodes),
-    ):
-        if count < len(training.variants):
+    for key in ("envs", "evaluation_episodes"):
+        if training.as_dict()[key] < len(training.variants):
             raise ConfigError(f"training.{key} must be at least the number of training.variants")
     if not training.on_policy and training.buffer_size < training.n_envs * training.return_steps:
         raise ConfigError("training.buffer_size must be at least envs × return_steps")

@@ -83,7 +83,8 @@ class Experiment:
             raise ConfigError(
                 f"training.wrapper is '{name}', and no one imported function has that name. Give "
                 "it with --import FILE --training.wrapper NAME, or in Python with train(..., "
-                "wrapper=...). With --training.wrapper null, the run has none"
+                "wrapper=...). A run keeps that file in its folder code/. With "
+                "--training.wrapper null, the new run has no wrapper"
             )
         return found[-1]
 

@@ -25,37 +25,18 @@ from herding_env.recording.storage import PathLike, reading, write_text
 _PACKAGES = ("herding-gym", "gymnasium", "lammps", "numba", "numpy", "stable-baselines3", "torch")
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class RunFolder:
     path: Path
 
-    @property
-    def best(self) -> Path:
-        return self.path / "best.npz"
-
-    @property
-    def last(self) -> Path:
-        return self.path / "last.npz"
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.path / "checkpoint.npz"
-
-    @property
-    def evaluations(self) -> Path:
-        return self.path / "evaluations.csv"
-
-    @property
-    def tensorboard(self) -> Path:
-        return self.path / "tensorboard"
-
-    @property
-    def code(self) -> Path:
-        return self.path / "code"
-
-    @property
-    def initial_policy(self) -> Path:
-        return self.path / "init.npz"
+    def __post_init__(self) -> None:
+        self.best = self.path / "best.npz"
+        self.last = self.path / "last.npz"
+        self.checkpoint = self.path / "checkpoint.npz"
+        self.evaluations = self.path / "evaluations.csv"
+        self.tensorboard = self.path / "tensorboard"
+        self.code = self.path / "code"
+        self.initial_policy = self.path / "init.npz"
 
     @property
     def stopped_at(self) -> int | None:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import shlex
 import sys
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -158,9 +159,11 @@ def _wrapper_of(run: RunFolder, experiment: Experiment, given: Wrapper | None) -
     saved, name = SavedWrapper(records[-1], None), records[-1]["name"]
     with contextlib.suppress(ConfigError):
         return given or saved.find() or experiment.with_training(wrapper=name).named_wrapper()
+    copy = run.code / Path(source := records[-1]["source"]).name
     raise InputError(
         f"{run.path} was trained with {saved}; "
-        + f"add --import {shlex.quote(records[-1]['source'])}, or " * name.isidentifier()
+        + f"add --import {shlex.quote(str(copy) if copy.is_file() else source)}, or "
+        * name.isidentifier()
         + "resume it from Python, with resume(folder, wrapper=...)"
     )
 

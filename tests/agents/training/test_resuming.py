@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import vector
 
-from herding_agents import run_benchmark
+from herding_agents import register_algorithm, run_benchmark
+from herding_agents.training.algorithms import ModelAlgorithm
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
 from herding_env import register_reward
@@ -21,6 +22,19 @@ SMALL = {"envs": 2, "steps": 240, "episode_time": 14, "evaluation_episodes": 1}
 OFF_POLICY = {"network": [8], "batch_size": 8, "buffer_size": 90, "warm_up": 31}
 VARIANTS = {"variants": [{}, {"flock.size": 4}], "envs": 4, "steps": 400, "evaluation_episodes": 2}
 LIMITED = {"sensing": {"noise": 2, "delay": 1}, "randomise.flock.friction": [0.3, 0.5]}
+
+
+class Quantiles(ModelAlgorithm):
+    """Another library's model, with noise that has a memory, and rollouts of several steps."""
+
+    algorithm: str = "tqc"
+
+    def model(self, env, seed):
+        from sb3_contrib import TQC
+        from stable_baselines3.common.noise import OrnsteinUhlenbeckActionNoise
+
+        noise = OrnsteinUhlenbeckActionNoise(np.zeros(2), np.ones(2))
+        return TQC(**self.arguments(env, seed), action_noise=noise, train_freq=3, use_sde=True)
 
 
 def arrays(path):
@@ -43,12 +57,14 @@ def header(path):
         (OFF_POLICY | {"init": "ddpg", "network": [128, 128]}, {}, None),
         ({"algorithm": "ppo", "rollout_steps": 10, "batch_size": 10}, {}, None),
         ({"algorithm": "es", "episode_time": 6}, {}, None),
+        (OFF_POLICY | {"algorithm": "tqc"}, LIMITED, None),
     ],
-    ids=["ddpg", "td3", "torch-wrapped", "sac", "init", "ppo", "es"],
+    ids=["ddpg", "td3", "torch-wrapped", "sac", "init", "ppo", "es", "users-model"],
 )
 def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(
     training, config, wrapper, tmp_path
 ):
+    register_algorithm(Quantiles)
     calls, stop_at = 0, None
 
     @register_reward
@@ -72,7 +88,7 @@ def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(
         stop_at = calls + 53
         result = resume(tmp_path / "run", wrapper=wrapper)
     assert len(set(steps)) >= 2
-    assert arrays(unbroken.run.last)["weights_1"].any()
+    assert unbroken.history[-1]["effort"] != unbroken.history[0]["effort"]
     for name in ("last.npz", "best.npz"):
         np.testing.assert_equal(
             arrays(tmp_path / "run" / name), arrays(tmp_path / "unbroken" / name)

@@ -10,9 +10,12 @@ import pytest
 import torch
 from gymnasium.wrappers import vector
 
-from herding_agents import PolicyError, load_policy, run_benchmark
+from herding_agents import PolicyError, load_policy, register_algorithm, run_benchmark
 from herding_agents.cli import main
+from herding_agents.policies.networks import Perceptron
 from herding_agents.policies.networks.learned import Actor
+from herding_agents.training.algorithms import Algorithm
+from herding_agents.training.learner import Learner
 from herding_agents.training.trainer import resume, train
 from herding_env import ConfigError, HerdingVectorEnv, InputError
 from herding_env.plugins import REGISTRIES, import_plugins
@@ -93,6 +96,49 @@ def test_a_users_network_trains_resumes_and_joins_the_benchmark(
     assert methods[1].scores["effort"].min() > 0
     with pytest.raises(ConfigError, match="did you mean 'width'"):
         tiny(algorithm="gated", widht=6)
+
+
+def test_a_users_learner_gets_whole_rollouts_and_every_end_of_an_episode(tiny, tmp_path):
+    """As one with a memory needs them. Its memory here is the age of each episode."""
+    rollouts, lengths = [], []
+
+    class Counter(Learner):
+        def __init__(self, setup):
+            self.inputs, self.ages, self.stored = setup.envs.actor_inputs, np.zeros(4), 0
+
+        def act(self, observations):
+            return np.zeros((4, 2))
+
+        def store(self, experience):
+            self.ages, self.stored = self.ages + 1, self.stored + 1
+            lengths.extend(self.ages[experience.truncated])
+            self.ages[experience.truncated], self.wants_more = 0, self.stored < 8
+
+        def update(self):
+            rollouts.append(self.stored)
+            self.stored = 0
+            return {"train/age": self.ages.mean()}
+
+        def network(self):
+            return Perceptron([(np.zeros((self.inputs, 2), "f"), np.zeros(2, "f"))], ["tanh"])
+
+        def state(self):
+            return {"ages": self.ages}
+
+        def restore(self, state):
+            self.ages = state["ages"]
+
+    @register_algorithm
+    class Counting(Algorithm):
+        algorithm: str = "counting"
+
+        def learner(self, setup):
+            return Counter(setup)
+
+    train(tiny(algorithm="counting", steps=64, episode_time=12), tmp_path)
+    resume(tmp_path, 96)
+    assert rollouts == [8, 8, 8]
+    assert lengths == [1, 4, 7, 10] + [12] * 4
 
 
 @pytest.mark.filterwarnings("ignore:.*has changed since")

@@ -54,11 +54,11 @@ class Evolution(Learner):
     def update(self) -> Mapping[str, float]:
         # Scaled for each variant on its own, so that the hardest does not drown the others.
         returns = self._returns.reshape(len(self._shifts), 2, -1)
-        losses = returns[:, 1] - returns[:, 0]
-        scales = np.abs(losses).mean(axis=1, keepdims=True)
-        shares = (losses / np.where(scales, scales, 1)).clip(-2, 2)
+        gains = returns[:, 0] - returns[:, 1]
+        scales = np.abs(gains).mean(axis=1, keepdims=True)
+        shares = (gains / np.where(scales, scales, 1)).clip(-2, 2)
         gradient = np.einsum("vp,vpw->w", shares, self._shifts).astype(np.float32)
-        _adam(self._mean, 0, gradient, self._rate, _BETAS)
+        _adam(self._mean, 0, gradient, -self._rate, _BETAS)  # Uphill.
         values = {"rollout/ep_rew_mean": returns.mean(), "train/learning_rate": self._rate}
         self._begin_generation()
         return values

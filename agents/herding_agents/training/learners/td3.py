@@ -63,10 +63,8 @@ class CompiledTD3(Learner):
         if setup.initial:
             start = initial_network(settings, setup, self.network())
             self.actor.parameters[0] = self.actor.targets[0] = flat(start.layers)
-        self._anchor, self._acting = (
-            self.actor.parameters[0].copy(),
-            self.actor.parameters[0].copy(),
-        )
+        self._anchor = self.actor.parameters[0].copy()
+        self._acting = self._anchor.copy()  # The actor as it was before the running updates.
         self._explorer = Perceptron(layers_of(self.actor.widths, self._acting), self._activations)
         self._noise_scales = settings.noise_scales(rows)
         # Steps are stored in the spare places, from which no running update samples.
@@ -90,7 +88,8 @@ class CompiledTD3(Learner):
         self._stored += 1
         is_warm = self._envs.steps > self._arguments["learning_starts"]
         rounds = 1 if is_warm else CATCH_UP if self._settings.init else 0
-        self._owed += rounds * self._arguments["gradient_steps"]
+        count = self._arguments["gradient_steps"]
+        self._owed += rounds * (len(rewards) if count < 0 else count)
 
     def update(self) -> Mapping[str, float]:
         """Starts the updates that are owed, and returns the losses of the ones before."""
