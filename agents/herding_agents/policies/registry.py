@@ -146,12 +146,6 @@ def register_policy(
     return policy
 
 
-def heuristic_for(config: Config) -> str | None:
-    """The name of the hand-written rule that others are compared with in this config's task."""
-    rules = {"gather": "farthest-first", "deliver": "strombom", "protect": "guard"}
-    return rules.get(config.task.kind, "heuristic" if config.dimensions == 2 else None)
-
-
 def name_of(policy: object) -> str:
     """A subclass does not go by the name of its parent."""
     policy = getattr(policy, "func", policy)

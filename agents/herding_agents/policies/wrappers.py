@@ -110,9 +110,9 @@ class SavedWrapper:
     def wrap(self, env: AnyVectorEnv, given: Sequence[Wrapper]) -> AnyVectorEnv:
         """`env` in this wrapper, unless the `given` ones have put the same classes round it."""
         if given and set(self.layers or ()) <= set(wrapper_layers(env)):
-            if self.record["name"] not in (*map(wrapper_name, given), "<lambda>"):
+            if all(identity.changes(self.record, wrapper_record(other)) for other in given):
                 name = wrapper_name(given[-1])
-                warnings.warn(f"'{name}' takes the place of {self}", stacklevel=2)
+                warnings.warn(f"'{name}' takes the place of {self}, but differs", stacklevel=2)
             return env
         if wrapper := self.find():
             return apply_wrapper(wrapper, env)

@@ -146,7 +146,8 @@ def test_each_policy_gets_the_observation_that_it_was_made_for():
     names = ["collect-and-drive", "ddpg"]
     result = run_benchmark([*names, "counter", plain], {**SHORT, "task.observation": "leftmost"}, 2)
     assert sizes == {"counter": 11 + 4 * 30, "plain": 1}
-    assert [own.observation for own in result.methods] == ["summary", "summary", "full", "leftmost"]
+    observations = [method["observation"] for method in result.summary["methods"]]
+    assert observations == ["summary", "summary", "full", "leftmost"]
     usual = run_benchmark(names, SHORT, 2).rows()
     assert result.rows()[:4] == usual
     with pytest.raises(PolicyError, match=r"needs task\.observation full"):

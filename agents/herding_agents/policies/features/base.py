@@ -38,6 +38,7 @@ class Features(Section):
     chooses: ClassVar[bool] = False
     """They choose among the network's outputs, so only a learner with no gradient can use them."""
     last_activation: ClassVar[str] = "tanh"
+    serves_any_team: ClassVar[bool] = False
 
     kind: str = "plain"
     observation: str
@@ -73,12 +74,9 @@ class Features(Section):
         """A name for each input, by which the weights of one network carry over to another."""
         return [f"{self.observation} {column}" for column in range(self.size or 0)]
 
-    def observation_size(self, observer: Observer) -> int:
-        return observer.size if self.size in (None, unmarked_size(observer)) else self.size or 0
-
     def misfit(self, config: Config) -> str:
         """What the network was trained with, and an env with this config lacks."""
-        if config.dogs.count != self.dogs and not self._serves_any_team():
+        if config.dogs.count != self.dogs and not self.serves_any_team:
             return f"dogs.count {self.dogs}, and this env has {config.dogs.count}"
         if config.dimensions != self.dimensions:
             return f"{self.dimensions} dimensions, and this env has {config.dimensions}"
@@ -102,9 +100,6 @@ class Features(Section):
             )
         return Encoding(observations, lambda outputs: outputs)
 
-    def _serves_any_team(self) -> bool:
-        return False
-
     def _what_is_missing(self, config: Config) -> str:
         if (shown := config.task.observation) == self.observation:
             return ""
@@ -113,6 +108,8 @@ class Features(Section):
 
 class SharedFeatures(Features):
     """From one dog's own view to its action: parameter sharing. They serve a team of any size."""
+
+    serves_any_team = True
 
     kind: str = "shared"
 
@@ -124,18 +121,12 @@ class SharedFeatures(Features):
     def of(cls, config: Config, size: int | None = None, frame: Frame = "dog") -> Self:
         return super().of(config, Observer(config).layout.size).model_copy(update={"dogs": 1})
 
-    def observation_size(self, observer: Observer) -> int:
-        return observer.size
-
     def encode(
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np
     ) -> Encoding:
         views = observations.reshape(-1, observer.layout.size)
         inputs, _ = super().encode(views, observer, config, xp)
         return Encoding(inputs, lambda outputs: outputs.reshape(-1, action_size(config)))
-
-    def _serves_any_team(self) -> bool:
-        return True
 
 
 def unmarked_size(observer: Observer) -> int:

@@ -5,40 +5,17 @@ to the first dog, y points to the target's side, and each dog acts along and acr
 The env itself stays in world axes.
 """
 
-import functools
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from herding_agents.policies.features.base import TIE, Array, Encoding, Features, Frame, Functions
 from herding_env import Config
 from herding_env.config.schema.fields import Count
-from herding_env.observations import MODES, DecodedObservation, Observer
+from herding_env.observations import MODES, Observer
 
 # No feature is larger than this.
 FEATURE_LIMIT = 8
-
-
-class Axes(NamedTuple):
-    """The axes in which each dog acts."""
-
-    x: Array
-    """(envs, dogs): the direction of the x axis, as a complex number."""
-    hand: Array
-    """(envs, 1): 1 where y is anticlockwise from x, and otherwise −1."""
-
-    def to_world(self, outputs: Array, xp: Functions = np) -> Array:
-        """Actions in these axes, (envs, 2·dogs), in world axes and within the unit disc."""
-        along, across = outputs[:, ::2], outputs[:, 1::2] * self.hand
-        excess = ((along * along + across * across) ** 0.5).clip(1, None)
-        cosine, sine = self.x.real / excess, self.x.imag / excess
-        return _pairs(cosine * along - sine * across, sine * along + cosine * across, xp)
-
-
-class _Parts(NamedTuple):
-    numbers: dict[str, Array]
-    vectors: dict[str, Array]
-    axes: Axes
 
 
 class FlockFeatures(Features):
@@ -53,10 +30,6 @@ class FlockFeatures(Features):
         return config.task.observation in MODES and config.dimensions == 2
 
     @classmethod
-    def in_frame(cls, config: Config, frame: Frame) -> Self:
-        return cls.of(config, frame=frame)
-
-    @classmethod
     def of(cls, config: Config, size: int | None = None, frame: Frame = "dog") -> Self:
         return cls(
             frame=frame,
@@ -68,7 +41,7 @@ class FlockFeatures(Features):
 
     def input_names(self, config: Config) -> list[str]:
         observer = Observer(config)
-        numbers, vectors, _ = self._parts(observer.read(np.zeros((1, observer.size))), config, np)
+        numbers, vectors, *_ = self._parts(observer.read(np.zeros((1, observer.size))), config, np)
         widths = {name: part.size for name, part in numbers.items()}
         widths |= {name: 2 * part.size for name, part in vectors.items()}
         return [f"{self.frame} {name} {at}" for name in widths for at in range(widths[name])]
@@ -76,17 +49,18 @@ class FlockFeatures(Features):
     def encode(
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np
     ) -> Encoding:
-        inputs, axes = self.inputs_and_axes(observer.read(observations), config, xp)
-        return Encoding(inputs, functools.partial(axes.to_world, xp=xp))
-
-    def inputs_and_axes(
-        self, seen: DecodedObservation, config: Config, xp: Functions = np
-    ) -> tuple[Array, Axes]:
-        numbers, vectors, axes = self._parts(seen, config, xp)
+        numbers, vectors, x_axes, hand = self._parts(observer.read(observations), config, xp)
         x = xp.concatenate([vector.real for vector in vectors.values()], axis=1)
         y = xp.concatenate([vector.imag for vector in vectors.values()], axis=1)
-        inputs = xp.concatenate([*numbers.values(), _pairs(x, y * axes.hand, xp)], axis=1)
-        return inputs.clip(-FEATURE_LIMIT, FEATURE_LIMIT), axes
+        inputs = xp.concatenate([*numbers.values(), _pairs(x, y * hand, xp)], axis=1)
+
+        def to_world(outputs: Array) -> Array:
+            along, across = outputs[:, ::2], outputs[:, 1::2] * hand
+            excess = ((along * along + across * across) ** 0.5).clip(1, None)
+            cosine, sine = x_axes.real / excess, x_axes.imag / excess
+            return _pairs(cosine * along - sine * across, sine * along + cosine * across, xp)
+
+        return Encoding(inputs.clip(-FEATURE_LIMIT, FEATURE_LIMIT), to_world)
 
     def _what_is_missing(self, config: Config) -> str:
         shown = config.task.observation
@@ -98,7 +72,8 @@ class FlockFeatures(Features):
             return "terrain in its observation, and this env has none"
         return ""
 
-    def _parts(self, seen: DecodedObservation, config: Config, xp: Functions) -> _Parts:
+    def _parts(self, seen: Array, config: Config, xp: Functions) -> tuple[Array, ...]:
+        """Numbers and vectors by name, each dog's x axis, and 1 or −1 for the frame's hand."""
         length, spokes = config.scale.length, seen.dogs - seen.centre
         x_axes = _directions(spokes if self.frame == "dog" else spokes * 0.0)
         turns = x_axes.conj()
@@ -114,13 +89,13 @@ class FlockFeatures(Features):
             vectors["heading"] = _directions(seen.route) * turn
         if self.observation == "full":
             # Sorted along x, so that it does not matter which sheep is which.
-            offsets: Array = (seen.sheep - seen.centre) * turn / (length / 2)  # type: ignore[operator]
+            offsets = (seen.sheep - seen.centre) * turn / (length / 2)
             velocities = seen.sheep_velocities * turn / config.scale.sheep_speed
             order = xp.argsort(offsets.real + TIE * xp.arange(self.sheep), axis=1)
             vectors["sheep"] = xp.take_along_axis(offsets, order, axis=1)
             vectors["sheep velocities"] = xp.take_along_axis(velocities, order, axis=1)
         side = (seen.route * turn).imag if self.frame == "dog" else turn.real
-        return _Parts(numbers, vectors, Axes(x_axes, 1.0 - 2.0 * (side < -TIE * length)))
+        return numbers, vectors, x_axes, 1.0 - 2.0 * (side < -TIE * length)
 
     def _seen_in_world(self, seen: Array, config: Config) -> tuple[dict[str, Array], ...]:
         """The observation's own numbers. For `centre` they are the state of Oroya's thesis."""

@@ -69,7 +69,7 @@ def _squash(values: Array) -> Array:
 class TeamFeatures(Features):
     """A row of `INPUTS` for each of a dog's `CHOICES`. They serve any number of dogs and sheep."""
 
-    chooses = True
+    chooses = serves_any_team = True
     last_activation = "linear"
 
     kind: str = "team"
@@ -89,9 +89,6 @@ class TeamFeatures(Features):
 
     def input_names(self, config: Config) -> list[str]:
         return list(INPUTS)
-
-    def _serves_any_team(self) -> bool:
-        return True
 
     def encode(
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np

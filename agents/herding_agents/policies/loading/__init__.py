@@ -2,7 +2,6 @@
 
 from herding_agents.policies.loading.names import (
     check_policies,
-    config_for,
     find_policy,
     load_policy,
     policy_names,
@@ -13,7 +12,6 @@ from herding_agents.policies.loading.names import (
 
 __all__ = [
     "check_policies",
-    "config_for",
     "find_policy",
     "load_policy",
     "policy_names",

@@ -76,11 +76,7 @@ def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
         raise PolicyError(f"a policy needs a herding env, got {type(env).__name__}") from None
     policy, config, layers = maker(batch), batch.config, wrapper_layers(env)
     with maker.naming_errors():
-        if (
-            not layers
-            and (wrapper := maker.wrapper_in_words())
-            and (maker.wrappers or maker.saved_wrapper.layers)
-        ):
+        if not layers and (wrapper := maker.wrapper_in_words()):
             raise PolicyError(
                 f"it acts in {wrapper}; give it the env in the wrapper that it was trained with, "
                 "or wrapper='none'"
@@ -90,7 +86,7 @@ def load_policy(name: PolicyLike, env: Any, **settings: Any) -> Policy:
         wanted, shown = maker.config_for(config).task.observation, config.task.observation
         if wanted != shown:
             raise PolicyError(f"it needs task.observation {wanted}, and this env has {shown}")
-    if not (layers or maker.saved_wrapper):
+    if not layers:
         maker.check_wrappers(config)
     if _is_ours(policy):
         _MAKERS[policy] = maker
@@ -114,10 +110,6 @@ def find_policy(policy: PolicyLike, **settings: Any) -> PolicyMaker:
         return wrapped(maker, wrapper if callable(wrapper) else _import(str(wrapper)))
     except PolicyError as error:
         raise PolicyError(f"cannot use the policy '{label}': {error}") from None
-
-
-def config_for(maker: PolicyMaker, config: Config) -> Config:
-    return maker.config_for(config)
 
 
 def try_policy(maker: PolicyMaker, config: Config) -> Policy:

@@ -50,18 +50,11 @@ class Actor:
     """The step at which its run stands, if that is short of the planned ones."""
 
     @property
-    def layers(self) -> list[tuple[Floats32, Floats32]]:
-        return getattr(self.network, "layers", [])
-
-    @property
     def wrapper(self) -> SavedWrapper | None:
         """The wrapper that it needs to act."""
         records = [record for record in self.plugins if record["kind"] == identity.WRAPPER]
         is_needed = records and self.wrapper_layers != []
         return SavedWrapper(records[-1], self.wrapper_layers) if is_needed else None
-
-    def __call__(self, inputs: Floats32) -> Floats32:
-        return self.network(inputs)
 
     def save(self, path: Path) -> None:
         header, arrays = self.network.to_file()
@@ -133,7 +126,10 @@ class LearnedPolicy(Policy):
     def to_onnx(self, path: PathLike) -> None:
         from herding_agents.policies.networks.export import write_onnx
 
-        write_onnx(self.to_torch(), self.actor.features.observation_size(self.batch.observer), path)
+        # A wrapper may have changed the size of the observation.
+        features = self.actor.features
+        size = features.size if self.actor.wrapper and not features.serves_any_team else None
+        write_onnx(self.to_torch(), size or self.batch.observer.size, path)
 
 
 def load_actor(path: Path) -> Actor:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -17,12 +17,8 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, NDArray[Any]]
 
-ACTIVATIONS: dict[str, Callable[[Floats32], Floats32]] = {
-    "relu": lambda values: np.maximum(values, 0),
-    "tanh": np.tanh,
-    "clip": lambda values: np.clip(values, -1, 1),
-    "linear": lambda values: values,
-}
+# Each with its layer in torch.
+_ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh", "clip": "Hardtanh", "linear": "Identity"}
 
 
 @compiled
@@ -54,7 +50,7 @@ class Perceptron:
         """A copy of `module` that takes its first `inputs`, or None if it has other layers."""
         from torch import nn
 
-        names = {nn.ReLU: "relu", nn.Tanh: "tanh", nn.Hardtanh: "clip"}
+        names = {getattr(nn, layer): name for name, layer in _ACTIVATIONS.items()}
         parts = [part for _, part in module.named_modules(remove_duplicate=False)]
         parts = [part for part in parts if type(part) is not nn.Sequential]
         linear: list[Any] = parts[::2]
@@ -71,6 +67,8 @@ class Perceptron:
 
     @classmethod
     def from_file(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
+        if unknown := set(header["activations"]) - _ACTIVATIONS.keys():
+            raise ValueError(f"it has the unknown activation {unknown.pop()!r}")
         depths = range(len(header["activations"]))
         layers = [(arrays[f"weights_{depth}"], arrays[f"biases_{depth}"]) for depth in depths]
         return cls(layers, header["activations"])
@@ -95,20 +93,19 @@ class Perceptron:
                 _singles(biases, copies, outputs),
                 0.0 if activation == "relu" else -math.inf,
             ).reshape(-1, outputs)
-            if activation != "relu":
-                values = ACTIVATIONS[activation](values)
+            if activation in ("tanh", "clip"):
+                values = np.tanh(values) if activation == "tanh" else values.clip(-1, 1)
         return values
 
     def to_torch(self) -> "torch.nn.Module":
         import torch
         from torch import nn
 
-        kinds = {"relu": nn.ReLU, "tanh": nn.Tanh, "clip": nn.Hardtanh, "linear": nn.Identity}
         module = nn.Sequential()
         for (weights, biases), activation in zip(self.layers, self.activations, strict=True):
             linear = nn.utils.skip_init(nn.Linear, *weights.shape)
             linear.load_state_dict(
                 {"weight": torch.tensor(weights.T), "bias": torch.tensor(biases)}
             )
-            module.extend([linear, kinds[activation]()])
+            module.extend([linear, getattr(nn, _ACTIVATIONS[activation])()])
         return module
