@@ -204,7 +204,7 @@ def folder_of(source: str) -> Path:
     if source.endswith(".py"):
         return Path(source).parent
     package = sys.modules.get(source.partition(".")[0])
-    return Path(next(iter(getattr(package, "__path__", ())), "_")).resolve().parent
+    return Path(next(iter(getattr(package, "__path__", ())), "/")).resolve().parent
 
 
 @functools.cache

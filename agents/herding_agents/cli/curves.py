@@ -7,7 +7,9 @@ import tyro
 
 from herding_agents.sweep import learning_curves
 from herding_agents.tables import write_csv
+from herding_agents.terminal import print_written
 from herding_env import InputError
+from herding_env.recording.output import output_files
 
 _SUFFIXES = (".pdf", ".svg", ".png", ".csv")
 
@@ -21,7 +23,7 @@ class Options:
     metrics: tuple[str, ...] = ()
     """Columns of evaluations.csv, each for a panel. By default the task's first two."""
     reference: str = "auto"
-    """A policy to draw as a level line, or none. By default the task's heuristic."""
+    """A policy to draw as a level line, or none. By default the task's baseline."""
     out: tuple[Path, ...] = (Path("out/curves.pdf"),)
     """Files to write: the figure (.pdf, .svg, .png), or its numbers (.csv)."""
 
@@ -31,18 +33,18 @@ def run(options: Options) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"cannot write {path}: its name must end in {', '.join(_SUFFIXES)}")
     reference = None if options.reference.lower() == "none" else options.reference
-    curves = learning_curves(_named(options.folders), options.metrics or None, reference)
-    from herding_env.drawing.figures import save_figure  # Matplotlib is slow to import.
+    with output_files(dict.fromkeys(options.out), "curves") as drafts:
+        curves = learning_curves(_named(options.folders), options.metrics or None, reference)
+        from herding_env.drawing.figures import save_figure  # Matplotlib is slow to import.
 
+        for draft in drafts:
+            if draft.suffix.lower() == ".csv":
+                write_csv(draft, curves.rows())
+            else:
+                save_figure(curves.figure(), draft)
     for method in curves.methods:
         print(f"{method.label}, to step {method.steps[-1]:,.0f}")
-    for path in options.out:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() == ".csv":
-            write_csv(path, curves.rows())
-        else:
-            save_figure(curves.figure(), path)
-        print(f"Wrote {path}")
+    print_written(options.out)
 
 
 def _named(words: tuple[str, ...]) -> list[str] | dict[str, list[Path]]:

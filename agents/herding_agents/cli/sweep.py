@@ -9,12 +9,13 @@ import tyro
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.sweep import Sweep, SweepResults, load_sweep, run_sweep
-from herding_agents.sweep.config import TRAIN, SweepConfig
+from herding_agents.sweep.config import SweepConfig
 from herding_agents.sweep.least_team import searches
+from herding_agents.sweep.running.jobs import TRAIN
 from herding_agents.terminal import progress_bar
 from herding_agents.training.config import TrainingConfig
-from herding_env.config.fields import Section
 from herding_env.config.layers import read_layer
+from herding_env.config.schema.fields import Section
 
 _FAILURES_SHOWN = 10
 
@@ -31,7 +32,7 @@ class Options(EnvOptions):
     out: Path | None = None
     """The folder to write to. By default out/sweep/ and the file's name."""
     workers: int | None = None
-    """Processes on this machine. By default one for each core."""
+    """Processes on this machine. By default one for each core that it may use."""
     scheduler: str | None = None
     """The address of a Dask scheduler to run on instead, such as tcp://127.0.0.1:8786."""
     figures: tuple[str, ...] = ()

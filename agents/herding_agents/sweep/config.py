@@ -14,11 +14,11 @@ from herding_agents.evaluation.seeds import (
     validation_seeds,
 )
 from herding_agents.policies.loading import policy_names
+from herding_agents.sweep.running.jobs import TRAIN
 from herding_env import Config, ConfigError
-from herding_env.config.fields import Count, Section, Whole
-from herding_env.tasks.task import task_of
+from herding_env.config.schema.fields import Count, Section, Whole
+from herding_env.mdp.task import task_of
 
-TRAIN = "train"
 MAX_JOBS = 10_000
 MAX_ROWS = 2_000_000
 

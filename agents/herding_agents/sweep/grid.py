@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 
 from herding_agents.evaluation.metrics import find_metric
-from herding_agents.evaluation.scoring import Metric
-from herding_agents.sweep.config import TRAIN, SweepConfig, dotted_axes
-from herding_agents.sweep.jobs import Failure, Job
-from herding_agents.sweep.packing import JobPacker
+from herding_agents.sweep.config import SweepConfig, dotted_axes
+from herding_agents.sweep.running.jobs import TRAIN, Failure, Job
+from herding_agents.sweep.running.packing import JobPacker
 from herding_agents.training.config import load_experiment
 from herding_env import ConfigError, HerdingError, load_config
-from herding_env.config.fields import overlay
-from herding_env.config.layers import Layer, file_names, naming, read_layer
+from herding_env.config.layers import Layer, naming, read_layer
 from herding_env.config.scenarios import ConfigLike
+from herding_env.config.schema.fields import overlay
 from herding_env.errors import suggest
-from herding_env.plugins import Plugin
+from herding_env.identity import Plugin
+from herding_env.metrics import Metric
 
 Label = str | int | float | bool
 
@@ -51,7 +51,7 @@ class Sweep:
     def __repr__(self) -> str:
         return f"<Sweep {self.config.title!r}, {len(self.jobs):,} jobs>"
 
-    @property
+    @functools.cached_property
     def jobs(self) -> list[Job]:
         """Each once. An axis that a policy does not use gives it the same job at every value."""
         jobs = [entry.job for entry in self.entries if isinstance(entry.job, Job)]
@@ -63,7 +63,7 @@ class Sweep:
         jobs = self.jobs
         config = jobs[0].env_config
         found = (find_metric(name, config) for name in self.config.shown_metrics(config))
-        return {own.name: own for own in found if all(own.name in job.metrics for job in jobs)}
+        return {each.name: each for each in found if all(each.name in job.metrics for job in jobs)}
 
     @functools.cached_property
     def measured(self) -> dict[str, Metric]:
@@ -73,8 +73,8 @@ class Sweep:
 
     @property
     def plugins(self) -> list[Plugin]:
-        used = [record for job in self.jobs if job.code for record, _ in job.code.plugins]
-        return list({(own["kind"], own["name"]): own for own in used}.values())
+        used = [record for job in self.jobs for record in job.plugins]
+        return list({(record["kind"], record["name"]): record for record in used}.values())
 
     def labels(self, point: tuple[int, ...]) -> dict[str, Label]:
         return {key: self.axes[key][index] for key, index in zip(self.axes, point, strict=True)}
@@ -126,7 +126,7 @@ class _Grid:
         # A scenario file is looked for beside the file that lists it.
         listing = [layer.path for layer in layers if "sweep.grid.scenario" in layer.values]
         self._home = listing[-1] if listing else None
-        self._packer = JobPacker(config)
+        self._packer = JobPacker(config.start_seeds, config.shown_metrics)
 
     def entries(self) -> list[Entry]:
         config, entries = self._config, []
@@ -136,9 +136,9 @@ class _Grid:
                 for seed in (policy == TRAIN and config.seeds) or [None]:
                     entries.append(self._entry(point, chosen, policy, seed))
         for policy in config.policies:
-            own = [entry for entry in entries if entry.policy == policy]
-            if not any(isinstance(entry.job, Job) for entry in own):
-                raise _mistake(own)
+            tried = [entry for entry in entries if entry.policy == policy]
+            if not any(isinstance(entry.job, Job) for entry in tried):
+                raise _mistake(tried)
         return entries
 
     def axes(self, entries: list[Entry]) -> dict[str, list[Label]]:
@@ -170,8 +170,8 @@ class _Grid:
             return Entry(point, policy, experiment.training.seed, job)
         except HerdingError as error:
             # The sweep puts the names of its files before a mistake itself.
-            cause = str(error).removeprefix(f"{file_names([*self._base, changes])}: ")
-            return Entry(point, policy, seed, Failure(cause))
+            problems = error.problems if isinstance(error, ConfigError) else [error]
+            return Entry(point, policy, seed, Failure("\n".join(map(str, problems))))
 
     def _label(self, key: str, given: Any, entries: list[Entry]) -> Label:
         """Read back from the first job that uses the value."""

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from herding_agents.sweep.grid import Sweep
-from herding_agents.sweep.jobs import Failure, Job, JobResult, Success
+from herding_agents.sweep.running.jobs import Failure, Job, JobResult, Success
+
+LEAST_TEAM = "least_team"
 
 
 class Search(NamedTuple):

@@ -13,12 +13,13 @@ import pytest
 
 from herding_agents import register_metric, run_benchmark
 from herding_agents.cli import main
+from herding_agents.evaluation.intervals import seeds_interval
 from herding_agents.evaluation.naming import names_by_difference
 from herding_agents.evaluation.results import save_results
 from herding_agents.evaluation.rollout import roll_out
 from herding_agents.evaluation.seeds import validation_seeds
 from herding_agents.sweep import SweepResults, learning_curves, load_sweep
-from herding_agents.sweep.jobs import Success
+from herding_agents.sweep.running.jobs import Success
 from herding_agents.tables import read_csv, write_csv
 from herding_env.plugins import REGISTRIES
 
@@ -49,6 +50,10 @@ def runs_of(folder, algorithm):
     return sorted({folder / row["run"] for row in rows if row["training.algorithm"] == algorithm})
 
 
+def unpadded(text):
+    return " ".join(text.split())
+
+
 def assert_has_only_truetype(path):
     assert b"/FontFile2" in path.read_bytes()
     assert b"/Type3" not in path.read_bytes()
@@ -58,17 +63,18 @@ def assert_has_only_truetype(path):
 def test_the_recipe_gives_a_latex_table_and_a_pdf(folder):
     lines = (folder / "table.tex").read_text().splitlines()
     assert lines[0] == r"\begin{tabular}{lrrr}"
-    cells = {line.split(" & ")[0]: line.split(" & ")[1:] for line in lines[4:-2]}
-    assert list(cells) == ["{ddpg (3 seeds)}", "{td3 (3 seeds)}", "{heuristic}"]
+    split = ([cell.strip() for cell in line.split(" & ")] for line in lines[4:-2])
+    cells = {name: scores for name, *scores in split}
+    assert list(cells) == ["ddpg (3 seeds)", "td3 (3 seeds)", "heuristic"]
     rows = [row for row in read_csv(folder / "results.csv") if row["training.algorithm"] == "td3"]
     errors = [float(row["hold_error"]) for row in rows if row["policy"] == "train"]
-    assert cells["{td3 (3 seeds)}"][2].startswith(f"{np.mean(errors):.0f} (")
+    assert cells["td3 (3 seeds)"][2].startswith(f"{np.mean(errors):.0f} (")
     assert_has_only_truetype(folder / "curves.pdf")
     assert_has_only_truetype(folder / "hold_error.pdf")
 
 
 @pytest.mark.slow
-def test_a_curve_is_the_mean_of_its_seeds_in_students_interval(folder):
+def test_a_curve_is_the_mean_of_its_seeds_in_their_interval(folder):
     (folder / "runs/of-an-earlier-grid").mkdir()
     curves = learning_curves(folder, ["return"])
     (axes,) = curves.figure().axes
@@ -80,7 +86,10 @@ def test_a_curve_is_the_mean_of_its_seeds_in_students_interval(folder):
         assert line.get_xdata().tolist() == [0, 40]
         assert line.get_ydata() == pytest.approx(scores.mean(axis=0))
         widths = [row["high"] - row["mean"] for row in curves.rows() if row["method"] == name]
-        assert widths == pytest.approx(T_OF_THREE_SEEDS * scores.std(axis=0, ddof=1) / 3**0.5)
+        # Student's margin grows up to threefold, towards a long tail.
+        growth = widths / (T_OF_THREE_SEEDS * scores.std(axis=0, ddof=1) / 3**0.5)
+        assert ((growth > 1) & (growth < 3.001)).all()
+        assert seeds_interval(scores.T)[1] == pytest.approx(scores.mean(axis=0) + widths)
         assert min(widths) > 0
     rule = roll_out("heuristic", {"task.horizon": 5, "flock.size": 3}, validation_seeds(2))
     assert level.get_ydata() == pytest.approx([rule.returns.mean()] * 2)
@@ -152,12 +161,12 @@ def test_a_policy_has_one_row_for_an_axis_that_it_does_not_use():
     sweep = load_sweep({"sweep": section})
     efforts = {job.key: np.array([job.settings.get("gain", 0)]) for job in sweep.jobs}
     results = SweepResults(sweep, {key: Success({"effort": e}) for key, e in efforts.items()}, 0)
-    assert results.table().splitlines()[2:] == [
-        "| heuristic | 1 | true | 1 (1 to 1) |",
-        "| heuristic | 2 | true | 2 (2 to 2) |",
-        "| idle | any | true | 0 (0 to 0) |",
+    assert [*map(unpadded, results.table().splitlines()[2:])] == [
+        "| heuristic | 1 | true | 1 (0 to ∞) |",
+        "| heuristic | 2 | true | 2 (0 to ∞) |",
+        "| idle | any | true | 0 (0 to ∞) |",
     ]
-    assert "<td>idle</td>" in results._repr_html_()
+    assert "<td>idle </td>" in unpadded(results._repr_html_())
     assert len(repr(results)) < 80
 
 
@@ -168,7 +177,7 @@ def test_a_stored_benchmark_gives_its_table_without_the_users_code(tmp_path, cap
     del REGISTRIES["metric"]["clock"], REGISTRIES["metric"].records["clock"]
     assert main(["table", str(tmp_path), "--style", "latex"]) == 0
     assert (printed := capsys.readouterr().out) == result.table("latex") + "\n"
-    assert r"$\gamma$ \textless{}clock\textgreater{} $\downarrow$" in printed
+    assert r"\ensuremath{\gamma} \ensuremath{<}clock\ensuremath{>} {\textdownarrow}" in printed
     assert "γ &lt;clock&gt;" in result._repr_html_()
     assert main(["table", str(tmp_path / "elsewhere")]) == 2
 
@@ -176,8 +185,8 @@ def test_a_stored_benchmark_gives_its_table_without_the_users_code(tmp_path, cap
 def test_what_the_first_release_stored_gives_tables_and_curves(capsys):
     stored = ROOT / "tests/fixtures/v1"
     assert main(["table", str(stored / "sweep"), "--metrics", "Hold_error"]) == 0
-    assert "| heuristic | 4 | 202 (197 to 207) |" in capsys.readouterr().out
+    assert "| heuristic | 4 | 202 (134 to 317) |" in unpadded(capsys.readouterr().out)
     assert main(["table", str(stored / "results")]) == 0
-    assert "| heuristic | 0 % (0 to 65.8) | 10 (10 to 10) |" in capsys.readouterr().out
+    assert "| heuristic | 0 % (0 to 84.2) | 10 (0 to 10) |" in unpadded(capsys.readouterr().out)
     (row,) = learning_curves(stored / "run", "hold_error").rows()
     assert (row["step"], row["mean"]) == (80, pytest.approx(234.20315))

@@ -16,9 +16,9 @@ from distributed import Client
 from herding_agents import load_policy, run_benchmark
 from herding_agents.cli import main
 from herding_agents.sweep import SweepResults, load_sweep, run_sweep
-from herding_agents.sweep.cluster import ClusterError
-from herding_agents.sweep.heat_maps import heat_map
-from herding_agents.sweep.jobs import Job, Success, run_job
+from herding_agents.sweep.reporting.heat_maps import heat_map
+from herding_agents.sweep.running.jobs import Job, Success, run_job
+from herding_agents.sweep.running.workers import ClusterError
 from herding_agents.tables import read_csv
 from herding_env import HerdingEnv, InputError, load_config
 from herding_env.recording.storage import exclusive

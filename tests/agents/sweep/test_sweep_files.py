@@ -7,7 +7,7 @@ import pytest
 
 from herding_agents.cli.options import split_settings
 from herding_agents.sweep import load_sweep
-from herding_agents.sweep.jobs import Failure
+from herding_agents.sweep.running.jobs import Failure
 from herding_env import ConfigError
 
 SHIPPED = sorted((Path(__file__).parents[3] / "configs" / "sweeps").glob("*.yaml"))

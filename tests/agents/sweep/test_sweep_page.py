@@ -7,9 +7,9 @@ import pytest
 
 from herding_agents.policies.registry import POLICIES
 from herding_agents.sweep import SweepResults, load_sweep
-from herding_agents.sweep.heat_maps import heat_map
-from herding_agents.sweep.jobs import Success
-from herding_agents.sweep.report import write_report
+from herding_agents.sweep.reporting.heat_maps import heat_map
+from herding_agents.sweep.reporting.report import write_report
+from herding_agents.sweep.running.jobs import Success
 from pages import PHONE, chromium, fits_its_window, visit
 
 pytestmark = pytest.mark.slow

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from herding_agents import register_policy, run_benchmark
+from herding_agents.policies.registry import POLICIES
 from herding_agents.sweep import load_sweep, run_sweep
-from herding_agents.sweep.jobs import run_job
-from herding_agents.sweep.keys import counted_config
+from herding_agents.sweep.running.jobs import run_job
+from herding_agents.sweep.running.keys import counted_config
 from herding_agents.tables import read_csv
 from herding_agents.training.config import TrainingConfig
 from herding_env import import_plugins, load_config
@@ -161,6 +162,31 @@ def test_a_job_keeps_its_released_key_unless_its_scores_were_wrong(
     assert (job.key == released) == is_kept
 
 
+@pytest.mark.parametrize(
+    ("settings", "policy", "released", "is_kept"),
+    [
+        ({"scenario": "strombom"}, "idle", "c7d16b87b7fef479", False),
+        ({"sensing.sight": 80}, "heuristic", "31e33109ee144f84", True),
+        ({"sensing.sight": 80}, "train", "084c30e83f9f1a03", False),
+        ({"task.observation": "seen", "reward.bonus": 1}, "train", "78a6ea743fd06931", True),
+        ({"task.observation": "seen", "sensing.noise": 1}, "idle", "964e703769b5eac3", False),
+    ],
+)
+def test_a_job_of_format_2_keeps_its_key_unless_its_scores_were_wrong(
+    settings, policy, released, is_kept
+):
+    Path("mine.py").write_text(
+        "from herding_agents import register_metric\n"
+        "from herding_env import register_observation, register_reward\n"
+        "@register_observation\ndef seen(step): return step.state.time[:, None]\n"
+        "@register_reward\ndef bonus(step): return step.state.time\n"
+        "@register_metric(over_time='max')\ndef clock(step): return step.state.time\n"
+    )
+    import_plugins("mine.py")
+    [job] = load_sweep(settings | {"sweep": {"policies": policy}}).jobs
+    assert (job.key == released) == is_kept
+
+
 def test_a_new_setting_counts_only_away_from_its_default():
     class Later(TrainingConfig):
         momentum: float = 0.9
@@ -172,6 +198,7 @@ def test_a_new_setting_counts_only_away_from_its_default():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:the files of an earlier release")
 def test_a_stored_job_is_run_again_only_for_a_metric_that_it_lacks():
     shutil.copytree(STORED / "sweep", "out")
     sweep = load_sweep(STORED / "sweep.yaml", {"sweep.metrics": "return"})
@@ -179,3 +206,69 @@ def test_a_stored_job_is_run_again_only_for_a_metric_that_it_lacks():
     expected = run_benchmark(["heuristic"], {"task.horizon": 10, "flock.size": 4}, 2).rows()
     assert results.reused == 0
     assert [row["return"] for row in results.rows()[:2]] == [row["return"] for row in expected]
+
+
+WRAPPERS = """
+from gymnasium.wrappers import vector
+from herding_agents import register_policy
+from herding_agents.policies.loading import wrapped
+
+def halved(env):
+    return vector.TransformAction(env, lambda actions: FACTOR * actions)
+
+register_policy(wrapped("constant:x=1", halved), name="gentle")
+"""
+
+
+@pytest.mark.parametrize("name", ["gentle", "constant:x=1,wrapper=mine.py:halved"])
+def test_a_policys_wrapper_travels_with_it_and_counts_in_its_key(name):
+    jobs = []
+    for factor in ("0.5", "0.25"):
+        Path("mine.py").write_text(WRAPPERS.replace("FACTOR", factor))
+        import_plugins("mine.py")
+        section = {"policies": [name, "constant:x=1"], "episodes": 1}
+        jobs += load_sweep({"task.horizon": 1, "sweep": section}).jobs
+    Path("mine.py").unlink()
+    del sys.modules["mine"], POLICIES["gentle"]
+    assert len({job.key for job in jobs}) == 3
+    assert [run_job(job).scores["effort"][0] for job in jobs] == [60**2, 120**2, 30**2, 120**2]
+
+
+@pytest.mark.slow
+def test_a_sweep_trains_in_a_wrapper_and_a_later_one_finds_it_from_the_run(tiny):
+    Path("mine.py").write_text(WRAPPERS.replace("FACTOR", "0"))
+    import_plugins("mine.py")
+    settings = tiny(steps=8, wrapper="halved").as_dict()
+    first = run_sweep(load_sweep(settings, {"sweep": {"policies": "train", "episodes": 1}}), "out")
+    [row] = first.rows()
+    [job] = load_sweep({"task.horizon": 2, "sweep": {"policies": f"out/{row['run']}"}}).jobs
+    assert Path("out", row["run"], "code/mine.py").read_text() == Path("mine.py").read_text()
+    Path("mine.py").unlink()
+    del sys.modules["mine"], POLICIES["gentle"]
+    assert (row["effort"], run_job(job).scores["effort"].max()) == (0, 0)
+
+
+@pytest.mark.slow
+def test_a_job_fails_if_its_data_is_edited_while_the_sweep_runs():
+    Path("mine.py").write_text(
+        "def act(_):\n  with open('x.txt') as x: return [float(x.read()), 0]"
+    )
+    Path("x.txt").write_text("1")
+    section = {"policies": "mine:act", "episodes": 1, "grid": {"task.horizon": [1, 2]}}
+    sweep = load_sweep({"sweep": section})
+
+    def edit(ended):
+        Path("x.txt").write_text("0.5" if ended else "1")
+
+    results = run_sweep(sweep, "out", workers=1, progress=edit)
+    assert [(row["task.horizon"], row["effort"]) for row in results.rows()] == [(2, 2 * 60**2)]
+    assert "x.txt has changed since" in results.failures[0]["cause"]
+
+
+@pytest.mark.slow
+def test_default_workers_are_as_many_as_the_quota_allows(monkeypatch):
+    monkeypatch.setattr("herding_agents.sweep.running.workers.core_count", lambda: 1)
+    Path("mine.py").write_text("import os\ndef act(_): return [os.getpid() / 1e8, 0]")
+    section = {"policies": "mine:act", "episodes": 1, "grid": {"flock.size": [2, 3]}}
+    rows = run_sweep(load_sweep({"task.horizon": 1, "sweep": section}), "out").rows()
+    assert rows[0]["effort"] == rows[1]["effort"]

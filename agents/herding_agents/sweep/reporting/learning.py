@@ -12,16 +12,15 @@ import numpy as np
 from herding_agents.evaluation.metrics import metrics_of, recorded_metric
 from herding_agents.evaluation.naming import names_by_difference
 from herding_agents.evaluation.score_table import chosen_metrics
-from herding_agents.evaluation.scoring import Metric
 from herding_agents.evaluation.validation import evaluate
-from herding_agents.sweep.method_curves import History, MethodCurves
-from herding_agents.sweep.stored import StoredSweep
+from herding_agents.sweep.reporting.method_curves import History, MethodCurves
+from herding_agents.sweep.reporting.stored import StoredSweep
 from herding_agents.tables import read_csv
-from herding_agents.training.config import Experiment
+from herding_agents.training.experiment import Experiment
 from herding_agents.training.run_folder import RunFolder
-from herding_env import InputError
+from herding_env import InputError, identity
 from herding_env.config.layers import flatten
-from herding_env.identity import WRAPPER, Plugin
+from herding_env.metrics import Metric
 from herding_env.recording.storage import PathLike, reading
 
 if TYPE_CHECKING:
@@ -31,9 +30,8 @@ Folders = PathLike | Sequence[PathLike]
 
 
 class _Run(NamedTuple):
-    path: Path
+    folder: RunFolder
     experiment: Experiment
-    plugins: list[Plugin]
     history: History
 
 
@@ -60,7 +58,7 @@ class LearningCurves:
 
     def figure(self) -> "Figure":
         """A matplotlib figure as wide as a page of a paper, with a panel for each metric."""
-        from herding_agents.sweep.learning_chart import learning_chart  # Slow to import.
+        from herding_agents.sweep.reporting.learning_chart import learning_chart  # Slow to import.
 
         return learning_chart(self.metrics, self.methods)
 
@@ -75,19 +73,20 @@ def learning_curves(
     Args:
         folders: Run folders, or those of sweeps. Runs that differ only in their seed are one
             method, which is named by how it differs from the others. Or a dict from your own
-            names to each method's folders.
+            names to each method's folders. An unfinished run is never pooled with finished ones.
         metrics: Columns of `evaluations.csv`. By default the task's first two metrics.
         reference: A policy to score on the same starts, for a level line, or None. By default it
-            is the task's heuristic. Runs that were trained in a wrapper get no such line, since
-            the wrapper is not at hand.
+            is the task's baseline. Runs that were trained in a wrapper get no such line, since
+            the wrapper may have changed their scores.
     """
     if isinstance(folders, Mapping):
-        methods = {str(name): _open(own)[0] for name, own in folders.items()}
+        pools = (_pool(*_open(given), str(label)) for label, given in folders.items())
+        methods = {name: runs for pool in pools for name, runs in pool.items()}
     else:
         methods = _pool(*_open(folders))
     if not methods:
         raise InputError("name at least one run folder")
-    runs = [run for own in methods.values() for run in own]
+    runs = [run for seeds in methods.values() for run in seeds]
     known = metrics_of(runs[0].experiment.env)
     shared = [name for name in runs[0].history if all(name in run.history for run in runs)]
     measured = {name: known.get(name) or recorded_metric(name, {}) for name in shared}
@@ -97,12 +96,13 @@ def learning_curves(
     if not chosen:
         raise InputError("name at least one metric")
     found, scores = [], dict[str, dict[str, float]]()
-    for name, own in methods.items():
-        experiment, policy = own[0].experiment, _reference_of(own[0], reference)
-        trial = policy, experiment.variant_configs(), experiment.training.evaluation_episodes
-        if (key := repr(trial)) not in scores:  # Methods that share an env share its score.
-            scores[key] = evaluate(policy, *trial[1:])[0] if policy else {}
-        found.append(MethodCurves(name, [run.history for run in own], policy, scores[key]))
+    for name, seeds in methods.items():
+        experiment, policy = seeds[0].experiment, _reference_of(seeds[0], reference)
+        configs, episodes = experiment.variant_configs(), experiment.training.evaluation_episodes
+        if (key := repr((policy, configs, episodes))) not in scores:  # Methods may share an env.
+            scores[key] = evaluate(policy, configs, episodes)[0] if policy else {}
+        histories, horizon = [run.history for run in seeds], max(c.task.horizon for c in configs)
+        found.append(MethodCurves(name, histories, policy, scores[key], horizon, episodes))
     return LearningCurves(chosen, found)
 
 
@@ -131,31 +131,39 @@ def _read(path: Path) -> _Run:
         rows = read_csv(run.evaluations)
         columns = [*rows[0], "step", "cost"]
         history = {key: np.array([float(row[key] or "nan") for row in rows]) for key in columns}
-    return _Run(path, run.experiment(), run.description()["plugins"], history)
+    return _Run(run, run.experiment(), history)
 
 
-def _pool(runs: list[_Run], axes: list[str]) -> dict[str, list[_Run]]:
-    versions: dict[str, list[str]] = {}
+def _pool(runs: list[_Run], axes: list[str], label: str = "") -> dict[str, list[_Run]]:
+    """Each method's seeds, under its `label` or algorithm and what tells it from the others."""
+    versions: dict[str, dict[str, int]] = {}
     recipes: list[dict[str, Any]] = []
     groups: list[dict[int, _Run]] = []
     for run in runs:
-        recipe = flatten(run.experiment.as_dict())
-        seed = recipe.pop("training.seed")
-        for plugin in run.plugins:
-            key, digest = f"{plugin['kind']} {plugin['name']}", plugin["digest"]
-            versions[key] = list(dict.fromkeys([*versions.get(key, []), digest]))
-            recipe[key] = f"{recipe.get(key, 'version')} {versions[key].index(digest) + 1}"
-        if recipe not in recipes:
+        records, seed = run.folder.description()["plugins"], run.experiment.training.seed
+        recipe = identity.recipe(run.experiment.as_dict(), records, run.folder.stopped_at)
+        for plugin, digest in recipe.pop("plugins").items():
+            seen = versions.setdefault(plugin, {})
+            recipe[plugin] = f"version {seen.setdefault(digest, len(seen) + 1)}"
+        if (recipe := flatten(recipe)) not in recipes:
             recipes.append(recipe)
             groups.append({})
         if (twin := groups[recipes.index(recipe)].setdefault(seed, run)) is not run:
-            raise InputError(f"{twin.path} and {run.path} are one seed of one method; name one")
-    names = names_by_difference(recipes, axes)
-    return {name: list(group.values()) for name, group in zip(names, groups, strict=True)}
+            raise InputError(
+                f"{twin.folder.path} and {run.folder.path} are one seed of one method; name one"
+            )
+    stops = [recipe.pop("stopped_at", None) for recipe in recipes]
+    if label:
+        key = "training.algorithm"
+        recipes = [{"algorithm": recipe[key], **recipe, key: label} for recipe in recipes]
+    return {
+        name if step is None else f"{name}, unfinished at step {step:,}": list(group.values())
+        for name, step, group in zip(names_by_difference(recipes, axes), stops, groups, strict=True)
+    }
 
 
 def _reference_of(run: _Run, asked: str | None) -> str | None:
-    if any(plugin["kind"] == WRAPPER for plugin in run.plugins):
+    if run.folder.plugins(identity.WRAPPER):
         return None
     experiment = run.experiment
     return experiment.training.reference_policy(experiment.env) if asked == "auto" else asked

@@ -15,12 +15,12 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.scoring import Metric
-from herding_agents.sweep.results import SweepResults
-from herding_agents.sweep.table import label_text
+from herding_agents.sweep.reporting.results import SweepResults
+from herding_agents.sweep.reporting.table import label_text
 from herding_env.arrays import Floats
 from herding_env.drawing.figures import new_figure, short_number
 from herding_env.drawing.palette import LIGHT
+from herding_env.metrics import Metric
 
 MAX_PANELS = 24
 _MAX_TICKS = 20
@@ -98,7 +98,9 @@ def _table(results: SweepResults, metric: str) -> tuple[Floats, list[Axis]]:
     sweep = results.sweep
     policies = sweep.config.policies
     axes = [(key, [*map(label_text, labels)]) for key, labels in sweep.axes.items()]
-    axes.append(("policy", list(policies)))
+    methods = [{job.method for job in sweep.jobs if job.policy == name} for name in policies]
+    names = [min(m) if len(m) == 1 else name for name, m in zip(policies, methods, strict=True)]
+    axes.append(("policy", names))
     values = np.full([len(labels) for _, labels in axes], np.nan)
     for (point, policy), estimates in results.estimates.items():
         values[*point, policies.index(policy)] = estimates[metric]["value"]

@@ -5,16 +5,15 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
+from herding_agents.evaluation.intervals import Estimate, estimate
 from herding_agents.evaluation.score_table import chosen_metrics
-from herding_agents.evaluation.statistics import Estimate, estimate
-from herding_agents.sweep.config import TRAIN
-from herding_agents.sweep.folder import SWEEP_VERSION, run_path
 from herding_agents.sweep.grid import Entry, Sweep
-from herding_agents.sweep.jobs import Failure, Job, JobResult, Success
-from herding_agents.sweep.table import label_text, sweep_table
+from herding_agents.sweep.reporting.table import Table, label_text
+from herding_agents.sweep.running.jobs import TRAIN, Failure, Job, JobResult, Success
+from herding_agents.sweep.storing.description import job_notes
+from herding_agents.sweep.storing.job_store import run_path
 from herding_agents.tables import TableStyle
+from herding_env.formats import FORMAT_VERSION
 
 _COUNTS = ("success", "split")
 
@@ -41,7 +40,7 @@ class SweepResults:
                 row = self._names(entry) | {"episode": episode, "seed": seed}
                 row |= {metric: values[episode] for metric, values in scores.items()}
                 run = run_path(job) if job.policy == TRAIN else None
-                rows.append(row | {"job": job.key, "run": run, "format_version": SWEEP_VERSION})
+                rows.append(row | {"job": job.key, "run": run, "format_version": FORMAT_VERSION})
         return rows
 
     def table(self, style: TableStyle = "markdown", metrics: Iterable[str] | None = None) -> str:
@@ -53,7 +52,7 @@ class SweepResults:
         """
         sweep = self.sweep
         chosen = chosen_metrics(sweep.measured, sweep.metrics if metrics is None else metrics)
-        return sweep_table(self.rows(), list(sweep.axes), chosen, style)
+        return table_of(self).text(chosen, style)
 
     def __repr__(self) -> str:
         return f"<SweepResults of {self.sweep!r}, {len(self.failures):,} failed>"
@@ -73,12 +72,16 @@ class SweepResults:
     @functools.cached_property
     def estimates(self) -> dict[Cell, dict[str, Estimate]]:
         """Of the chosen metrics, with training seeds pooled. A cell that failed has none."""
-        cells: dict[Cell, list[Success]] = {}
-        for entry, _, success in self._successes():
-            cells.setdefault((entry.point, entry.policy), []).append(success)
+        cells: dict[Cell, list[tuple[Job, Success]]] = {}
+        for entry, job, success in self._successes():
+            cells.setdefault((entry.point, entry.policy), []).append((job, success))
         return {
             cell: {
-                name: estimate(metric, np.stack([own.scores[name] for own in seeds]))
+                name: estimate(
+                    [success.scores[name] for _, success in seeds],
+                    metric.statistic,
+                    metric.bounds(seeds[0][0].config["task"]["horizon"]),
+                )
                 for name, metric in self.sweep.metrics.items()
             }
             for cell, seeds in cells.items()
@@ -101,3 +104,7 @@ class SweepResults:
     def _names(self, entry: Entry) -> dict[str, Any]:
         labels = self.sweep.labels(entry.point)
         return {**labels, "policy": entry.policy, "training_seed": entry.training_seed}
+
+
+def table_of(results: SweepResults) -> Table:
+    return Table(results.rows(), list(results.sweep.axes), job_notes(results.sweep))

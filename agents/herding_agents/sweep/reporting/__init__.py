@@ -1,0 +1,1 @@
+"""Tables, heat maps, learning curves and the page of a sweep."""
