@@ -7,7 +7,7 @@ import tyro
 
 from herding_agents.evaluation.results import load_results
 from herding_agents.evaluation.score_table import summary_table
-from herding_agents.sweep.stored import StoredSweep
+from herding_agents.sweep.reporting.stored import StoredSweep
 from herding_agents.tables import TableStyle
 from herding_env import InputError
 from herding_env.recording.output import output_files
