@@ -8,7 +8,7 @@ import numpy as np
 
 from herding_agents.cli.options import EnvOptions
 from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import METRICS, metrics_of, score_trajectory
+from herding_agents.evaluation.metrics import metrics_of, score_trajectory
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.planning.objectives import objective_name, objective_value
@@ -23,6 +23,7 @@ from herding_env import Config, InputError
 from herding_env.config.schema.fields import Section
 from herding_env.drawing.recordings import check_count
 from herding_env.drawing.replay import save_replay
+from herding_env.metrics import METRICS
 from herding_env.recording.output import Output, output_folder
 
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from herding_agents.evaluation.metrics import METRICS, score_trajectory
+from herding_agents.evaluation.metrics import score_trajectory
 from herding_agents.planning.settings import PlanSettings
 from herding_env import Config, Trajectory
 from herding_env.flocks import DriverEvader
+from herding_env.metrics import METRICS
 
 
 def circling_time(trajectory: Trajectory) -> float:
