@@ -25,7 +25,7 @@ KINDS = ("sheep", "dog")
 
 _TITLE_LINES = 50
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
-_MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
+_MISSING = ("", "-", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "#value!", "#div/0!")
 
 
 def name_of(heading: str) -> str:
@@ -78,9 +78,10 @@ class Table:
         written = cells.str.replace("−", "-")
         if self.decimal == ",":  # Then a point, which may part thousands, is no longer a number's.
             written = written.str.translate(str.maketrans(",.", ".,"))
+        written = written.str.replace(r"[, ](?=\d{3}([, ]\d{3})*\.\d)", "", regex=True)  # 1,234.5
         values = pd.to_numeric(written, errors="coerce").to_numpy(float)
         for line, cell in cells[np.isnan(values) & ~cells.isin(_MISSING) & strict].items():
-            is_grouped = re.search(r"\d[,. ]\d", cell)
+            is_grouped = re.fullmatch(r"\W?[\d,. ]+", cell)
             hint = "; use one decimal sign, and no thousands separator" if is_grouped else ""
             raise self.error(line, f"{heading} must be a number, got '{cell:.40}'{hint}")
         return np.asarray(values)
@@ -147,7 +148,10 @@ def _split(line: str) -> tuple[str, list[str]]:
 def _decimal(rows: "pd.DataFrame", separator: str) -> str:
     """The commoner sign. `1,250` may be a whole number, so alone it counts only between `;`."""
     cells = rows.head(1000).stack().str.strip()
-    commas, points = (cells[cells.str.fullmatch(rf"\W?\d*[{sign}]\d+(?i:e\S+)?")] for sign in ",.")
+    commas, points = (
+        cells[cells.str.fullmatch(rf"\W?\d*([^\w{sign}]\d{{3}})*[{sign}]\d+(?i:e\S+)?")]
+        for sign in ",."
+    )
     is_clear = separator == ";" or not commas.str.fullmatch(r"\W?[1-9]\d{0,2},\d{3}").all()
     return "," if is_clear and len(commas) > len(points) else "."
 

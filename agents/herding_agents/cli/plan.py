@@ -60,9 +60,7 @@ def run(options: Options) -> None:
         names = [PLAN_FILE, "trajectory.npz", "replay.html"]
         with output_folder(options.out, "plan", names, inputs) as output:
             _plan_once(config, options.seed or 0, settings, makers, output)
-        print(
-            f"It replays from its start with --policy {shlex.quote(str(options.out / PLAN_FILE))}"
-        )
+        print(f"Replay it with --policy {shlex.quote(str(options.out / PLAN_FILE))}")
     else:
         seeds = benchmark_seeds(options.episodes)
         names = ["values.csv", *(f"plan-{episode}.npz" for episode in range(len(seeds)))]
@@ -90,7 +88,7 @@ def _plan_once(
     rows, metrics = [], metrics_of(config).values()
     for trajectory in trajectories:
         scores = score_trajectory(trajectory)
-        cells = {own.label: format_score(own, scores[own.name]) for own in metrics}
+        cells = {metric.label: format_score(metric, scores[metric.name]) for metric in metrics}
         rows.append({"Policy": trajectory.policy, plan.objective: "", **cells})
         rows[-1][plan.objective] = f"{objective_value(trajectory, settings):.4g}"
     title = f"{config.scenario}, seed {seed}: the best plan found, from '{plan.origin}'"
@@ -112,9 +110,8 @@ def _plan_many(
             plan.save(output.draft / f"plan-{episode}.npz")
             output.keep_unfinished = True
             _note_failure(plan)
-            others = {
-                own.name: objective_value(simulate(own, config, seed), settings) for own in rivals
-            }
+            runs = {rival.name: simulate(rival, config, seed) for rival in rivals}
+            others = {name: objective_value(run, settings) for name, run in runs.items()}
             rows.append({"episode": episode, "seed": seed, "plan": plan.value, **others})
             write_csv(output.draft / "values.csv", rows)
     planned, lines = np.array([row["plan"] for row in rows]), []

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.cost import CostWeights
-from herding_agents.planning.descent import descend
 from herding_agents.planning.guesses import stretch, withdrawal
-from herding_agents.planning.model import Model
-from herding_agents.planning.physics import Physics
+from herding_agents.planning.model.cost import CostWeights
+from herding_agents.planning.model.model import Model
+from herding_agents.planning.model.physics import Physics
 from herding_agents.planning.settings import MAX_STEPS, PlanSettings
 from herding_env import Config
 from herding_env.arrays import Complexes
@@ -19,7 +18,7 @@ class Candidate(NamedTuple):
     origin: str
     """The warm start that it grew from."""
     waypoints: Complexes
-    promise: float = math.inf
+    expected: float = math.inf
     """The objective, as the copy of the model expects it."""
 
 
@@ -37,24 +36,23 @@ class Fastest:
         self._rest = min(math.ceil(leaving + 2 / max(physics.friction, 0.05) / physics.period), 500)
 
     def steps(self, value: float) -> int:
-        """How many steps matter in an episode that was judged so."""
+        """How many steps matter in an episode whose objective has this value."""
         return self._within(value / self._physics.period)
 
     def candidate(self, origin: str, waypoints: Complexes) -> Candidate:
         return Candidate(origin, withdrawal(waypoints, self._rest, self._physics))
 
     def improve(self, old: Candidate, model: Model, iterations: int, caution: float) -> Candidate:
-        """`caution` weighs strays on the way, which keeps a rough search off the knife's edge."""
+        """`caution` weighs strays on the way, so that a rough search leaves a margin."""
         steps, radius = len(old.waypoints) - self._rest, self._config.task.target_radius
         after = np.arange(len(old.waypoints)) >= steps - 1
         distance = np.where(after, 0.2 / self._rest, 0.0)
         distance[steps - 1] = 1.0
         strays, none = np.where(after, 0.3, caution), np.zeros(len(after))
         pen = self._config.pen_radius * (0.985 - 2 * caution)
-        leash = pen + 2 * self._physics.repulsion_range
-        _, waypoints = descend(
-            model, CostWeights(distance, strays, none, pen, leash, none), old.waypoints, iterations
-        )
+        dog_radius = pen + 2 * self._physics.repulsion_range
+        cost = CostWeights(distance, strays, none, pen, dog_radius, none)
+        _, waypoints = model.descend(old.waypoints, cost, iterations)
 
         sheep = model.forecast(waypoints).sheep[steps - 1 :]
         distance_left = abs(sheep[0].mean() - model.target)
@@ -64,9 +62,9 @@ class Fastest:
         return Candidate(old.origin, waypoints, arrival * self._physics.period)
 
     def next_try(self, last: Candidate, achieved: float) -> Candidate:
-        """Aims for the time that `last` promises, and always for less than has been achieved."""
+        """Aims for the time that `last` expects, and always for less than has been achieved."""
         steps = len(last.waypoints) - self._rest
-        wanted = min(self.steps(last.promise), 2 * steps, max(self.steps(achieved) - 1, 1))
+        wanted = min(self.steps(last.expected), 2 * steps, max(self.steps(achieved) - 1, 1))
         waypoints = stretch(last.waypoints[:steps], wanted), last.waypoints[steps:]
         return last._replace(waypoints=np.concatenate(waypoints))
 
@@ -95,11 +93,11 @@ class Weighted:
             strays=0 * each,
             dispersion=settings.dispersion_weight * last,
             pen_radius=math.inf,
-            leash=math.inf,
+            dog_radius=math.inf,
             effort=self._price * each,
             softness=0.1,
         )
-        value, waypoints = descend(model, cost, old.waypoints, iterations)
+        value, waypoints = model.descend(old.waypoints, cost, iterations)
         return Candidate(old.origin, waypoints, value)
 
     def next_try(self, last: Candidate, achieved: float) -> Candidate:

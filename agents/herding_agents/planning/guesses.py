@@ -1,20 +1,20 @@
-"""Waypoints drawn with ruler and compasses: first guesses for the optimiser, and the dogs' exit."""
+"""Waypoints from geometry alone: first guesses for the optimiser, and the dogs' exit."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.model import Model
-from herding_agents.planning.physics import Physics
-from herding_agents.planning.steering import resting_places
+from herding_agents.planning.model.model import Model
+from herding_agents.planning.model.physics import Physics
+from herding_agents.planning.model.steering import resting_places
 from herding_agents.policies.base import directions
 from herding_env.arrays import Complexes
 
 _DOG_GAP = 0.8
 
 
-class Drive(NamedTuple):
+class Weave(NamedTuple):
     """The dogs run round the flock until they are behind it, and then weave from side to side."""
 
     standoff: float
@@ -48,7 +48,7 @@ class Drive(NamedTuple):
 
 
 # A swing that never ends is a circle round the flock, which presses it together.
-ORBITS = (Drive(0.7, math.inf, 1.0), Drive(0.7, -math.inf, 1.0))
+ORBITS = (Weave(0.7, math.inf, 1.0), Weave(0.7, -math.inf, 1.0))
 
 
 def withdrawal(waypoints: Complexes, steps: int, physics: Physics) -> Complexes:
@@ -65,10 +65,10 @@ def stretch(waypoints: Complexes, steps: int) -> Complexes:
     )
 
 
-def drives(count: int) -> list[Drive]:
+def weaves(count: int) -> list[Weave]:
     """Ever more varied guesses. The first are those that most often win."""
     random = np.random.default_rng(0)
     varied = random.uniform([0, 0.4, 0.5], [0.6, 1.3, 1], (count, 3))
     shapes = [(0.3, 1.1, 0.7), (0.5, 0.3, 0.7), *varied.tolist()]
-    mirrored = [Drive(gap, side * swing, pace) for gap, swing, pace in shapes for side in (1, -1)]
+    mirrored = [Weave(gap, side * swing, pace) for gap, swing, pace in shapes for side in (1, -1)]
     return mirrored[:count]

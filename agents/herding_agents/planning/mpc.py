@@ -1,19 +1,17 @@
 """Model predictive control: plan a short way ahead from the true state, act, and plan again."""
 
-import dataclasses
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from herding_agents.planning.cost import CostWeights
-from herding_agents.planning.descent import descend
-from herding_agents.planning.guesses import ORBITS, drives
-from herding_agents.planning.model import Model
-from herding_agents.planning.physics import Physics, check_covered, coarse_stride
+from herding_agents.planning.guesses import ORBITS, weaves
+from herding_agents.planning.model.cost import CostWeights
+from herding_agents.planning.model.model import Model
+from herding_agents.planning.model.physics import Physics, check_covered, coarse_stride
+from herding_agents.planning.model.steering import steer
 from herding_agents.planning.settings import MAX_STEPS, GroupSize
-from herding_agents.planning.steering import steer
 from herding_agents.policies.base import Policy, PolicyError, as_actions
 from herding_agents.policies.registry import register_policy
 from herding_env import State
@@ -24,10 +22,7 @@ from herding_env.envs.batch import Batch
 _TOLERANCE = 1e-5
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class _Course:
-    """One flock's current plan."""
-
+class _CurrentPlan(NamedTuple):
     physics: Physics
     first_step: int
     waypoints: Complexes
@@ -53,8 +48,8 @@ class ModelPredictive(Policy):
     name = "mpc"
     reads_true_state = sees_every_sheep = True
 
-    def __init__(self, task: Batch, settings: Any = None) -> None:
-        super().__init__(task, settings)
+    def __init__(self, batch: Batch, settings: Any = None) -> None:
+        super().__init__(batch, settings)
         check_covered(self.config)
         horizon, interval = self.settings.horizon, self.settings.interval
         if interval > horizon:
@@ -64,7 +59,7 @@ class ModelPredictive(Policy):
         if self._steps > MAX_STEPS:
             raise PolicyError(f"its horizon is over the limit of {MAX_STEPS:,} control periods")
         self._stride = coarse_stride(self.config)
-        self._courses: dict[int, _Course] = {}
+        self._plans: dict[int, _CurrentPlan] = {}
 
     def act(self, observations: Floats32) -> Floats:
         if len(observations) != self.batch.count:
@@ -74,16 +69,16 @@ class ModelPredictive(Policy):
         return as_actions(np.array(actions))
 
     def _steer(self, env: int, state: State) -> Complexes:
-        step, course = int(self.batch.steps[env]), self._courses.get(env)
-        if course is None or step == 0 or not 0 <= step - course.first_step <= self._interval:
-            course = self._plan(env, state, None)
-        elif step - course.first_step == self._interval:
-            waypoints = np.pad(course.waypoints, [(0, self._interval), (0, 0)], mode="reflect")
-            course = self._plan(env, state, waypoints[self._interval :])
-        self._courses[env] = course
-        return steer(course.waypoints[step - course.first_step], state, course.physics)
+        step, plan = int(self.batch.steps[env]), self._plans.get(env)
+        if plan is None or step == 0 or not 0 <= step - plan.first_step <= self._interval:
+            plan = self._replan(env, state, None)
+        elif step - plan.first_step == self._interval:
+            waypoints = np.pad(plan.waypoints, [(0, self._interval), (0, 0)], mode="reflect")
+            plan = self._replan(env, state, waypoints[self._interval :])
+        self._plans[env] = plan
+        return steer(plan.waypoints[step - plan.first_step], state, plan.physics)
 
-    def _plan(self, env: int, state: State, last: Complexes | None) -> _Course:
+    def _replan(self, env: int, state: State, last: Complexes | None) -> _CurrentPlan:
         """Improves the last plan, and tries a fresh manoeuvre in case that is stuck."""
         physics, penned = Physics.of(self.batch, env), self.batch.measures["penned"][env]
         model = Model(physics, state, self._stride, self.settings.group_size)
@@ -92,18 +87,13 @@ class ModelPredictive(Policy):
         def price(waypoints: Complexes) -> float:
             return model.cost_and_gradient(waypoints, cost)[0]
 
-        guesses = (
-            drive.waypoints(model, self._steps) for drive in (ORBITS if penned else drives(4))
-        )
+        guesses = (one.waypoints(model, self._steps) for one in (ORBITS if penned else weaves(4)))
         starts = [min(guesses, key=price), *([] if last is None else [last])]
         if penned:  # Holding is most of an episode, and easy: one descent does.
             starts = [min(starts, key=price)]
-        tries = [
-            descend(model, cost, waypoints, self.settings.iterations, _TOLERANCE)
-            for waypoints in starts
-        ]
+        tries = [model.descend(one, cost, self.settings.iterations, _TOLERANCE) for one in starts]
         _, waypoints = min(tries, key=lambda found: found[0])
-        return _Course(physics, int(self.batch.steps[env]), waypoints)
+        return _CurrentPlan(physics, int(self.batch.steps[env]), waypoints)
 
     def _cost(self, env: int, physics: Physics, penned: bool) -> CostWeights:
         """The last distance counts as much as the mean, to stand for what comes after it."""
@@ -115,5 +105,5 @@ class ModelPredictive(Policy):
             noise = float(self.batch.engine.records[env]["flock"]["noise"])
             share, strays = share - min(0.35 * noise, 0.5), 0.2
         pen = self.config.pen_radius
-        leash = 0.85 * pen + 2 * physics.repulsion_range
-        return CostWeights(distance, strays * each, 0 * each, share * pen, leash, effort=0.5 * each)
+        dog_radius = 0.85 * pen + 2 * physics.repulsion_range
+        return CostWeights(distance, strays * each, 0 * each, share * pen, dog_radius, 0.5 * each)

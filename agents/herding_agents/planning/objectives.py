@@ -1,4 +1,4 @@
-"""What a plan is judged by, measured on an episode in LAMMPS. Less is better."""
+"""What a plan is scored by, measured on an episode in LAMMPS. Less is better."""
 
 import math
 

@@ -9,20 +9,21 @@ import numpy as np
 
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.planning.candidates import Candidate, Fastest, Weighted
-from herding_agents.planning.guesses import drives, stretch, withdrawal
-from herding_agents.planning.model import Model
+from herding_agents.planning.guesses import stretch, weaves, withdrawal
+from herding_agents.planning.model.model import Model
+from herding_agents.planning.model.physics import Physics, check_covered, check_task, coarse_stride
+from herding_agents.planning.model.steering import aims_for, resting_places, steer
 from herding_agents.planning.objectives import objective_name, objective_value
-from herding_agents.planning.physics import Physics, check_covered, check_task, coarse_stride
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.settings import PlanSettings
-from herding_agents.planning.steering import aims_for, resting_places, steer
 from herding_agents.planning.switching_plan import plan_switching
 from herding_agents.policies.base import Policy, PolicyError, as_actions
-from herding_agents.policies.loading import find_policy, try_policy
+from herding_agents.policies.loading import find_policy
 from herding_env import Config, HerdingVectorEnv, InputError
 from herding_env.arrays import Complexes, Floats32, as_complex
 from herding_env.envs.batch import Batch
 from herding_env.flocks import DriverEvader
+from herding_env.mdp.task import task_of
 
 
 class _Round(NamedTuple):
@@ -48,7 +49,7 @@ _USUAL_WARM_STARTS = ("heuristic", "ddpg", "ddpg-three-dogs")
 _WEIGHTED_KEYS = {"duration", "distance_weight", "dispersion_weight", "effort_weight"}
 
 
-class _Follower(Policy):
+class _Steering(Policy):
     """Steers for the waypoints in LAMMPS, and keeps to the last. Its actions become the plan."""
 
     def __init__(self, batch: Batch, waypoints: Complexes) -> None:
@@ -73,7 +74,7 @@ def warm_starts(config: Config, settings: PlanSettings) -> list[str]:
     fitting = []
     for name in _USUAL_WARM_STARTS if settings.warm_starts is None else settings.warm_starts:
         try:
-            fitting.append(try_policy(find_policy(name), config).name)
+            fitting.append(find_policy(name).try_in(config).name)
         except PolicyError:
             if settings.warm_starts is not None:
                 raise
@@ -84,7 +85,7 @@ def warm_starts(config: Config, settings: PlanSettings) -> list[str]:
 def check_plannable(config: Config, settings: PlanSettings) -> None:
     """Refuses an env that no planner covers, and a setting that would be passed over."""
     check_task(config)
-    if config.task.waypoints:
+    if task_of(config).target_stops():
         raise InputError("the planner does not cover task.waypoints, only a target that stays")
     given = settings.model_fields_set
     if isinstance(config.flock, DriverEvader):
@@ -118,7 +119,7 @@ def find_plan(
         for candidate in chosen:
             candidates.append(search.improve(candidate, round_))
             progress(share / len(chosen))
-        candidates.sort(key=lambda candidate: candidate.promise)
+        candidates.sort(key=lambda candidate: candidate.expected)
     return search.best()
 
 
@@ -150,8 +151,8 @@ class _Search:
             starts[name] = waypoints[: objective.steps(objective_value(trajectory, self._settings))]
             self._try_out(waypoints, name)
         steps = min(map(len, starts.values()))
-        for number, drive in enumerate(drives(self._settings.guesses), start=1):
-            starts[f"guess {number}"] = drive.waypoints(self._coarse, steps)
+        for number, weave in enumerate(weaves(self._settings.guesses), start=1):
+            starts[f"guess {number}"] = weave.waypoints(self._coarse, steps)
         return [
             objective.candidate(name, stretch(waypoints, steps))
             for name, waypoints in starts.items()
@@ -160,7 +161,7 @@ class _Search:
     def improve(self, candidate: Candidate, round_: _Round) -> Candidate:
         model = self._exact if round_.is_exact else self._coarse
         iterations = round_.length * self._settings.iterations
-        if np.isfinite(candidate.promise):
+        if np.isfinite(candidate.expected):
             candidate = self._objective.next_try(candidate, self.best().value)
         candidate = self._objective.improve(candidate, model, iterations, round_.caution)
         if round_.is_exact:
@@ -168,6 +169,6 @@ class _Search:
         return candidate
 
     def _try_out(self, waypoints: Complexes, origin: str) -> None:
-        run = simulate(functools.partial(_Follower, waypoints=waypoints), self._config, self._seed)
+        run = simulate(functools.partial(_Steering, waypoints=waypoints), self._config, self._seed)
         name = objective_name(self._config, self._settings)
         self._plans.append(Plan.of(run, name, objective_value(run, self._settings), origin))

@@ -33,8 +33,8 @@ class SwitchingRule(Heuristic):
         engage: Positive = 2.5
         """Farther than this from the evader the driver does not circle: it would have no effect."""
 
-    def __init__(self, task: Batch, settings: Any = None) -> None:
-        super().__init__(task, settings)
+    def __init__(self, batch: Batch, settings: Any = None) -> None:
+        super().__init__(batch, settings)
         if not isinstance(self.config.flock, DriverEvader):
             raise PolicyError(
                 f"it steers the flock model 'driver-evader', not '{self.config.flock.model}'"

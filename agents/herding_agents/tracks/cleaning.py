@@ -47,6 +47,9 @@ class Track:
     def __add__(self, later: "Track") -> "Track":
         return Track(np.append(self.times, later.times), np.append(self.places, later.places))
 
+    def at(self, times: Floats) -> Complexes:
+        return np.asarray(np.interp(times, self.times, self.places))
+
     def reach(self, interval: Floats) -> Floats:
         """How far from where it was heading the animal can seem to be, so much later."""
         return np.maximum(_JUMP_SPEED * interval, max(self.noise, _JUMP_METRES))

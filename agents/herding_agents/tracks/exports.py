@@ -40,6 +40,7 @@ _SECONDS = {"ms": 0.001, "min": 60.0, "h": 3600.0}
 _YES, _NO = ("true", "1", "1.0"), ("false", "0")
 _LOST = {"visible": _NO, "manually marked outlier": _YES, "missing": _YES, "ignore": _YES}
 _LEAST_LIKELIHOOD = 0.6
+_DOG = re.compile(r"dog(\b|\d|_)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,14 +118,17 @@ def _read_file(path: str, export: Export) -> Iterator[pd.DataFrame]:
         cause = f"found no column for {', '.join(absent)} among {', '.join(table.cells):.400}"
         raise export.refusal(cause, columns={**export.columns, **absent})
 
+    # A row with neither a time nor a position is no fix: it may hold units, or a closing remark.
+    is_blank = (table.cells[[*([time] if time else []), *xs.values()]] == "").all(axis=1)
+    table = dataclasses.replace(table, cells=table.cells[~is_blank] if time else table.cells)
     fixes = pd.DataFrame({"file": path, "line": table.cells.index}, table.cells.index)
     for role, default in {"id": Path(path).stem, "drive": "", "trial": "", "kind": ""}.items():
         fixes[role] = _label(default)
         if heading := found[role]:
             words = table.words(heading)
             fixes[role] = words.map({word: _label(word) for word in words.unique()})
-    for role in ("drive", "trial"):
-        for line in fixes.index[(fixes[role] == "") & bool(found[role])]:
+    for role in filter(found.get, ("drive", "trial")):
+        for line in fixes.index[fixes[role] == ""]:
             raise table.error(line, f"{role} is missing")
     is_video = time is None or name_of(time) in _FRAMES
     fixes = fixes.assign(**_times(table, time, found.get("date"), export))
@@ -171,8 +175,8 @@ def _matching(table: Table, names: Sequence[str]) -> dict[str, str]:
     """The headings that fit the first name that any fits, each under what its * stands for."""
     for name in names:
         pattern = re.escape(name).replace(r"\*", "(.+)")
-        matches = filter(None, (re.fullmatch(pattern, name_of(own)) for own in table.cells))
-        if found := {"".join(own.groups()).strip(): str(table.find(own[0])) for own in matches}:
+        matches = filter(None, (re.fullmatch(pattern, name_of(heading)) for heading in table.cells))
+        if found := {"".join(hit.groups()).strip(): str(table.find(hit[0])) for hit in matches}:
             return found
     return {}
 
@@ -245,12 +249,12 @@ def _name_animals(fixes: pd.DataFrame, export: Export) -> pd.DataFrame:
             raise InputError(f"{export.source}: {cause}")
     fixes = fixes[~fixes["id"].isin(map(_label, export.ignore))].copy()
     if export.dogs or (fixes["kind"] == "").all():
-        dogs = [*map(_label, export.dogs)] or [own for own in ids if re.match(r"dog(\b|\d|_)", own)]
+        dogs = [*map(_label, export.dogs)] or list(filter(_DOG.match, ids))
         if not dogs:
             cause = f"nothing says which of these are dogs: {', '.join(ids):.400}"
             raise export.refusal(cause, dogs="ID")
         fixes["kind"] = np.where(fixes["id"].isin(dogs), "dog", "sheep")
     for fix in fixes[~fixes["kind"].isin(KINDS)].itertuples():
-        cause = f"unknown kind '{fix.kind:.40}'; {suggest(fix.kind, KINDS)}, or --ignore {fix.id}"
+        cause = f"unknown kind '{fix.kind:.40}'; {suggest(fix.kind, KINDS)} (or see --ignore)"
         raise InputError(f"{fix.file}, line {fix.line}: {cause}")
     return fixes

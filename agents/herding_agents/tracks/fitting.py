@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from herding_agents.tracks.drives import Drive, Tracks, read_tracks
+from herding_agents.tracks.drives import Drive, Tracks
 from herding_agents.tracks.parameters import choose_parameters
+from herding_agents.tracks.reading import read_tracks
 from herding_agents.tracks.scenario import first_config, rounded, scenario_text
 from herding_agents.tracks.scoring import Scores, score
-from herding_agents.tracks.search import search
+from herding_agents.tracks.search import Search
 from herding_agents.tracks.statistics import measure_drives
 from herding_agents.tracks.tracking_error import with_steady_dogs
-from herding_agents.tracks.uncertainty import Estimate, estimates, look_nearer, recover
+from herding_agents.tracks.uncertainty import Estimate, estimates, recover
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, InputError
 from herding_env.config.layers import read_layer
@@ -40,7 +41,7 @@ class Fit:
     def save_scenario(self, path: PathLike) -> None:
         """Writes `config` to `path` as a scenario file."""
         heading = f"Fitted to {len(self.tracks.drives)} drives by `herding fit`."
-        remarks = {key: f"fitted, {own.verdict}" for key, own in self.estimates.items()}
+        remarks = {key: estimate.verdict for key, estimate in self.estimates.items()}
         write_text(path, scenario_text(self.config, heading, remarks))
 
 
@@ -81,32 +82,23 @@ def fit(
         # A search cannot leave 0, and real sheep are not all alike.
         jostling = measure_drives(drives, timing)["jostling"].mean()
         config = config.replace({"flock.noise": 10.0 ** round(math.log10(jostling + 1e-3))})
-    chosen = choose_parameters(config, parameters)
-
-    def advance(share: float) -> None:
-        progress(share / (len(groups) + 3))
+    chosen, searches = choose_parameters(config, parameters), len(groups) + 3
+    search = Search(config, chosen, timing, lambda share: progress(share / searches))
 
     def config_with(values: Mapping[str, float]) -> Config:
         return config.replace({key: rounded(value, 3) for key, value in values.items()})
 
     # Every search starts from the first guesses, so that no left-out drive can reach it.
-    partial = [
-        search(config, chosen, [own for own in drives if own.trial not in group], timing, advance)
-        for group in groups
-    ]
-    values = search(config, chosen, drives, timing, advance)
-    recovered = recover(config, chosen, values, drives, timing, advance)
-    nearer = look_nearer(config, chosen, values, drives, timing, advance)
+    partial = [search.run([one for one in drives if one.trial not in group]) for group in groups]
+    values = search.run(drives)
+    recovered = recover(search, values, drives)
+    nearer = search.starting_at(values).run(drives, timing.stride)
     left_out: dict[str, Config] = {}
-    for group, own in zip(groups, partial, strict=True):
-        left_out |= dict.fromkeys(group, config_with(own))
+    for group, without in zip(groups, partial, strict=True):
+        left_out |= dict.fromkeys(group, config_with(without))
+    found = estimates(chosen, values, partial, recovered, nearer)
     return Fit(
-        config_with(values),
-        estimates(chosen, values, partial, recovered, nearer),
-        score(left_out, drives, timing),
-        left_out,
-        tracks,
-        timing,
+        config_with(values), found, score(left_out, drives, timing), left_out, tracks, timing
     )
 
 
@@ -138,7 +130,9 @@ def _in_trials(tracks: Tracks, timing: Timing, folds: int) -> Tracks:
     for drive in tracks.drives:
         frames = len(drive.sheep)
         count = max(min(round(folds * frames / total), frames // timing.shortest_drive), 1)
-        parts = zip(*(np.array_split(own, count) for own in (drive.sheep, drive.dogs)), strict=True)
+        parts = zip(
+            *(np.array_split(both, count) for both in (drive.sheep, drive.dogs)), strict=True
+        )
         for number, part in enumerate(parts, start=1):
             name = drive.name + f" ({number} of {count})" * (count > 1)
             pieces.append(Drive(name, name, *part))

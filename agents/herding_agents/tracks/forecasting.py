@@ -52,11 +52,10 @@ def forecast(
     track = smoothed(track, shake(track), max(round(0.5 / dt), 1))
     start = positions[None], velocities[None]
     flocks = LedFlocks(resolve_config(scenario), *start, track[None], dt, noise)
-    with contextlib.closing(flocks):
-        return np.asarray(flocks.run(seed=int(seed))[0])
+    return np.asarray(flocks.run_once(seed=int(seed))[0])
 
 
-def sized(config: Config, sheep: int, dogs: int) -> Config:
+def with_counts(config: Config, sheep: int, dogs: int) -> Config:
     """`config` with these numbers of animals, and without positions for other numbers."""
     changes: dict[str, object] = {"flock.size": sheep, "dogs.count": dogs}
     if sheep != config.flock.size:
@@ -97,7 +96,7 @@ class LedFlocks:
         changes: dict[str, object] = {"engine.forces": "compiled"}
         if not noisy:
             changes["variation.noise"] = None
-        self._engine = Engine(sized(config, self._size, dogs).replace(changes), count)
+        self._engine = Engine(with_counts(config, self._size, dogs).replace(changes), count)
         self._fixed = {} if noisy else {"flock.noise": 0.0}
         if (steps := math.ceil((frames - 1) * dt / timestep - 1e-6)) > MAX_EPISODE_STEPS:
             raise InputError(f"the track is over the limit of {MAX_EPISODE_STEPS:,} timesteps")
@@ -127,6 +126,10 @@ class LedFlocks:
         if torus := engine.config.terrain.torus:
             sheep = np.unwrap(sheep, period=torus, axis=0)
         return _interpolate(sheep, self._frames_in_steps).swapaxes(0, 1)
+
+    def run_once(self, parameters: Mapping[str, float] | None = None, seed: int = 0) -> Floats:
+        with contextlib.closing(self):
+            return self.run(parameters, seed)
 
     def close(self) -> None:
         self._engine.close()

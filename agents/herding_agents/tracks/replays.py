@@ -1,11 +1,9 @@
 """A tracked drive and its simulation as trajectories, which every kind of picture takes."""
 
-import contextlib
-
 import numpy as np
 
 from herding_agents.tracks.drives import Drive
-from herding_agents.tracks.forecasting import LedFlocks, sized
+from herding_agents.tracks.forecasting import LedFlocks, with_counts
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, State, Trajectory
 from herding_env.arrays import Floats
@@ -25,9 +23,7 @@ def replay_drive(config: Config, drive: Drive, timing: Timing) -> tuple[Trajecto
     sheep, dogs, dt = drive.sheep[timing.lag :], drive.dogs[timing.lag :], timing.dt
     velocities = (sheep[0] - drive.sheep[0]) / (timing.lag * dt)
     flocks = LedFlocks(config, sheep[:1], velocities[None], dogs[None], dt, noisy=True)
-    with contextlib.closing(flocks):
-        simulated = flocks.run()[0]
-    config, target = sized(config, sheep.shape[1], dogs.shape[1]), sheep[-1].mean(axis=0)
+    config, target = with_counts(config, sheep.shape[1], dogs.shape[1]), sheep[-1].mean(axis=0)
     origin = np.zeros(2) if config.terrain.has_walls else target
 
     def trajectory(name: str, positions: Floats) -> Trajectory:
@@ -41,4 +37,4 @@ def replay_drive(config: Config, drive: Drive, timing: Timing) -> tuple[Trajecto
         )
         return Trajectory(config, states, np.zeros(dogs[1:].shape), name)
 
-    return trajectory("tracked", sheep), trajectory("simulated", simulated)
+    return trajectory("tracked", sheep), trajectory("simulated", flocks.run_once()[0])

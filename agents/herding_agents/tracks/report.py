@@ -37,14 +37,15 @@ def values_table(fit: Fit) -> Table:
     rows = [
         [
             key,
-            f"{own.value:.3g}",
-            f"±{100 * own.spread:.0f} %" if own.spread < 1 else "over 100 %",
-            *(f"{round(100 * share):+} %" for share in (own.bias, own.shift)),
-            "determined" if own.is_determined else "not determined",
+            f"{estimate.value:.3g}",
+            "{:.3g} to {:.3g}".format(*estimate.interval).replace("inf", "∞"),
+            f"{100 * estimate.spread:.0f} %" if estimate.spread < 1 else "over 100 %",
+            *(f"{round(100 * share):+} %" for share in (estimate.bias, estimate.shift)),
+            "determined" if estimate.is_determined else "not determined",
         ]
-        for key, own in fit.estimates.items()
+        for key, estimate in fit.estimates.items()
     ]
-    columns = ["Key", "Value", "Spread", "Bias", "Shift", "Within 15 %"]
+    columns = ["Key", "Value", "95 % interval", "Spread", "Bias", "Shift", "Within 15 %"]
     return Table("The values, fitted to all the drives", columns, rows)
 
 
@@ -56,7 +57,7 @@ def forecast_table(fit: Fit) -> Table:
     parts |= {f"Trial {trial}": scores.trials == trial for trial in trials[:MAX_REPLAYS]}
     errors = scores.errors.values()
     rows = [
-        [name, f"{part.sum():,}", *(f"{own[part, -1].mean():.2f}" for own in errors)]
+        [name, f"{part.sum():,}", *(f"{values[part, -1].mean():.2f}" for values in errors)]
         for name, part in parts.items()
     ]
     title = f"The error of the flock's centre after {horizon:g} s, on drives left out of the fit"
@@ -66,8 +67,8 @@ def forecast_table(fit: Fit) -> Table:
 def statistics_table(fit: Fit) -> Table:
     """The means of the tracked and the simulated flocks."""
     rows = [
-        [name, *(f"{own[key].mean():.2f}" for key in TITLES)]
-        for name, own in [("Tracked", fit.scores.real), ("Simulated", fit.scores.simulated)]
+        [name, *(f"{values[key].mean():.2f}" for key in TITLES)]
+        for name, values in [("Tracked", fit.scores.real), ("Simulated", fit.scores.simulated)]
     ]
     title = "The flocks at the end of those forecasts, with the noise on"
     return Table(title, ["Mean", *TITLES.values()], rows)
@@ -109,7 +110,7 @@ def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
     charts = {"forecast": _error_chart(fit)} | {key: _distribution(fit, key) for key in TITLES}
     for (name, spec), suffix in itertools.product(charts.items(), formats):
         save_figure(chart_figure(spec), folder / f"chart-{name}.{suffix}")
-    errors = {name: own[:, -1].mean() for name, own in fit.scores.errors.items()}
+    errors = {name: values[:, -1].mean() for name, values in fit.scores.errors.items()}
     save_page(
         _TEMPLATE,
         folder / "report.html",
@@ -131,8 +132,8 @@ def _error_chart(fit: Fit) -> dict[str, Any]:
     frames = scene.evenly(fit.timing.length + 1, 101)
     # Colour 1 is that of the tracked flock, in the other charts.
     series = [
-        Series(name, index + (index > 0), frames * fit.timing.dt, own[:, frames].mean(axis=0))
-        for index, (name, own) in enumerate(fit.scores.errors.items())
+        Series(name, index + (index > 0), frames * fit.timing.dt, values[:, frames].mean(axis=0))
+        for index, (name, values) in enumerate(fit.scores.errors.items())
     ]
     return chart("Mean error of the flock's centre", "Seconds ahead", series, " m")
 
@@ -143,7 +144,7 @@ def _distribution(fit: Fit, key: str) -> dict[str, Any]:
     edges = np.linspace(0, top * (1 + 1e-9), _BINS + 1)
     middles = (edges[1:] + edges[:-1]) / 2
     series = [
-        Series(name, colour, middles, 100 * np.histogram(own, edges)[0] / len(own))
-        for name, colour, own in [("tracked", 1, real), ("simulated", 0, simulated)]
+        Series(name, colour, middles, 100 * np.histogram(values, edges)[0] / len(values))
+        for name, colour, values in [("tracked", 1, real), ("simulated", 0, simulated)]
     ]
     return chart(TITLES[key], _UNITS.get(key, "Metres"), series, " %")

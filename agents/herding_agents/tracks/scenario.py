@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from herding_agents.tracks.drives import Drive
-from herding_agents.tracks.forecasting import sized
+from herding_agents.tracks.forecasting import with_counts
 from herding_agents.tracks.statistics import measure_drives
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, load_config
@@ -50,7 +50,7 @@ def first_config(
         world = _GUESSES | counts | _measured_world(drives, timing, longest)
         # As a shipped scenario's, these give way to whatever the user sets.
         config = load_config(None, Layer(nest(world), "the tracks", role="shipped"), *given)
-    return sized(config, *counts.values())
+    return with_counts(config, *counts.values())
 
 
 def _measured_world(drives: Sequence[Drive], timing: Timing, longest: Drive) -> dict[str, Any]:
@@ -83,25 +83,18 @@ def _measured_world(drives: Sequence[Drive], timing: Timing, longest: Drive) -> 
 def scenario_text(config: Config, heading: str, remarks: Mapping[str, str]) -> str:
     """`config` as a scenario file that needs no other.
 
-    It has the keys that differ from their defaults, and those with `remarks`, which are comments.
+    It has the keys that differ from their defaults, and those with `remarks`, which head it.
     """
     dumped, kept = flatten(config.model_dump(mode="json")), {*remarks, "flock.model"}
     for name, section in config:
         if isinstance(section, Section):
             # The defaults of the rewards are the task's, and not the section's.
             is_reward = name == "reward"
-            own = section.model_dump(exclude_unset=is_reward, exclude_defaults=not is_reward)
-            kept |= flatten(own, f"{name}.").keys()
+            changed = section.model_dump(exclude_unset=is_reward, exclude_defaults=not is_reward)
+            kept |= flatten(changed, f"{name}.").keys()
     kept |= {key for key, (default, _) in SELECTORS.items() if dumped[key] != default}
-    lines = [f"# {line}" for line in heading.splitlines()] + [f"version: {config.version}"]
-    unused, above = config.unused_keys(), [""]
-    for key, value in dumped.items():
-        if key in kept and not reason(key, unused):
-            *sections, name = key.split(".")
-            for depth, section in enumerate(sections):
-                if sections[: depth + 1] != above[: depth + 1]:
-                    lines.append(f"{'  ' * depth}{section}:")
-            above, remark = sections, f"  # {remarks[key]}" if key in remarks else ""
-            text = yaml_text(value, inline=True)
-            lines.append(f"{'  ' * len(sections)}{name}: {text}{remark}")
-    return "\n".join(lines) + "\n"
+    unused = config.unused_keys()
+    settings = {key: dumped[key] for key in dumped if key in kept and not reason(key, unused)}
+    comments = [*heading.splitlines(), *(f"  {key}: {text}" for key, text in remarks.items())]
+    text = yaml_text({"version": config.version} | nest(settings))
+    return "".join(f"# {line}\n" for line in comments) + text

@@ -1,6 +1,5 @@
 """A model's forecasts and statistics on drives that it was not fitted to."""
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +10,7 @@ from herding_agents.tracks.statistics import Statistics, measure, pool
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error
 from herding_agents.tracks.windows import Timing, cut_windows
 from herding_env import Config
-from herding_env.arrays import Floats, Records
+from herding_env.arrays import Floats, Records, as_complex
 
 MODEL = "fitted model"
 
@@ -33,17 +32,14 @@ def score(configs: Mapping[str, Config], drives: Sequence[Drive], timing: Timing
     """Runs the drives of each trial with the config that `configs` has for that trial."""
     trials, errors, real, simulated = [], [], [], []
     end, error = np.array(timing.length), tracking_error(drives)
-    for config in {id(own): own for own in configs.values()}.values():
-        for windows in cut_windows([own for own in drives if configs[own.trial] is config], timing):
-            with contextlib.closing(windows.flocks(config)) as flocks:
-                centres = {MODEL: flocks.run().mean(axis=2), **windows.baselines()}
-            with contextlib.closing(windows.flocks(config, noisy=True)) as flocks:
-                noisy = as_tracked(flocks.run(), error)
+    for config in {id(config): config for config in configs.values()}.values():
+        left_out = [drive for drive in drives if configs[drive.trial] is config]
+        for windows in cut_windows(left_out, timing):
+            centres = {MODEL: windows.flocks(config).run_once().mean(axis=2), **windows.baselines()}
+            noisy = as_tracked(windows.flocks(config, noisy=True).run_once(), error)
             truth = windows.sheep.mean(axis=2)
             trials += windows.trials
-            errors.append(
-                {name: np.linalg.norm(own - truth, axis=2) for name, own in centres.items()}
-            )
+            errors.append({name: abs(as_complex(path - truth)) for name, path in centres.items()})
             real.append(measure(windows.sheep, windows.dogs, end, timing))
             simulated.append(measure(noisy, windows.dogs, end, timing))
     return Scores(np.array(trials), pool(errors), pool(real), pool(simulated))

@@ -43,8 +43,8 @@ def measure(sheep: Floats, dogs: Floats, frames: Integers, timing: Timing) -> St
     }
 
 
-def habits(sheep: Floats, timing: Timing) -> Floats:
-    """What a fit matches, as a row for each window of `sheep`, (W, T, N, 2).
+def matched_statistics(sheep: Floats, timing: Timing) -> Floats:
+    """A row for each window of `sheep`, (W, T, N, 2).
 
     They are the cohesion, the polarisation, the distances to near neighbours, and how far a sheep
     moves within the flock in four spans of time. A window's first fifth is left out, since a
@@ -66,7 +66,7 @@ def habits(sheep: Floats, timing: Timing) -> Floats:
         third,
         *(abs(offsets[:, span:] - offsets[:, : len(frames) - span]) for span in spans),
     ]
-    return np.column_stack([own.reshape(len(sheep), -1).mean(axis=1) for own in each])
+    return np.column_stack([values.reshape(len(sheep), -1).mean(axis=1) for values in each])
 
 
 def pool(parts: Iterable[Mapping[str, Floats]]) -> Statistics:

@@ -1,8 +1,9 @@
 """How well the tracks determine each fitted value."""
 
-import contextlib
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,9 @@ from scipy.stats import t as student
 
 from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.parameters import Parameter
-from herding_agents.tracks.search import MOST_SHEEP, search
+from herding_agents.tracks.search import MOST_SHEEP, Search
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error, with_steady_dogs
-from herding_agents.tracks.windows import Timing, cut_windows
-from herding_env import Config
+from herding_agents.tracks.windows import cut_windows
 
 # A value is determined if it is known to within this share of itself.
 TOLERANCE = 0.15
@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
     value: float
     spread: float
-    """Half its 95 % interval, by the jackknife, from the fits that each left some drives out."""
+    """What the choice of drives leaves open: the jackknife's standard error times Student's t."""
     bias: float
     """By how much the same fit misses it, in tracks that were simulated with it."""
     shift: float
@@ -37,8 +37,16 @@ class Estimate(NamedTuple):
 
     @property
     def error(self) -> float:
-        """The spread, and the larger of the bias and the shift."""
-        return self.spread + max(abs(self.bias), abs(self.shift))
+        """The spread, widened by the larger of the bias and the shift."""
+        factors = 1 + self.bias, 1 + self.shift
+        return (1 + self.spread) * max(*factors, 1 / min(factors)) - 1
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95 % interval, which reaches a factor of 1 + `error` each way."""
+        factor = math.inf if self.is_at_limit else 1 + self.error
+        low, high = sorted([self.value / factor, self.value * factor])
+        return low, high
 
     @property
     def is_determined(self) -> bool:
@@ -58,7 +66,7 @@ def estimates(
     recovered: Mapping[str, float],
     nearer: Mapping[str, float],
 ) -> dict[str, Estimate]:
-    """From the fit to all drives, those that each left some out, `recover` and `look_nearer`."""
+    """From the fits to all drives, to all but some, in `recover`, and to shorter forecasts."""
     found, count = {}, len(folds)
     for key, start, least, most in parameters:
         error = np.log([fold[key] / start for fold in folds]).std() * (count - 1) ** 0.5
@@ -70,42 +78,22 @@ def estimates(
 
 
 def recover(
-    config: Config,
-    parameters: Sequence[Parameter],
-    values: Mapping[str, float],
-    drives: Sequence[Drive],
-    timing: Timing,
-    progress: Callable[[float], object],
+    search: Search, values: Mapping[str, float], drives: Sequence[Drive]
 ) -> dict[str, float]:
     """Tries the method where the answer is known: fits tracks that were simulated with `values`.
 
     They have the real dogs' tracks and the real tracking error. Each is one window long, after a
     stride in which the flock forgets its start.
     """
+    timing, simulated, error = search.timing, [], tracking_error(drives)
     longer = dataclasses.replace(timing, length=timing.stride + timing.lag + timing.length)
-    simulated, error = [], tracking_error(drives)
     for windows in cut_windows(drives, longer, MOST_SHEEP):
-        with contextlib.closing(windows.flocks(config, noisy=True, hindsight=True)) as flocks:
-            # Other random numbers than those with which the search will run.
-            runs = as_tracked(flocks.run(values, seed=1), error, seed=1)
-        for sheep, dogs in zip(runs, as_tracked(windows.dogs, error, seed=2), strict=True):
+        # Other random numbers than those with which the search will run.
+        runs = windows.flocks(search.config, noisy=True, hindsight=True).run_once(values, seed=1)
+        tracked = as_tracked(runs, error, seed=1), as_tracked(windows.dogs, error, seed=2)
+        for sheep, dogs in zip(*tracked, strict=True):
             dogs = with_steady_dogs(Drive("", "", sheep, dogs), timing.lag).dogs
             simulated.append(Drive("", "", sheep[timing.stride :], dogs[timing.stride :]))
-    displaced = [
-        own.starting_at(values[own.key] * _DISPLACEMENT ** (-1) ** number)
-        for number, own in enumerate(parameters)
-    ]
-    return search(config, displaced, simulated, timing, progress)
-
-
-def look_nearer(
-    config: Config,
-    parameters: Sequence[Parameter],
-    values: Mapping[str, float],
-    drives: Sequence[Drive],
-    timing: Timing,
-    progress: Callable[[float], object],
-) -> dict[str, float]:
-    """Goes on from `values`, with forecasts that are judged at a fifth of the horizon."""
-    onward = [own.starting_at(values[own.key]) for own in parameters]
-    return search(config, onward, drives, timing, progress, timing.stride)
+    factors = itertools.cycle([_DISPLACEMENT, 1 / _DISPLACEMENT])
+    displaced = {key: value * next(factors) for key, value in values.items()}
+    return search.starting_at(displaced).run(simulated)

@@ -107,5 +107,5 @@ def cut_windows(drives: Sequence[Drive], timing: Timing, most_sheep: float = 0) 
         batches[drive.sheep.shape[1], drive.dogs.shape[1]].append(window)
     return [
         Windows(timing, list(trials), np.array(past), np.array(sheep), np.array(dogs))
-        for trials, past, sheep, dogs in (zip(*own, strict=True) for own in batches.values())
+        for trials, past, sheep, dogs in (zip(*rows, strict=True) for rows in batches.values())
     ]

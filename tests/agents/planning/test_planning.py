@@ -1,4 +1,4 @@
-"""Plans, `mpc` and the steering of the evader, all judged in LAMMPS."""
+"""Plans, `mpc` and the steering of the evader, all scored in LAMMPS."""
 
 import contextlib
 import csv
@@ -22,8 +22,9 @@ from herding_agents.planning.plan import Plan
 from herding_agents.planning.search import find_plan
 from herding_agents.planning.settings import PlanSettings
 from herding_agents.planning.switching_plan import burst_train
-from herding_env import FormatError, Trajectory, load_config
+from herding_env import FormatError, Trajectory, load_config, register_task
 from herding_env.envs.batch import Batch
+from herding_env.flocks import register_model
 
 pytestmark = pytest.mark.slow
 
@@ -139,12 +140,12 @@ def test_a_plan_refuses_an_env_in_which_its_actions_mean_something_else(saved, k
 
 
 def test_a_plan_is_known_under_any_name_and_damage_is_reported(saved, tmp_path):
-    task, content = Batch(load_config(), 1), (saved / "plan.npz").read_bytes()
+    batch, content = Batch(load_config(), 1), (saved / "plan.npz").read_bytes()
     (tmp_path / "mine").write_bytes(content)
-    assert load_policy(tmp_path / "mine", task).plan.seed == 4
+    assert load_policy(tmp_path / "mine", batch).plan.seed == 4
     (tmp_path / "plan.npz").write_bytes(content[:-100])
     with pytest.raises(FormatError, match="damaged, or not a herding plan"):
-        load_policy(tmp_path, task)
+        load_policy(tmp_path, batch)
 
 
 def test_ratios_are_taken_start_by_start(saved, tmp_path, capsys):
@@ -225,6 +226,27 @@ def test_the_planners_refuse_another_task_and_a_delay_by_name(cause):
     for attempt in (find_plan, functools.partial(simulate, "mpc")):
         with pytest.raises(PolicyError, match=f"does not cover {cause}"):
             attempt(config)
+
+
+@pytest.mark.parametrize("section", ["task", "flock"])
+def test_a_subclass_that_changes_nothing_keeps_its_planner(section):
+    config = load_config("random", {"task.horizon": 30, "start.flock_distance": 40})
+
+    class Herd(type(config.task)):
+        kind: str = "herd"
+
+    class Ewes(type(config.flock)):
+        model: str = "ewes"
+
+    register_task(Herd), register_model(Ewes)
+    renamed = {"task.kind": "herd"} if section == "task" else {"flock.model": "ewes"}
+    copy = load_config("random", {"task.horizon": 30, "start.flock_distance": 40}, renamed)
+    settings = PlanSettings(guesses=1, iterations=2)
+    plan, found = (find_plan(each, 0, settings) for each in (config, copy))
+    assert np.array_equal(found.actions, plan.actions)
+    assert np.array_equal(simulate("mpc", copy).actions, simulate("mpc", config).actions)
+    if section == "task":
+        assert delivery(plan.policy, copy) == plan.value < 30
 
 
 def test_mpc_is_marked_as_seeing_every_sheep():

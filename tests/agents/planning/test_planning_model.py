@@ -5,12 +5,12 @@ import contextlib
 import numpy as np
 import pytest
 
-from herding_agents.planning.cost import CostWeights
-from herding_agents.planning.groups import draw_groups
-from herding_agents.planning.guesses import Drive
-from herding_agents.planning.model import Model
-from herding_agents.planning.physics import Physics, coarse_stride
-from herding_agents.planning.steering import steer
+from herding_agents.planning.guesses import Weave
+from herding_agents.planning.model.cost import CostWeights
+from herding_agents.planning.model.forces import draw_groups
+from herding_agents.planning.model.model import Model
+from herding_agents.planning.model.physics import Physics, coarse_stride
+from herding_agents.planning.model.steering import steer
 from herding_agents.policies.base import as_actions
 from herding_env import load_config
 from herding_env.arrays import as_complex
@@ -40,28 +40,28 @@ VARIANTS = {
 def moving(changes):
     """An episode some steps in, with every animal on the move."""
     config = load_config("random", {"start.dog_distance": 70}, changes)
-    with contextlib.closing(Batch(config, 1)) as task:
-        task.reset(np.arange(1), [3])
+    with contextlib.closing(Batch(config, 1)) as batch:
+        batch.reset(np.arange(1), [3])
         for _ in range(3):
-            task.step(np.full(task.actions.shape, 0.2))
-        yield task, Physics.of(task, 0), task.state()[0]
+            batch.step(np.full(batch.actions.shape, 0.2))
+        yield batch, Physics.of(batch, 0), batch.state()[0]
 
 
-def follow_in_lammps(task, physics, waypoints):
+def follow_in_lammps(batch, physics, waypoints):
     states = []
     for row in waypoints:
-        task.step(as_actions(steer(row, task.state()[0], physics)).reshape(task.actions.shape))
-        state = task.state()[0]
-        states.append(np.vstack([state.sheep_positions, state.dog_positions, task.actions[0]]))
+        batch.step(as_actions(steer(row, batch.state()[0], physics)).reshape(batch.actions.shape))
+        state = batch.state()[0]
+        states.append(np.vstack([state.sheep_positions, state.dog_positions, batch.actions[0]]))
     return np.split(as_complex(np.array(states)), [physics.size, -waypoints.shape[1]], axis=1)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_copy_is_lammps_to_rounding(variant):
-    with moving(VARIANTS[variant]) as (task, physics, state):
+    with moving(VARIANTS[variant]) as (batch, physics, state):
         model = Model(physics, state)
-        waypoints = Drive(0.4, 1.0).waypoints(model, STEPS)
-        sheep, dogs, actions = follow_in_lammps(task, physics, waypoints)
+        waypoints = Weave(0.4, 1.0).waypoints(model, STEPS)
+        sheep, dogs, actions = follow_in_lammps(batch, physics, waypoints)
     forecast = model.forecast(waypoints)
     assert np.abs(sheep[-1] - as_complex(state.sheep_positions)).max() > 1
     assert forecast.sheep == pytest.approx(sheep, abs=1e-8)
@@ -71,10 +71,10 @@ def test_the_copy_is_lammps_to_rounding(variant):
 
 @pytest.mark.parametrize(("size", "group_size", "allowed"), [(30, None, 0.3), (200, 32, 1.5)])
 def test_the_rough_copies_keep_track_of_the_centre(size, group_size, allowed):
-    with moving({"flock.size": size}) as (task, physics, state):
-        model = Model(physics, state, coarse_stride(task.config), group_size)
-        waypoints = Drive(0.4, 1.0).waypoints(model, STEPS)
-        centres = follow_in_lammps(task, physics, waypoints)[0].mean(axis=1)
+    with moving({"flock.size": size}) as (batch, physics, state):
+        model = Model(physics, state, coarse_stride(batch.config), group_size)
+        waypoints = Weave(0.4, 1.0).waypoints(model, STEPS)
+        centres = follow_in_lammps(batch, physics, waypoints)[0].mean(axis=1)
     assert model.physics.stride == 5
     assert abs(centres[-1] - model.centre) > 20
     assert model.forecast(waypoints).sheep.mean(axis=1) == pytest.approx(centres, abs=allowed)
@@ -88,9 +88,9 @@ def test_the_gradient_is_that_of_finite_differences(variant, stride, group_size)
     random, steps = np.random.default_rng(0), 8
     distance, strays, dispersion, effort = random.uniform(0.5, 1, (4, steps))
     cost = CostWeights(
-        distance, strays, 0.05 * dispersion, pen_radius=25.0, leash=40.0, effort=effort
+        distance, strays, 0.05 * dispersion, pen_radius=25.0, dog_radius=40.0, effort=effort
     )
-    waypoints = Drive(0.4, 1.0).waypoints(model, steps)
+    waypoints = Weave(0.4, 1.0).waypoints(model, steps)
     waypoints[3] *= 2  # So far off that the action is at its limit.
     gradient = model.cost_and_gradient(waypoints, cost)[1].view(np.float64).ravel()
     nudges = 1e-5 * np.eye(len(gradient)).view(np.complex128).reshape(-1, *waypoints.shape)

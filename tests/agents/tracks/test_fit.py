@@ -89,6 +89,31 @@ def test_the_spread_is_the_jackknifes():
     (found,) = estimates([parameter], {"key": 1.0}, folds, {"key": 0.9}, {"key": 1.05}).values()
     assert np.log1p(found.spread) == pytest.approx(3.182 * sample.std(ddof=1) / 2, rel=1e-3)
     assert (found.bias, found.verdict) == (pytest.approx(-0.1), "not determined")
+    assert found.interval == pytest.approx((0.9 / (1 + found.spread), (1 + found.spread) / 0.9))
+
+
+@pytest.mark.parametrize("sizes", [[1, 1], [1, 1, 1], [1] * 6, [22, 104, 25, 62, 3, 243]])
+def test_the_interval_covers_a_biased_mean_of_unequal_trials(sizes):
+    random, covered = np.random.default_rng(0), []
+    for trials in random.normal(0.05, 0.05, (1000, len(sizes))):  # The truth is 0.
+        weights = [sizes * row for row in 1 - np.eye(len(sizes))]
+        folds = [{"key": np.exp(np.average(trials, weights=each))} for each in weights]
+        value = np.exp(np.average(trials, weights=sizes))
+        checks = {"key": value * np.exp(0.05)}, {"key": value}
+        (found,) = estimates([("key", 1, 0.01, 100)], {"key": value}, folds, *checks).values()
+        covered.append(found.interval[0] <= 1 <= found.interval[1])
+    assert np.mean(covered) >= 0.93
+
+
+@pytest.mark.slow
+def test_the_intervals_of_whole_fits_cover_the_truth():
+    keys, config = ["flock.friction", "flock.noise"], load_config("real-sheep", TRUTH, TRACKED)
+    known, covered = {key: TRUTH[key] for key in TRUTH.keys() - keys}, []
+    for seed in range(8):
+        made = simulate_tracks(config, 4, 80, seed=seed)
+        found = fit(made, None, known, parameters=keys, horizon=2.5).estimates
+        covered += [found[key].interval[0] <= TRUTH[key] <= found[key].interval[1] for key in keys]
+    assert np.mean(covered) >= 0.93
 
 
 def test_a_search_keeps_to_what_the_config_allows():

@@ -29,6 +29,11 @@ def test_every_spelling_gives_the_same_positions(tmp_path, text, encoding):
     assert start_from(tmp_path, text, encoding).sheep == SHEEP
 
 
+@pytest.mark.parametrize("x", ["1,234.5", "1.234,5", "1\N{NO-BREAK SPACE}234,5"])
+def test_thousands_are_known_by_the_decimals_after_them(tmp_path, x):
+    assert start_from(tmp_path, f"x\ty\n{x}\t2\n3\t4\n").sheep == ((1234.5, 2), (3, 4))
+
+
 def test_one_file_beside_the_config_gives_both_and_is_not_needed_later(tmp_path):
     (tmp_path / "at.csv").write_text("kind,x,y\nsheep,500000,5400000\ndog,500009,5400000\n")
     (tmp_path / "mine.yaml").write_text("flock.size: 1\nstart: {sheep: at.csv, dogs: at.csv}\n")

@@ -1,14 +1,14 @@
-"""A differentiable copy of the default model. It only proposes: LAMMPS judges what it finds."""
+"""The copy as a function of waypoints. It only proposes: what it finds is scored in LAMMPS."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.cost import CostWeights, charge
-from herding_agents.planning.groups import draw_groups, softened
-from herding_agents.planning.motion import InitialState, run_backward, run_forward
-from herding_agents.planning.physics import Physics
-from herding_agents.planning.steering import aims_for
+from herding_agents.planning.model.cost import CostWeights, charge
+from herding_agents.planning.model.forces import draw_groups, softened
+from herding_agents.planning.model.motion import InitialState, run_backward, run_forward
+from herding_agents.planning.model.physics import Physics
+from herding_agents.planning.model.steering import aims_for
 from herding_env import State
 from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.flocks.cohesion import FAR_AWAY
@@ -70,6 +70,24 @@ class Model:
         charges = on_sheep, on_dogs, 2 * weighted
         gradient = run_backward((sheep, dogs, aims), charges, self._groups, self.physics)
         return value + np.vdot(weighted, actions).real, gradient
+
+    def descend(
+        self, waypoints: Complexes, cost: CostWeights, iterations: int, tolerance: float = 1e-9
+    ) -> tuple[float, Complexes]:
+        """A lower cost and its waypoints, from L-BFGS. It stops at a gain under `tolerance`."""
+        from scipy.optimize import minimize  # Slow to import.
+
+        def unpack(numbers: Floats) -> Complexes:
+            return numbers.view(np.complex128).reshape(waypoints.shape)
+
+        def evaluate(numbers: Floats) -> tuple[float, Floats]:
+            value, gradient = self.cost_and_gradient(unpack(numbers), cost)
+            return value, gradient.ravel().view(np.float64)
+
+        first = self.forecast(waypoints).waypoints.ravel().view(np.float64)
+        limits = {"maxiter": iterations, "maxfun": 2 * iterations, "ftol": tolerance}
+        result = minimize(evaluate, first, jac=True, method="L-BFGS-B", options=limits)
+        return float(result.fun), unpack(result.x)
 
     def _run(self, waypoints: Complexes) -> tuple[Floats, Complexes, Complexes, Complexes]:
         return run_forward(self._start, np.ascontiguousarray(waypoints), self._groups, self.physics)

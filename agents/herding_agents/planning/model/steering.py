@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from herding_agents.planning.physics import Physics
+from herding_agents.planning.model.physics import Physics
 from herding_agents.policies.base import directions
 from herding_env import State
 from herding_env.arrays import Complexes, as_complex

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.motion import column_sum
+from herding_agents.planning.model.motion import column_sum
 from herding_env.arrays import Complexes, Floats
 from herding_env.kernels.jit import compiled, kernel
 
@@ -19,7 +19,7 @@ class CostWeights(NamedTuple):
     """On each sheep's distance from the centre, beyond `pen_radius`."""
     dispersion: Floats
     pen_radius: float
-    leash: float
+    dog_radius: float
     """A dog farther than this from the centre is drawn back: out there it has no other gradient."""
     effort: Floats
     """On the squared length of each action."""
@@ -27,7 +27,7 @@ class CostWeights(NamedTuple):
     """The length over which the corner of each distance is rounded off."""
 
 
-_LEASH_WEIGHT = 0.05
+_FAR_DOG_WEIGHT = 0.05
 
 
 @kernel
@@ -53,10 +53,10 @@ def charge(
         total += cost.distance[step] * value
         by_centre = cost.distance[step] * slope
         for dog in range(dogs.shape[1]):
-            value, slope = _excess(dogs[step, dog] - centre, cost.leash, cost.softness)
-            total += _LEASH_WEIGHT * value
-            by_dogs[step, dog] = _LEASH_WEIGHT * slope
-            by_centre -= _LEASH_WEIGHT * slope
+            value, slope = _excess(dogs[step, dog] - centre, cost.dog_radius, cost.softness)
+            total += _FAR_DOG_WEIGHT * value
+            by_dogs[step, dog] = _FAR_DOG_WEIGHT * slope
+            by_centre -= _FAR_DOG_WEIGHT * slope
         strays, spread = cost.strays[step], cost.dispersion[step] / size
         for one in range(size):
             spoke = complex(sheep[step, 0, one], sheep[step, 1, one]) - centre

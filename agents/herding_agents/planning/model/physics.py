@@ -76,8 +76,11 @@ def check_task(config: Config) -> None:
     """Refuses what no planner covers, by name."""
     if config.dimensions != 2:
         raise PolicyError(f"the planner does not cover {config.dimensions} dimensions, only 2")
-    if config.task.kind != "drive":
-        raise PolicyError(f"the planner does not cover the task '{config.task.kind}', only 'drive'")
+    if "pen_radius" not in type(config.task).model_fields:
+        raise PolicyError(
+            f"the planner does not cover the task '{config.task.kind}', only one that holds the "
+            "flock within a task.pen_radius"
+        )
     if config.sensing.delay:
         raise PolicyError("the planner does not cover sensing.delay, only actions that act at once")
 
@@ -85,7 +88,7 @@ def check_task(config: Config) -> None:
 def check_covered(config: Config) -> None:
     """Refuses an env that the copy of the model does not describe, and names what it lacks."""
     check_task(config)
-    if type(config.flock) is not Cohesion:
+    if not (isinstance(config.flock, Cohesion) and config.flock.forces is Cohesion.forces):
         raise PolicyError(
             f"the planner does not cover the flock model '{config.flock.model}', only 'cohesion'"
         )

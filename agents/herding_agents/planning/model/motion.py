@@ -10,18 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.planning.dog_motion import dogs_adjoint, move_dogs
-from herding_agents.planning.forces import add_repulsion
-from herding_agents.planning.groups import add_group_cohesion
-from herding_agents.planning.physics import Physics
-from herding_agents.planning.steering import limit, limit_adjoint
+from herding_agents.planning.model.dog_motion import dogs_adjoint, move_dogs
+from herding_agents.planning.model.forces import add_group_cohesion, add_repulsion
+from herding_agents.planning.model.physics import Physics
+from herding_agents.planning.model.steering import limit, limit_adjoint
 from herding_env.arrays import Complexes, Floats, Integers
 from herding_env.kernels.jit import compiled, kernel
 
 
 class InitialState(NamedTuple):
     sheep: Floats
-    """(2, width), as in `groups`."""
+    """(2, width), as in `forces`."""
     sheep_velocities: Floats
     dogs: Complexes
     dog_velocities: Complexes
@@ -81,7 +80,7 @@ def run_backward(
     groups: Integers,
     physics: Physics,
 ) -> Complexes:
-    """`charges` are the cost's own gradients by the sheep, dogs and actions of each step."""
+    """`charges` are the cost's direct gradients by the sheep, dogs and actions of each step."""
     (sheep, dogs, aims), (on_sheep, on_dogs, by_actions) = paths, charges
     strides, dt = physics.chunk_steps // physics.stride, physics.timestep * physics.stride
     drag, width, count = physics.friction * dt / 2, sheep.shape[2], dogs.shape[1]

@@ -3,18 +3,17 @@
 `path` is (timesteps + 1, dogs) complex positions. `by_x` is the gradient of a cost by x.
 """
 
-import math
-
-from herding_agents.planning.physics import Physics
+from herding_agents.planning.model.physics import Physics
 from herding_env.arrays import Complexes
 from herding_env.kernels.herd import CORE_RADIUS
 from herding_env.kernels.jit import kernel
+from herding_env.kernels.vectors import dot, length
 
 
 @kernel
 def _pull(gap: complex, physics: Physics) -> tuple[float, float]:
     """p and q, where one dog pulls another with p·gap, whose Jacobian is p·I + q·gap·gapᵀ."""
-    distance = math.sqrt(gap.real**2 + gap.imag**2)
+    distance = length(gap)
     inverse, rest = 1 / max(distance, CORE_RADIUS), 1 / physics.dog_rest_distance
     bend = inverse**3 * (2 * inverse - rest) if distance > CORE_RADIUS else 0.0
     return inverse * (rest - inverse), bend
@@ -44,12 +43,10 @@ def _kick_adjoint(
     for dog in range(len(dogs)):
         by_actions[dog] += half * physics.max_acceleration * by_velocities[dog]
         for other in range(dog):
-            gap, by_pull = (
-                dogs[other] - dogs[dog],
-                half * (by_velocities[other] - by_velocities[dog]),
-            )
+            gap = dogs[other] - dogs[dog]
+            by_pull = half * (by_velocities[other] - by_velocities[dog])
             pull, bend = _pull(gap, physics)
-            change = pull * by_pull + bend * (gap.conjugate() * by_pull).real * gap
+            change = pull * by_pull + bend * dot(gap, by_pull) * gap
             by_dogs[dog] += change
             by_dogs[other] -= change
 

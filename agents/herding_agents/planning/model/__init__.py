@@ -1,0 +1,1 @@
+"""A differentiable copy of the `cohesion` model, on which plans are sought."""
