@@ -11,7 +11,7 @@ from herding_agents.tracks.statistics import measure_drives
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, load_config
 from herding_env.config.files.yaml_files import yaml_text
-from herding_env.config.layers import SELECTORS, Layer, flatten, read_layer
+from herding_env.config.layers import Layer, flatten, read_layer, selectors
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.config.schema.fields import Section, nest
 from herding_env.config.unused import reason
@@ -92,7 +92,7 @@ def scenario_text(config: Config, heading: str, remarks: Mapping[str, str]) -> s
             is_reward = name == "reward"
             changed = section.model_dump(exclude_unset=is_reward, exclude_defaults=not is_reward)
             kept |= flatten(changed, f"{name}.").keys()
-    kept |= {key for key, (default, _) in SELECTORS.items() if dumped[key] != default}
+    kept |= {key for key, (default, _) in selectors().items() if dumped[key] != default}
     unused = config.unused_keys()
     settings = {key: dumped[key] for key in dumped if key in kept and not reason(key, unused)}
     comments = [*heading.splitlines(), *(f"  {key}: {text}" for key, text in remarks.items())]

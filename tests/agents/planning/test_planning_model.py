@@ -43,14 +43,14 @@ def moving(changes):
     with contextlib.closing(Batch(config, 1)) as batch:
         batch.reset(np.arange(1), [3])
         for _ in range(3):
-            batch.step(np.full(batch.actions.shape, 0.2))
+            batch.step(np.full((1, batch.actions.size), 0.2))
         yield batch, Physics.of(batch, 0), batch.state()[0]
 
 
 def follow_in_lammps(batch, physics, waypoints):
     states = []
     for row in waypoints:
-        batch.step(as_actions(steer(row, batch.state()[0], physics)).reshape(batch.actions.shape))
+        batch.step(as_actions(steer(row, batch.state()[0], physics))[None])
         state = batch.state()[0]
         states.append(np.vstack([state.sheep_positions, state.dog_positions, batch.actions[0]]))
     return np.split(as_complex(np.array(states)), [physics.size, -waypoints.shape[1]], axis=1)
