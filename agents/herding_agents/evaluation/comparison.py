@@ -50,14 +50,15 @@ def run_benchmark(
     config, seeds = resolve_config(config), benchmark_seeds(episodes)
     names = list(metrics_of(config, [metrics] if isinstance(metrics, str) else metrics))
     entrants = _entrants(policies, config, wrapper)
-    if baseline and all(baseline not in (label, maker.name) for label, maker in entrants):
-        raise InputError(f"the baseline '{baseline}' is not one of the policies")
+    if baseline and sum(baseline in (label, maker.name) for label, maker in entrants) != 1:
+        raise InputError(f"the baseline '{baseline}' must name exactly one of the policies")
     groups: list[tuple[str | None, list[Rollout]]] = []
     failures = []
     for label, maker in entrants:
         recorder = CurveRecorder(maker, config, seeds, progress, wrapper)
+        apart = baseline if maker.name == baseline else None  # As a label, from its fellow seeds.
         try:
-            _pool(groups, label, recorder.record(names))
+            _pool(groups, label or apart, recorder.record(names))
         except Exception as error:
             finished = recorder.finished_rollout() if recorder.finished else None
             failures.append(FailedPolicy(maker.name, error, finished))

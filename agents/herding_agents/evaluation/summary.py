@@ -76,8 +76,8 @@ class Benchmark:
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds, but for its format header."""
-        names = {one.rollouts[0].policy.name: one.name for one in reversed(self.methods)}
-        names |= {method.name: method.name for method in self.methods}
+        singles = [one for one in reversed(self.methods) if len(one.rollouts) == 1]
+        names = {key: m.name for m in singles for key in (m.rollouts[0].policy.name, m.name)}
         wanted = self.baseline or task_of(self.config).baseline_in(self.config)
         summary = {
             "suite_version": SUITE_VERSION,

@@ -118,7 +118,7 @@ def test_the_baseline_can_be_chosen():
         summary = run_benchmark(policies, config, 2, baseline=baseline).summary
         assert summary["heuristic"] == "still"
         assert summary["methods"][1]["minus_heuristic"]["effort"]["value"] == pytest.approx(144)
-    with pytest.raises(InputError, match="'tuned' is not one of the policies"):
+    with pytest.raises(InputError, match="'tuned' must name exactly one"):
         run_benchmark(policies, config, 2, baseline="tuned")
 
 

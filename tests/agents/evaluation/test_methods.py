@@ -55,6 +55,15 @@ def test_a_label_pools_only_different_seeds_of_one_recipe(run):
         names({"ours": [run("best", 0), run("last", 0)]})
 
 
+def test_a_baseline_is_one_policy_and_never_stands_for_its_fellow_seeds(run):
+    runs = [run(f"runs/{seed}", seed) for seed in range(3)]
+    summary = run_benchmark(runs, SHORT, 1, baseline="runs/1").summary
+    assert [method["name"] for method in summary["methods"]] == ["runs (2 seeds)", "runs/1"]
+    assert summary["heuristic"] == "runs/1"
+    with pytest.raises(InputError, match="exactly one"):
+        run_benchmark({"ours": runs}, SHORT, 1, baseline="ours")
+
+
 def test_labels_name_the_methods_and_the_heuristic_is_still_the_baseline(run):
     result = run_benchmark({"ours": [run("a", 0), run("b", 1)], "rule": "heuristic"}, SHORT, 2)
     ours, rule = result.summary["methods"]
