@@ -7,11 +7,17 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+import supersuit
+import torch
+from skrl.envs.wrappers.torch import wrap_env
+
+from herding_agents import simulate
+from herding_env.envs.parallel import HerdingParallelEnv
 
 ID = "herding_env:Herding-v0"
 
 
-def test_supersuit_trains_ppo_on_copies_that_draw_different_starts(recipe):
+def test_supersuit_trains_ppo_on_copies_that_draw_different_starts(recipe, capsys):
     names = recipe("SuperSuit").run_python()
     envs, model = names["envs"], names["model"]
     assert envs.num_envs == 4 * 3
@@ -19,6 +25,39 @@ def test_supersuit_trains_ppo_on_copies_that_draw_different_starts(recipe):
     assert np.isfinite(model.policy.parameters_to_vector()).all()
     first_dogs = envs.reset()[::3]
     assert len(np.unique(first_dogs, axis=0)) == 4
+    assert "shared" in capsys.readouterr().out
+    views = HerdingParallelEnv("three-dogs").reset(seed=1)[0]
+    expected = model.predict(np.array(list(views.values())), deterministic=True)[0]
+    episode = simulate(model, {"scenario": "three-dogs", "task.horizon": 2}, seed=1)
+    assert episode.actions[0] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("scenario", ["three-dogs", "gather"])
+def test_supersuits_indicator_is_one(scenario):
+    env = supersuit.agent_indicator_v0(HerdingParallelEnv(scenario))
+    views = env.reset(seed=0)[0]
+    assert np.array_equal([view[-len(views) :] for view in views.values()], np.eye(len(views)))
+    assert all(view in env.observation_space(dog) for dog, view in views.items())
+
+
+def test_supersuit_does_not_normalise_by_bounds_that_are_none():
+    with pytest.raises(AssertionError, match="infinite bounds"):
+        supersuit.normalize_obs_v0(HerdingParallelEnv("three-dogs"))
+
+
+def test_skrl_steps_the_vector_env_as_it_is(recipe):
+    envs, plain = recipe("skrl").run_python()["envs"], gymnasium.make_vec(ID, 8)
+    actions = np.random.default_rng(0).uniform(-1, 1, (8, 2)).astype(np.float32)
+    plain.unwrapped.set_state(envs.get_state())
+    observations, rewards, *_ = envs.step(torch.tensor(actions))
+    expected, expected_rewards, *_ = plain.step(actions)
+    assert np.array_equal(observations, expected)
+    assert rewards[:, 0].tolist() == pytest.approx(expected_rewards)
+
+
+def test_skrl_knows_the_single_env_and_the_pettingzoo_env():
+    assert wrap_env(gymnasium.make(ID)).reset()[0].shape == (1, 11)
+    assert wrap_env(HerdingParallelEnv("three-dogs")).reset()[0]["dog_2"].shape == (1, 19)
 
 
 def test_torchrl_rolls_out_the_native_vector_env_across_an_episodes_end(recipe):

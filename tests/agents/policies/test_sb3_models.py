@@ -15,7 +15,7 @@ from herding_agents.sweep.jobs import run_job
 from herding_env import HerdingEnv
 from herding_env.envs.parallel import HerdingParallelEnv
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("one_thread")]
 
 SHORT = {"task.horizon": 5}
 FULL = {**SHORT, "task.observation": "full"}

@@ -22,7 +22,7 @@ from herding_agents.training.trainer import train
 from herding_agents.vec_env import HerdingVecEnv
 from herding_env import HerdingVectorEnv, import_plugins
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("one_thread")]
 
 SHORT = {"task.horizon": 5}
 REVERSE = """
