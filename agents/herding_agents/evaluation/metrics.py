@@ -13,10 +13,7 @@ from herding_env.config.task import TASKS
 from herding_env.errors import suggest
 from herding_env.mdp.episodes import Episodes
 from herding_env.mdp.task import Task, task_of
-from herding_env.metrics import METRICS as METRICS
-from herding_env.metrics import EpisodeCurves, Metric
-from herding_env.metrics import register_metric as register_metric
-from herding_env.metrics import summary_of as summary_of
+from herding_env.metrics import METRICS, EpisodeCurves, Metric
 from herding_env.metrics.curves import OverTime
 from herding_env.metrics.metric import title_of
 from herding_env.plugins import load_entry_points

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from herding_env.metrics import EpisodeCurves as EpisodeCurves

@@ -1,4 +1,0 @@
-"""Moved."""
-
-from herding_agents.evaluation.metrics import Scorable as Scorable
-from herding_env.metrics import Metric as Metric

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from herding_env.mdp.step import Step as Step

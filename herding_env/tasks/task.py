@@ -1,3 +1,0 @@
-"""Moved."""
-
-from herding_env.mdp.task import task_of as task_of

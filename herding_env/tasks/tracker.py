@@ -1,5 +1,0 @@
-"""Moved."""
-
-from herding_env.mdp.episodes import Episodes
-
-TaskTracker = Episodes
