@@ -11,6 +11,7 @@ from herding_agents.sweep.reporting.stored import StoredSweep
 from herding_agents.tables import TableStyle
 from herding_env import InputError
 from herding_env.recording.output import output_files
+from herding_env.recording.storage import write_text
 
 _STYLES: dict[str, TableStyle] = {".tex": "latex", ".html": "html"}
 
@@ -42,5 +43,5 @@ def run(options: Options) -> None:
         print(text)
         return
     with output_files([out], "table") as (draft,):
-        draft.write_text(text + "\n", encoding="utf-8")
+        write_text(draft, text + "\n")
     print(f"Wrote {out}")
