@@ -21,6 +21,7 @@ from herding_env import (
 )
 from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
+from herding_env.mdp.rewards import REWARD_TERMS
 
 pytestmark = pytest.mark.slow
 
@@ -127,6 +128,7 @@ def test_every_key_takes_effect_or_is_refused(scenario):
         if name not in ("version", "stored", "scenario")
         for key, value in section
     }
+    keys = {f"reward.{term}": 0.0 for term in REWARD_TERMS} | keys
     silent = [
         key
         for key, value in keys.items()

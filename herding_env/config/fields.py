@@ -1,3 +1,0 @@
-"""Moved to `schema`."""
-
-from herding_env.config.schema.fields import *  # noqa: F403
