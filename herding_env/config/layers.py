@@ -16,7 +16,6 @@ from herding_env.config.task import TASKS, TaskConfig, without_former_keys
 from herding_env.errors import ConfigError, Problem
 from herding_env.plugins import Registry
 
-SELECTORS = {"flock.model": ("cohesion", MODELS), "task.kind": ("drive", TASKS)}
 # Versions 1 and 2 had no key `stored`. Each config that they stored has its version, and all these.
 _EARLY_KEYS = {"scenario", "flock", "dogs", "task", "reward", "start", "terrain", "engine"}
 
