@@ -18,6 +18,7 @@ from herding_env.config.files.yaml_files import yaml_text
 from herding_env.config.layers import flatten, read_layer
 from herding_env.formats import FORMAT_VERSION
 from herding_env.identity import Plugin
+from herding_env.identity.reads import file_digest
 from herding_env.plugins import REGISTRIES, require
 from herding_env.recording import storage
 from herding_env.recording.storage import PathLike, reading, write_text
@@ -30,6 +31,7 @@ class RunFolder:
     path: Path
 
     def __post_init__(self) -> None:
+        self.config = self.path / "config.yaml"
         self.best = self.path / "best.npz"
         self.last = self.path / "last.npz"
         self.checkpoint = self.path / "checkpoint.npz"
@@ -100,11 +102,12 @@ class RunFolder:
 
     def check_config_file(self) -> None:
         """Refuses to go on if config.yaml was edited, since run.json is what a run follows."""
-        path, folder = self.path / "config.yaml", shlex.quote(str(self.path))
-        if not path.exists():
+        path, folder = self.config, shlex.quote(str(self.path))
+        description = self.description()
+        # The last launch has checked what it found, and may have ended before it could replace it.
+        if file_digest(path) in (None, description["launches"][-1].get("config_found")):
             return
-        stored, edited = flatten(self.description()["config"]), read_layer(path).values
-        if changed := [key for key in stored | edited if stored.get(key) != edited.get(key)]:
+        if changed := self._differences(description["config"]):
             raise InputError(
                 f"{path} has been edited, in {', '.join(changed[:5])}, but a resumed run keeps its "
                 "settings. Undo the edit or delete that file; --steps gives a new total. To start "
@@ -118,6 +121,7 @@ class RunFolder:
         earlier = {"launches": [], "plugins": []} if is_new else self.description()
         launch = {
             "command": [Path(sys.argv[0]).name, *sys.argv[1:]],
+            "config_found": file_digest(self.config),
             "versions": {"python": platform.python_version()}
             | {name: metadata.version(name) for name in _PACKAGES},
         }
@@ -127,9 +131,9 @@ class RunFolder:
         if any(path.exists() and path.read_bytes() != content for path, content in copies):
             self.code.rename(self.path / f"code-until-launch-{len(earlier['launches'])}")
         self._keep_copies(plugins)
-        (self.path / "config.yaml").unlink(missing_ok=True)  # Or a kill would look like an edit.
         self._describe({"config": config, "plugins": records, "launches": launches})
-        write_text(self.path / "config.yaml", yaml_text(config))
+        if not self.config.exists() or self._differences(config):
+            write_text(self.config, yaml_text(config))
 
     def record_reads(self, plugins: Sequence[Plugin]) -> list[Plugin]:
         """The run's records, with the files that `plugins` have read only since the launch."""
@@ -141,6 +145,11 @@ class RunFolder:
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         return storage.exclusive(self.path, "training")
+
+    def _differences(self, config: Mapping[str, Any]) -> list[str]:
+        """The keys in which config.yaml differs from `config`."""
+        stored, found = flatten(config), read_layer(self.config).values
+        return [key for key in stored | found if stored.get(key) != found.get(key)]
 
     def _describe(self, description: Mapping[str, Any]) -> None:
         header = storage.format_header("run", FORMAT_VERSION)

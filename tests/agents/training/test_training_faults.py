@@ -117,6 +117,25 @@ def test_an_edited_config_is_refused_and_the_way_offered_works(tiny_run, tmp_pat
     assert RunFolder.open(tmp_path / "next").experiment().training.discount == 0.5
 
 
+@pytest.mark.parametrize("failing", ["run.json", "config.yaml"])
+def test_a_launch_that_cannot_write_loses_no_config(failing, tiny_run, tmp_path, monkeypatch):
+    run = shutil.copytree(tiny_run.path, tmp_path / "run")
+    commented = "# My notes.\n" + (run / "config.yaml").read_text()
+    (run / "config.yaml").write_text(commented)
+
+    def write(path, text):
+        if path.name == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        path.write_text(text)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("herding_agents.training.run_folder.write_text", write)
+        with pytest.raises(OSError, match="No space"):
+            resume(run, 804)
+    assert (run / "config.yaml").read_text() == commented
+    assert resume(run, 804).step == 804
+
+
 def test_a_run_that_lost_its_checkpoint_is_not_started_over(tiny_run, tmp_path):
     run = shutil.copytree(tiny_run.path, tmp_path / "run")
     (run / "checkpoint.npz").unlink()
