@@ -160,7 +160,7 @@ class _OnPolicy(_ModelLearner):
         with _unchecked(), torch.no_grad():
             actions, *self._values_and_log_probs = self.model.policy(torch.as_tensor(observations))
         self._actions: Floats32 = actions.numpy()
-        return np.clip(self._actions, -1, 1)
+        return np.asarray(self._actions.clip(-1, 1))
 
     def store(self, experience: Experience) -> None:
         model, buffer = self.model, self.model.rollout_buffer
