@@ -44,7 +44,8 @@ class Episodes:
         self._states_at_goal = np.zeros(count, np.int64)
         counts = self._hold_steps, self._states_at_goal, self.succeeded
         self._count_successes = BoundCall(_count_successes, *counts)
-        self._reported = [self.step.measures[key] for key in _REPORTED]
+        self._usual_keys = len(self._reported())
+        self._columns: dict[str, memoryview] = {}
 
     @classmethod
     def at_starts(cls, config: Config, count: int) -> Self:
@@ -97,27 +98,13 @@ class Episodes:
 
     def info(self) -> dict[str, NDArray[Any]]:
         """A new array for each key of an env's `info`."""
-        return {
-            **{key: self.step.measures[key].copy() for key in _REPORTED},
-            "is_success": self.succeeded.copy(),
-            **{name: values.copy() for name, values in self.tracker.task_measures.items()},
-            **dict(zip(self.rewards.keys, self.rewards.values.T.copy(), strict=False)),
-        }
+        return {key: values.copy() for key, values in self._reported().items()}
 
     def info_of(self, env: int) -> dict[str, Any]:
-        """One row of `info`, as Python numbers, and several times faster for it."""
-        distance, dispersion, farthest, penned = self._reported
-        info = {
-            "distance": distance.item(env),
-            "dispersion": dispersion.item(env),
-            "farthest": farthest.item(env),
-            "is_penned": penned.item(env),
-            "is_success": self.succeeded.item(env),
-        }
-        for name, values in self.tracker.task_measures.items():
-            info[name] = values.item(env)
-        info.update(zip(self.rewards.keys, self.rewards.values[env].tolist()))  # noqa: B905
-        return info
+        """One row of `info`, as Python numbers. A memoryview gives those soonest."""
+        if len(self._columns) != self._usual_keys + len(self.tracker.task_measures):
+            self._columns = {key: values.data for key, values in self._reported().items()}
+        return {key: column[env] for key, column in self._columns.items()}
 
     def memory(self) -> dict[str, NDArray[Any]]:
         """What it keeps beside its tracker's."""
@@ -133,6 +120,14 @@ class Episodes:
         for key, array in self.memory().items():
             array[:] = saved.get(key, 0)
         self.succeeded[:] = self._states_at_goal > self._hold_steps
+
+    def _reported(self) -> dict[str, NDArray[Any]]:
+        return {
+            **{key: self.step.measures[key] for key in _REPORTED},
+            "is_success": self.succeeded,
+            **self.tracker.task_measures,
+            **dict(zip(self.rewards.keys, self.rewards.values.T, strict=False)),
+        }
 
     def _jump(self, envs: Integers, positions: Floats, velocities: Floats, targets: Floats) -> None:
         """It takes no time, so it adds nothing to a stay at the goal."""
