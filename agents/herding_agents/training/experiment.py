@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, Self
 
-from herding_agents.policies.features import FEATURES, Features, features_of
+from herding_agents.policies.features import Features, features_of
 from herding_agents.policies.networks.learned import SHIPPED
 from herding_agents.policies.wrappers import Wrapper, wrapper_record, wrappers_named
 from herding_agents.training.algorithms import Algorithm
@@ -91,8 +91,8 @@ class Experiment:
     def plugins(self, wrapper: Wrapper | None = None) -> list[identity.Plugin]:
         """The record of each thing that it uses and herding does not ship."""
         training = self.training
-        names = [("algorithm", training.algorithm), (FEATURES.kind, self.features.kind)]
-        records = records_of([*names, ("observation", training.critic_observation)])
+        names = ("algorithm", training.algorithm), ("observation", training.critic_observation)
+        records = records_of(names)
         for config in self.env, *self.variant_configs():
             records += config.plugins()
         if wrapper := wrapper or self.named_wrapper():
