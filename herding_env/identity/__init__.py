@@ -15,6 +15,7 @@ from typing import Any, NotRequired, TypedDict
 
 from herding_env.identity import values
 from herding_env.identity.reads import (
+    ON_IMPORT,
     OUR_PACKAGES,
     READS,
     SOURCES,
@@ -73,7 +74,8 @@ def describe(kind: str, name: str, thing: object, ignored: Iterable[str] = ()) -
         written = parts["(code)"] = digest(values.bytecode(code))
     held = [item for item in values.script_globals(code).items() if item[0] not in ignored]
     if held or kind == WRAPPER or thing is not code or getattr(code, "__closure__", None):
-        texts = map(values.bound_values, [thing, *held])
+        contents = [(variable, values.contents(value)) for variable, value in held]
+        texts = map(values.bound_values, [thing, *contents])
         parts["(values)"] = digest(" ".join([written, *texts]).encode())
     # A notebook has no file whose imports could be followed.
     origins = [source, *(getattr(inspect.getmodule(value), "__name__", "") for _, value in held)]
@@ -94,14 +96,15 @@ def definition(thing: Any) -> Any:
 
 
 def with_modules(record: Plugin, modules: Iterable[Source]) -> Plugin:
-    """With these modules among its parts, and the files that they may have read unseen."""
-    files = {}
+    """With these modules among its parts, and the files that they are known to need."""
+    files: dict[str, str] = {}
     for module in (module for module in modules if module.content):
         files[module.path] = digest(module.content)
+        places = [*ON_IMPORT.intersection(READS.get(module.path, ()))]
         pattern = _ANY_FILE if module.path in UNWATCHED else _READ_UNSEEN
         for name in filter(pattern.fullmatch, mentions(module.content)[1]):
-            places = (os.path.realpath(up / name) for up in (Path(), Path(module.path).parent))
-            files |= {place: found for place in places if (found := file_digest(place))}
+            places += [os.path.realpath(up / name) for up in (Path(), Path(module.path).parent)]
+        files |= {place: found for place in places if (found := file_digest(place))}
     return _with_files(record, files)
 
 
@@ -126,8 +129,15 @@ def changes(stored: Plugin, now: Plugin) -> list[str]:
     if "parts" not in stored:  # Its digest is of one part.
         return [] if stored["digest"] in (now["digest"], *parts.values()) else [now["source"]]
     folder = folder_of(now["source"])
-    found = {name: parts.get(name) or file_digest(folder / name) for name in stored["parts"]}
-    return [name for name, part in stored["parts"].items() if found[name] != part]
+    # Any other file is read as the code runs, and so will be as it is on the disk.
+    loaded = {
+        name: part
+        for name, part in parts.items()
+        if name.startswith("(") or name.endswith(".py") or str(folder / name) in ON_IMPORT
+    }
+    found = {name: loaded.get(name) or file_digest(folder / name) for name in stored["parts"]}
+    added = [name for name in loaded if name not in found and str(folder / name) in ON_IMPORT]
+    return [name for name, part in stored["parts"].items() if found[name] != part] + added
 
 
 def merged(earlier: Sequence[Plugin], now: Iterable[Plugin]) -> list[Plugin]:
@@ -135,6 +145,8 @@ def merged(earlier: Sequence[Plugin], now: Iterable[Plugin]) -> list[Plugin]:
     records = list(earlier)
     for record in map(updated, now):
         same = [old for old in records if _label(old) == _label(record)]
+        if record in same[-1:]:
+            continue
         if not same or changes(same[-1], record):
             records.append(record)
         elif "parts" in same[-1] and len(record.get("parts", ())) > len(same[-1]["parts"]):

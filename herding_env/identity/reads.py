@@ -20,6 +20,8 @@ SOURCES: dict[str, bytes] = {}
 """The content of each user's module when it was last run, by its path."""
 READS: dict[str, dict[str, str]] = {}
 """By a module's path, the path and digest of each file that it has read."""
+ON_IMPORT: set[str] = set()
+"""Those of the files that were read by an import, and so are known before any work."""
 
 _LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 _OURS = [str(Path(spec.origin or "").parent) for spec in map(find_spec, OUR_PACKAGES) if spec]
@@ -89,14 +91,16 @@ def _note_source(file: str) -> bool:
 
 
 def _note_read(file: str, frame: FrameType) -> None:
-    if (reader := _reader(frame)) and Path(file).is_file():
+    reader, is_import = _reader(frame) or ("", False)
+    if reader and Path(file).is_file():
         path = users_path(str(Path(file).absolute()))
         if path and (found := file_digest(path)):
             READS.setdefault(reader, {})[path] = found
+            ON_IMPORT.update([path] * is_import)
 
 
-def _reader(frame: FrameType | None) -> str | None:
-    """The user's module behind a call, if it is being imported or herding has called it.
+def _reader(frame: FrameType | None) -> tuple[str, bool] | None:
+    """The user's module behind a call, if it is being imported (True) or herding has called it.
 
     So what a script reads for its own ends, such as earlier results, does not count.
     """
@@ -106,11 +110,11 @@ def _reader(frame: FrameType | None) -> str | None:
         is_loading = frame.f_code.co_name == "<module>" and name != "__main__"
         if name.startswith(OUR_PACKAGES):
             if reader:
-                return reader
+                return reader, False
         elif user := users_path(file) if file else name == "__main__" and name:
             reader = reader or user
             if is_loading:
-                return reader
+                return reader, True
         if not reader and (is_loading or name.startswith(_BOOKKEEPERS)):
             return None
         frame = frame.f_back

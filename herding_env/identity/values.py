@@ -5,6 +5,7 @@ import inspect
 import marshal
 from collections.abc import Iterator
 from types import CodeType, FunctionType
+from typing import Any
 
 
 def bound_values(value: object, depth: int = 4) -> str:
@@ -26,6 +27,15 @@ def bound_values(value: object, depth: int = 4) -> str:
     elif callable(value) and not isinstance(value, type):
         parts.append(vars(value) if hasattr(value, "__dict__") else None)
     return bound_values(tuple(parts), depth - 1)
+
+
+def contents(value: Any) -> object:
+    """A network, a table or an object of settings as values that `bound_values` can read."""
+    for method in ("state_dict", "to_numpy"):
+        if not isinstance(value, type) and hasattr(type(value), method):
+            return getattr(value, method)()
+    is_plain = type(value).__module__ in ("__main__", "types", "argparse")
+    return getattr(value, "__dict__", value) if is_plain else value
 
 
 def bytecode(code: object) -> bytes:

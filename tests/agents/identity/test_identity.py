@@ -41,14 +41,14 @@ def unused():
     "weights.onnx": "1",
 }
 SCRIPT = """
-import json
+import json, types
 from herding_env import register_reward
 from herding_env.plugins import records_of
 
 calls, log = 0, []
 
 def scaled(value):
-    return value * SETTINGS["gain"]
+    return value * SETTINGS.gain
 
 @register_reward
 def bonus(step):
@@ -58,7 +58,7 @@ def bonus(step):
     return scaled(1)
 
 for gain in (1, 1, 2):
-    SETTINGS = {"gain": gain}
+    SETTINGS = types.SimpleNamespace(gain=gain)
     print(records_of([("reward term", "bonus")])[0]["digest"])
     bonus(None)
     with open("results.json", "w") as file:
@@ -134,6 +134,23 @@ def test_a_record_of_format_2_is_checked_by_the_one_file_that_it_covers(project)
     stored["digest"] = hashlib.sha256(FILES["mine.py"].encode()).hexdigest()[:16]
     assert identity.changes(stored, now) == []
     assert identity.changes(stored | {"digest": "other"}, now) == [now["source"]]
+
+
+def test_a_file_that_an_import_finds_anew_is_a_change(project):
+    (project / "my_helper.py").write_text(
+        "import pathlib\nfiles = pathlib.Path(__file__).parent.glob('*.x')\n"
+        "GAIN = len([file.read_text() for file in files])"
+    )
+    _, before = record(project)
+    (project / "more.x").write_text("1")
+    forget()
+    assert identity.changes(before, record(project)[1]) == ["more.x"]
+
+
+def test_a_file_that_is_read_at_each_call_counts_as_it_is_on_the_disk(project):
+    _, before = record(project)
+    (project / "late.txt").write_text("2")
+    assert identity.changes(before, records_of([("reward term", "bonus")])[0]) == ["late.txt"]
 
 
 def test_bound_values_count():

@@ -40,18 +40,16 @@ _kept: dict[object, tuple[dict[str, ModuleType], list[object]]] = {}
 class UserCode:
     sources: tuple[Source, ...] = ()
     records: Sequence[Plugin] = ()
-    """They lack the data files, which only the worker can know."""
+    """They lack the files that are read only as the code runs."""
     pickles: tuple[bytes, ...] = ()
     """What each record stands for."""
     beyond_sources: Sequence[str] = ()
     """What else a job's key must hold of it."""
-    reads_data: bool = False
-    """Whether this process has seen it read a file."""
 
     @classmethod
     def pack(cls, things: Sequence[tuple[Plugin, object]]) -> Self:
         """Takes each module as it is on the disk now."""
-        records, pickles, beyond, sources, files = [], [], [], set(), set[str]()
+        records, pickles, beyond, sources = [], [], [], set()
         for record, thing in things:
             what, parts = f"{record['kind']} '{record['name']}'", record.get("parts", {})
             try:
@@ -60,7 +58,6 @@ class UserCode:
                 raise PluginError(
                     f"the {what} cannot be sent to a worker ({error}); define it in a module"
                 ) from None
-            files |= identity.file_parts(record).keys()
             modules = sources_behind(_origins(record), as_run=False)
             sources |= {*modules}
             fixed = {name: part for name, part in parts.items() if name.startswith("(")}
@@ -72,8 +69,7 @@ class UserCode:
             if not isinstance(thing, type):
                 with stored_form(thing) as stored:
                     beyond.append(hashlib.sha256(_dumps(stored)).hexdigest())
-        reads_data = any(Path(file).suffix != ".py" for file in files)
-        return cls(tuple(sorted(sources)), records, tuple(pickles), beyond, reads_data)
+        return cls(tuple(sorted(sources)), records, tuple(pickles), beyond)
 
     @contextlib.contextmanager
     def in_force(self) -> Iterator[list[Any]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from herding_agents.sweep.running.jobs import Failure, Job, JobResult, Success
 from herding_agents.sweep.running.workers import run_jobs
-from herding_env import FormatError
+from herding_env import FormatError, identity
 from herding_env.formats import FORMAT_VERSION
 from herding_env.recording.storage import load_archive, save_archive, temporary_beside
 
@@ -27,7 +27,9 @@ class JobStore:
             with contextlib.suppress(FormatError):  # A damaged one runs again.
                 header, scores = load_archive(self._file(job.key), "sweep-job", FORMAT_VERSION)
                 records = header.get("plugins", [])
-                is_unknown = job.code.reads_data and header["format_version"] < 3
+                # Before version 3, a job did not say which version of a data file it had read.
+                files = (file for record in job.plugins for file in identity.file_parts(record))
+                is_unknown = header["format_version"] < 3 and any(f[-3:] != ".py" for f in files)
                 is_stale = is_unknown or job.edits_since(records)
                 if scores.keys() >= {"success", *needed} and not is_stale:
                     outcomes[job.key] = Success(scores, records)
