@@ -59,7 +59,15 @@ def deferred() -> Iterator[Stop]:
 def stoppable(stop: Stop) -> Iterator[None]:
     """For a command: a signal raises, and a second Ctrl-C ends the process even if that fails."""
     heeded = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-    with _handled_by(stop, heeded), _watchdog():
+    with _handled_by(stop, heeded), contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            # Python runs no handler while it is inside LAMMPS, but does write signals to a pipe.
+            (reader, writer), ended = os.pipe(), threading.Event()
+            os.set_blocking(writer, False)
+            undo.callback(os.close, writer)
+            undo.callback(ended.set)
+            undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer))
+            threading.Thread(target=_watch, args=(reader, ended), daemon=True).start()
         yield
 
 
@@ -77,21 +85,8 @@ def _handled_by(stop: Stop, numbers: Iterable[signal.Signals]) -> Iterator[None]
         yield
 
 
-@contextlib.contextmanager
-def _watchdog() -> Iterator[None]:
-    """Python runs no handler while it is inside LAMMPS, but it does write each signal to a pipe."""
-    with contextlib.ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            (reader, writer), ended = os.pipe(), threading.Event()
-            os.set_blocking(writer, False)
-            undo.callback(os.close, writer)
-            undo.callback(ended.set)
-            undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer))
-            threading.Thread(target=_watch, args=(reader, ended), daemon=True).start()
-        yield
-
-
 def _watch(reader: int, ended: threading.Event) -> None:
+    """Ends the process if the command has not `ended` soon after a second Ctrl-C."""
     presses = []
     while number := os.read(reader, 1):
         if number[0] == signal.SIGINT:

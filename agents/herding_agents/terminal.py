@@ -12,7 +12,7 @@ PrintedTable = tuple[str, Sequence[str], list[Sequence[str]]]
 _listeners: list[list[PrintedTable]] = []
 
 
-def console(*, stderr: bool = False) -> Console:
+def _console(*, stderr: bool = False) -> Console:
     """Prints names and paths as they are, with no markup read into them."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
@@ -20,7 +20,7 @@ def console(*, stderr: bool = False) -> Console:
 @contextlib.contextmanager
 def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
     """Yields a function that advances the bar. Only a terminal shows it."""
-    errors = console(stderr=True)
+    errors = _console(stderr=True)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -48,7 +48,7 @@ def print_rows(title: str, rows: Sequence[Mapping[str, str]]) -> None:
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The first column holds names, and the others numbers. A wide table comes in several parts."""
-    output, lines = console(), list(rows)
+    output, lines = _console(), list(rows)
     for tables in _listeners:
         tables.append((title, columns, lines))
     if not output.is_terminal:

@@ -10,7 +10,7 @@ import glob
 import hashlib
 import json
 import os
-import tempfile
+import uuid
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -123,19 +123,17 @@ class Output:
         try:
             unproven = self.check(self.written)
         except InputError as error:  # The file came while we worked.
-            rescue = tempfile.mkdtemp(prefix="new-", dir=self.folder)
-            self.draft.replace(rescue)
+            rescue = self.draft.replace(self.folder / f"new-{uuid.uuid4().hex[:8]}")
             raise InputError(f"{error}. The new files are in {rescue}") from None
         digests = {draft.name: _digest(draft) for draft in drafts}
         manifest = format_header("manifest", FORMAT_VERSION) | {"sha256": digests}
         write_text(self.scratch / "manifest", json.dumps(manifest, indent=2) + "\n")
         earlier = self.replaceable()
-        with _making(self.manifest.parent), _new_folder(self.folder, "earlier-") as aside:
-            out = [(path, aside / path.name) for path in earlier | unproven]
-            new = zip(
-                [*drafts, self.scratch / "manifest"], [*self.written, self.manifest], strict=True
-            )
-            _move_all_or_none([*out, *new])
+        aside = self.folder / f"earlier-{uuid.uuid4().hex[:8]}"
+        moves = [(path, aside / path.name) for path in earlier | unproven]
+        moves += zip(drafts, self.written, strict=True)
+        with _making(self.manifest.parent), _making(aside):
+            _move_all_or_none([*moves, (self.scratch / "manifest", self.manifest)])
             for path in earlier:
                 (aside / path.name).unlink()
         if unproven:
@@ -143,21 +141,19 @@ class Output:
 
     def commit_unfinished(self) -> Path:
         """Part of a result never replaces an earlier one. Returns the folder that it went to."""
-        if not any(os.path.lexists(self.folder / name) for name in self._names()):
+        names = [*_read_manifest(self.manifest), *(path.name for path in self.draft.iterdir())]
+        if not any(os.path.lexists(self.folder / name) for name in names):
             self.commit()
             return self.folder
         with output_folder(self.folder / "unfinished", self.command, []) as output:
             self.draft.replace(output.draft)
         return output.folder
 
-    def _names(self) -> set[str]:
-        return {*_read_manifest(self.manifest), *(path.name for path in self.draft.iterdir())}
-
     def _is_from_before_manifests(self, taken: set[Path]) -> bool:
-        manifests = list(self.manifest.parent.glob("*.json"))
-        listed = {name for manifest in manifests for name in _read_manifest(manifest)}
-        if self.command not in _MARKS or self.manifest in manifests:
+        if self.command not in _MARKS or self.manifest.exists():
             return False
+        manifests = self.manifest.parent.glob("*.json")
+        listed = {name for manifest in manifests for name in _read_manifest(manifest)}
         pattern, mark = _MARKS[self.command]
         marked = (mark in path.read_bytes() for path in self.folder.glob(pattern) if path.is_file())
         return any(marked) and not any(path.name in listed for path in taken)
@@ -204,7 +200,7 @@ def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
 
 @contextlib.contextmanager
 def _making(folder: Path) -> Iterator[None]:
-    """Makes `folder` and its parents. A command that was refused leaves no empty one."""
+    """Makes `folder` and its parents, which stay only if something is left in them."""
     new = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -215,17 +211,6 @@ def _making(folder: Path) -> Iterator[None]:
                 (folder / LOCK_FILE).unlink()
             for path in new:
                 path.rmdir()
-
-
-@contextlib.contextmanager
-def _new_folder(parent: Path, prefix: str) -> Iterator[Path]:
-    """A folder with a name of its own, which stays only if something is left in it."""
-    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-    try:
-        yield folder
-    finally:
-        with contextlib.suppress(OSError):
-            folder.rmdir()
 
 
 def _read_manifest(path: Path) -> dict[str, str]:

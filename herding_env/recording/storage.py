@@ -60,11 +60,9 @@ def temporary_beside(path: Path) -> Iterator[Path]:
 
 
 def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
     with contextlib.suppress(OSError):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        path.unlink()
 
 
 def _host() -> str:

@@ -61,7 +61,7 @@ def _plain_messages() -> Iterator[None]:
     """Warnings take one line, and a name that the terminal cannot encode is escaped."""
     with contextlib.ExitStack() as undo:
         undo.callback(setattr, warnings, "formatwarning", warnings.formatwarning)
-        warnings.formatwarning = failures.format_warning
+        warnings.formatwarning = failures.format_warning  # type: ignore[assignment]
         if isinstance(sys.stdout, io.TextIOWrapper):
             undo.callback(sys.stdout.reconfigure, errors=sys.stdout.errors)
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -98,12 +98,17 @@ def _run(command: ModuleType, name: str, arguments: list[str]) -> int:
     except SystemExit as stop:
         if not stop.code:
             print(IMPORT_HELP)
-        if takes_settings and not stop.code:
-            print(describe_keys(command.Options.extra_sections()))
+            if takes_settings:
+                print(describe_keys(command.Options.extra_sections()))
         return int(stop.code or 0)
     if takes_settings:
         options.settings = settings
-    for key, value in vars(options).items():
-        if isinstance(value, Path):  # A shell leaves the ~ in --out=~/runs.
-            setattr(options, key, Path(os.path.expanduser(value)))  # noqa: PTH111
+    vars(options).update({key: _with_home(value) for key, value in vars(options).items()})
     return int(command.run(options) or 0)
+
+
+def _with_home(value: object) -> object:
+    """A shell leaves the ~ in --out=~/runs."""
+    if isinstance(value, tuple):
+        return tuple(map(_with_home, value))
+    return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111

@@ -1,6 +1,8 @@
 """`herding benchmark`"""
 
+import contextlib
 import dataclasses
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,12 @@ from herding_agents.evaluation.comparison import run_benchmark
 from herding_agents.evaluation.formatting import format_interval, format_score, heading
 from herding_agents.evaluation.results import save_results
 from herding_agents.evaluation.summary import Benchmark
+from herding_agents.policies.base import PolicyError
+from herding_agents.policies.loading import check_policies
 from herding_agents.terminal import print_table, print_written, progress_bar
 from herding_env import Config
 from herding_env.drawing.page import figure_formats
+from herding_env.mdp.task import task_of
 from herding_env.recording.output import output_folder
 
 
@@ -19,8 +24,9 @@ from herding_env.recording.output import output_folder
 class Options(EnvOptions):
     """Compare policies on identical starts, and write the results and a report for the browser."""
 
-    policies: tuple[str, ...] = ("heuristic", "ddpg")
-    """Names, run folders, module:callable or sb3:model.zip. Runs of one recipe are pooled."""
+    policies: tuple[str, ...] | None = None
+    """Names, run folders, module:callable or sb3:model.zip. Runs of one recipe are pooled.
+    By default the baseline, and ddpg if it can run."""
     episodes: int = 200
     """How many of the suite's starts each policy meets."""
     baseline: str | None = None
@@ -34,10 +40,10 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
+    config, formats = options.load(), figure_formats(options.figures)
     # Only now, as matplotlib is slow to import.
     from herding_agents.evaluation.report import report_files, save_report
 
-    config, formats = options.load(), figure_formats(options.figures)
     names = ["results.csv", "summary.json", "unfinished.csv", *report_files(config, formats)]
     with output_folder(options.out, "benchmark", names) as output:
         benchmark, failure = _compare(config, options)
@@ -54,6 +60,9 @@ def run(options: Options) -> None:
 def _compare(config: Config, options: Options) -> tuple[Benchmark, Exception | None]:
     """If a policy fails, the others' results come with its error."""
     policies, episodes = options.policies, options.episodes
+    if policies is None:
+        baseline = options.baseline or task_of(config).baseline_in(config) or "idle"
+        policies = tuple(dict.fromkeys([baseline, *able_to_run(["ddpg"], config)]))
     choices: dict[str, Any] = {"metrics": options.metrics, "baseline": options.baseline}
     with progress_bar("Benchmarking", len(policies) * episodes * config.episode_steps) as advance:
         try:
@@ -62,6 +71,13 @@ def _compare(config: Config, options: Options) -> tuple[Benchmark, Exception | N
             if not hasattr(error, "benchmark"):
                 raise
             return error.benchmark, error
+
+
+def able_to_run(names: Iterable[str], config: Config) -> Iterator[str]:
+    for name in names:
+        with contextlib.suppress(PolicyError):
+            check_policies([name], config)
+            yield name
 
 
 def _print_scores(benchmark: Benchmark, asked_for: tuple[str, ...]) -> None:

@@ -50,13 +50,7 @@ def report(error: BaseException, signal: int) -> int | None:
     return None
 
 
-def format_warning(
-    message: Warning | str,
-    category: type[Warning],
-    filename: str,
-    lineno: int,
-    line: str | None = None,
-) -> str:
+def format_warning(message: object, category: type, filename: str, lineno: int, *_: object) -> str:
     """One line, since Python's own form quotes the source. Only a fault in code needs its place."""
     place = "herding" if category is UserWarning else f"{filename}:{lineno}"
     return f"{place}: warning: {message}\n"

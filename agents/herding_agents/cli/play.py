@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from herding_agents.cli.benchmark import able_to_run
 from herding_agents.cli.options import EnvOptions
 from herding_agents.cli.simulate import episode_files, print_scores, score_cells, write_episodes
 from herding_agents.evaluation.rollout import simulate
-from herding_agents.policies.base import PolicyError
 from herding_agents.policies.loading import check_policies
 from herding_agents.policies.networks.learned import SHIPPED, load_actor
 from herding_agents.policies.registry import PolicyMaker
@@ -72,13 +72,6 @@ def run(options: Options) -> None:
 
 def usual_rivals(config: Config) -> list[str]:
     """The task's heuristic, and the shipped network that fits best, as far as there are any."""
-
-    def fits(name: str) -> bool:
-        with contextlib.suppress(PolicyError):
-            check_policies([name], config)
-            return True
-        return False
-
     task = task_of(config)
     trained = {path.stem: load_actor(path).experiment for path in sorted(SHIPPED.glob("*.npz"))}
     # A network is a rival in any task that has the baseline of the one that it learnt.
@@ -86,7 +79,7 @@ def usual_rivals(config: Config) -> list[str]:
     networks = [name for name in trained if learnt[name].baseline == task.baseline]
     networks.sort(key=lambda name: (trained[name]["scenario"] != config.scenario, name != "ddpg"))
     rule = task.baseline_in(config) or ""
-    return [*filter(fits, [rule]), *itertools.islice(filter(fits, networks), 1)]
+    return [*able_to_run([rule], config), *itertools.islice(able_to_run(networks, config), 1)]
 
 
 def _seconds(config: Config, asked: float | None) -> float:

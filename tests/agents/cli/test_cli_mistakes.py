@@ -165,7 +165,7 @@ def test_an_awkward_folder_is_read_from_and_written_to(monkeypatch, tmp_path):
     Path(name, "my.yaml").write_text("task: {horizon: 2}\nflock: {size: 3}")
     config = ["--config", f"{name}/my.yaml"]
     for command, written in [
-        (["draw", f"{name}/trajectory.npz", "--out", f"{name}/a.html"], "a.html"),
+        (["draw", f"{name}/trajectory.npz", f"--out=~/{name}/a.html"], "a.html"),
         (["export", *config, "--out", name], "cohesion.table"),
         (["benchmark", *config, "--episodes", "2", "--out", name], "report.html"),
         (["sweep", "study.yaml", *config, "--out", f"{name}/s"], "s/effort.png"),

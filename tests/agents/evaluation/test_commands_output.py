@@ -95,3 +95,13 @@ def test_a_folder_in_use_is_refused(command, capsys):
         assert main([command, *SHORT]) == 2
     assert "another process" in capsys.readouterr().err
     assert not files()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "first"), [("random", "heuristic"), ("gather", "farthest-first")]
+)
+def test_a_benchmark_runs_the_tasks_baseline_by_default(scenario, first):
+    assert main(["benchmark", "--scenario", scenario, "--episodes", "2", *SHORT]) == 0
+    rows, summary = load_results("out")
+    assert rows[0]["policy"] == summary["heuristic"] == first
+    assert scenario != "random" or rows[-1]["policy"] == "ddpg"

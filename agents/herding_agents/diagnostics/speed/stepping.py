@@ -25,6 +25,7 @@ from herding_agents.diagnostics.speed.timing import (
 from herding_env import HerdingEnv, Step, load_config, register_reward
 from herding_env.arrays import Floats
 from herding_env.cores import core_count
+from herding_env.mdp.rewards import REWARD_TERMS
 
 _ENVS = 256
 _ENDLESS = {"task.horizon": 1e6}
@@ -56,7 +57,6 @@ def timed_stress(step: Step) -> Floats:
 def features(effort: Effort) -> Table:
     from herding_agents.vec_env import HerdingVecEnv  # It imports torch, which is slow.
 
-    register_reward(timed_stress)
     circle = [(100 * math.cos(turn / 50), 100 * math.sin(turn / 50)) for turn in range(1000)]
     cases = [
         Case("default", {}, _ENVS),
@@ -67,7 +67,11 @@ def features(effort: Effort) -> Table:
         Case("HerdingVecEnv", {}, _ENVS, HerdingVecEnv),
         Case("plain NumPy, physics alone", {}, _ENVS, NumpyBatch),
     ]
-    costs = measure(cases, effort)
+    register_reward(timed_stress)
+    try:
+        costs = measure(cases, effort)
+    finally:
+        del REWARD_TERMS["timed_stress"]
     rows = [cost.row() | {"× the default": ratio(cost.step, costs[0].step)} for cost in costs]
     return f"{_ENVS} envs of 30 sheep: cost for each env", rows
 
