@@ -87,6 +87,8 @@ class Output:
     """Set it once the draft is worth keeping, should the command then fail or be stopped."""
     written: list[Path] = dataclasses.field(default_factory=list)
     """Where the files are, after the block."""
+    unproven: set[Path] = dataclasses.field(default_factory=set)
+    """What a release with no manifest left under this run's names. It is moved aside."""
 
     @property
     def draft(self) -> Path:
@@ -121,7 +123,7 @@ class Output:
             return
         self.written = [self.folder / draft.name for draft in drafts]
         try:
-            unproven = self.check(self.written)
+            unproven = self.check([*self.written, *self.unproven])
         except InputError as error:  # The file came while we worked.
             rescue = self.draft.replace(self.folder / f"new-{uuid.uuid4().hex[:8]}")
             raise InputError(f"{error}. The new files are in {rescue}") from None
@@ -170,7 +172,7 @@ def _drafting(
     read = {Path(path).expanduser().resolve() for path in inputs if path}
     with temporary_beside(folder / command) as scratch:
         output = Output(folder, command, folder / MANIFESTS / f"{manifest}.json", read, scratch)
-        output.check(path for name in names for path in folder.glob(name))
+        output.unproven = output.check(path for name in names for path in folder.glob(name))
         try:
             try:
                 yield output

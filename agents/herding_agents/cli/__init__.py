@@ -18,7 +18,7 @@ from herding_agents import interrupts
 from herding_agents.cli import failures
 from herding_agents.cli.help import IMPORT_HELP, describe_keys
 from herding_agents.cli.options import EnvOptions, split_imports, split_settings
-from herding_env import InputError, import_plugins
+from herding_env import HerdingError, InputError, import_plugins
 from herding_env.errors import suggest
 from herding_env.plugins import load_entry_points
 
@@ -69,6 +69,8 @@ def _plain_messages() -> Iterator[None]:
 
 
 def _dispatch(arguments: Sequence[str], stop: interrupts.Stop) -> int:
+    if not Path(__file__).exists():
+        raise HerdingError("cannot run from a zip, as it reads its own files; install it with pip")
     sources, arguments = split_imports(arguments)
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "help"):

@@ -13,7 +13,7 @@ import pytest
 
 from herding_agents.cli import COMMANDS, main
 from herding_agents.cli.options import EnvOptions
-from herding_agents.sweep import cluster
+from herding_agents.sweep.running import workers as cluster
 from herding_env import Trajectory
 from herding_env.flocks import MODELS
 
@@ -151,7 +151,7 @@ def test_a_scheduler_that_is_not_there(refusal, monkeypatch):
         assert "cannot use the address" in refusal("sweep", "--scheduler", f"http://{address}")
         assert "either" in refusal("sweep", "--scheduler", address, "--workers", "2")
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "herding[dask]" in refusal("sweep", "--scheduler", address)
+        assert "herding-gym[dask]" in refusal("sweep", "--scheduler", address)
 
 
 @pytest.mark.slow
