@@ -1,6 +1,7 @@
 """Machines and installations that differ from a developer's."""
 
 import builtins
+import importlib.util
 import io
 import os
 import shutil
@@ -65,3 +66,13 @@ def test_the_package_runs_from_a_zip(tmp_path):
     with herding_env.HerdingEnv("pen") as env:
         env.reset(seed=0)
         assert (source.startswith(archive), float(reward)) == (True, env.step([1, 0])[1])
+
+
+@pytest.mark.slow
+def test_from_a_zip_the_command_names_the_cause(tmp_path):
+    agents = Path(importlib.util.find_spec("herding_agents").origin).parent
+    archive = shutil.make_archive(tmp_path / "packed", "zip", agents.parent, agents.name)
+    path = os.pathsep.join([archive, str(Path(herding_env.__file__).parents[1])])
+    ended = run("-m", "herding_agents", "simulate", "--out", str(tmp_path / "out"), PYTHONPATH=path)
+    [line] = ended.stderr.splitlines()
+    assert ("zip" in line, ended.returncode) == (True, 1)
