@@ -158,7 +158,7 @@ def _of_another_class(
                 yield key
             if not selector.startswith(f"{section}."):
                 continue
-            known = name.partition(".")[0] in registry[new].model_fields
+            known = registry[new]._has_key(name.partition(".")[0])
             # A scenario's friction and noise were chosen for its own model.
             if of_scenario and (not known or (section == "flock" and name != "size")):
                 yield key

@@ -156,7 +156,8 @@ def _choice_of_class(section: Section) -> dict[str, str]:
     selector = "flock.model" if isinstance(section, FlockModel) else "task.kind"
     key, (default, registry) = selector.partition(".")[2], selectors()[selector]
     name = getattr(section, key)
-    if registry.get(name) in type(section).__mro__[1:]:
+    written = getattr(section, "extends", None) or type(section)
+    if registry.get(name) in written.__mro__[1:]:
         raise ConfigError(
             f"{type(section).__name__} would run as the {registry.kind} '{name}'; "
             f"give it a {key} of its own, and register it"
