@@ -7,8 +7,10 @@ import pytest
 import torch
 from stable_baselines3 import PPO
 
-from herding_agents import load_policy, run_benchmark
+from herding_agents import load_policy, register_algorithm, run_benchmark
+from herding_agents.training.algorithms import DDPG
 from herding_agents.training.config import load_experiment
+from herding_agents.training.trainer import train
 from herding_env import HerdingEnv, HerdingVectorEnv
 
 ROWS = 70
@@ -45,6 +47,18 @@ def test_a_shipped_policy(name, config):
 @pytest.mark.slow
 def test_a_stable_baselines3_model():
     assert_rows_are_independent(PPO("MlpPolicy", HerdingEnv(), seed=0), {})
+
+
+@pytest.mark.slow
+def test_a_network_of_any_torch_layers(tiny, tmp_path):
+    @register_algorithm
+    class Smooth(DDPG):
+        algorithm: str = "smooth"
+
+        def policy_kwargs(self):
+            return {"activation_fn": torch.nn.GELU}
+
+    assert_rows_are_independent(train(tiny(algorithm="smooth", steps=4), tmp_path).run.path, {})
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+import contextlib
 import math
 import shutil
 
@@ -143,3 +144,11 @@ def test_a_networks_actions_do_not_depend_on_the_number_of_cores():
         expected = actor.network(inputs)
     with threadpool_limits(2, "blas"):
         assert np.array_equal(actor.network(inputs), expected)
+
+
+def test_the_help_offers_no_choice_of_features(capsys):
+    with contextlib.suppress(SystemExit):
+        main(["benchmark", "--help"])
+    said = capsys.readouterr().out
+    assert "Policies: " in said
+    assert "featuress" not in said

@@ -11,14 +11,12 @@ from herding_agents.policies.features.base import (
 from herding_agents.policies.features.flock import FlockFeatures
 from herding_agents.policies.features.team import TeamFeatures
 from herding_env import Config
-from herding_env.plugins import Registry
 
 __all__ = ["FEATURES", "Encoding", "Features", "Frame", "features_of", "scale_actions"]
 
-# By the default of `kind`, from the most particular to the most general.
-FEATURES = Registry[type[Features]]("kind of features")
-for _kind in (TeamFeatures, FlockFeatures, AirspaceFeatures, SharedFeatures, Features):
-    FEATURES.add(_kind.model_fields["kind"].default, _kind)
+# From the most particular to the most general.
+_KINDS = TeamFeatures, FlockFeatures, AirspaceFeatures, SharedFeatures, Features
+FEATURES: dict[str, type[Features]] = {kind.model_fields["kind"].default: kind for kind in _KINDS}
 
 
 def features_of(

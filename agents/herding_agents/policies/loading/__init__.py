@@ -6,16 +6,7 @@ from herding_agents.policies.loading.names import (
     load_policy,
     policy_names,
     split_name,
-    try_policy,
     wrapped,
 )
 
-__all__ = [
-    "check_policies",
-    "find_policy",
-    "load_policy",
-    "policy_names",
-    "split_name",
-    "try_policy",
-    "wrapped",
-]
+__all__ = ["check_policies", "find_policy", "load_policy", "policy_names", "split_name", "wrapped"]

@@ -112,10 +112,6 @@ def find_policy(policy: PolicyLike, **settings: Any) -> PolicyMaker:
         raise PolicyError(f"cannot use the policy '{label}': {error}") from None
 
 
-def try_policy(maker: PolicyMaker, config: Config) -> Policy:
-    return maker.try_in(config)
-
-
 def check_policies(names: Iterable[PolicyLike], config: Config) -> None:
     """Loads each one now, so that a misspelt last name does not cost the run of all the others."""
     for name in names:

@@ -24,7 +24,7 @@ from herding_env.config.schema.fields import Section
 from herding_env.envs.base import action_box, batch_of
 from herding_env.envs.batch import Batch
 from herding_env.identity import describe_file
-from herding_env.plugins import REGISTRIES
+from herding_env.observations import OBSERVATIONS
 
 PREFIX = "sb3:"
 
@@ -56,9 +56,10 @@ class ModelPolicy(Policy):
         observer, dog = batch.observer, (self.config.dimensions,)
         self._is_unmarked = False
         if np.all(getattr(self._takes, "high", 0) == _BOUND_BEFORE_VERSION_3):
-            is_bare = self._takes.shape == (unmarked_size(observer),)
+            shape = np.shape(self._takes)
+            is_bare = shape == (unmarked_size(observer),)
             self._is_unmarked = is_bare and bool(self.config.sensing.sight)
-            if is_bare or self._takes.shape == (observer.layout.size,):
+            if is_bare or shape == (observer.layout.size,):
                 self._takes = observer.space(of_one_dog=not is_bare)
         shapes = [getattr(space, "shape", None) for space in (self._takes, self._gives)]
         self._is_shared = self.config.dogs.count > 1 and shapes == [(observer.layout.size,), dog]
@@ -127,7 +128,7 @@ class _ModelMaker(PolicyMaker):
             return config.replace({"task.observation": named})
         if self._fits(config, config.task.observation):
             return config
-        fitting = [name for name in REGISTRIES["observation"] if self._fits(config, name)]
+        fitting = [name for name in OBSERVATIONS if self._fits(config, name)]
         if len(fitting) > 1:
             raise PolicyError(
                 f"the observations {' and '.join(fitting)} all have the size that it takes; name "
@@ -177,7 +178,7 @@ def maker_of_model(
     named = chosen.observation or getattr(model, "observation", None)
     return _ModelMaker(
         functools.partial(ModelPolicy, settings=chosen, model=model, normaliser=normaliser),
-        lambda _: REGISTRIES["observation"].find(named) if named else "",
+        lambda _: OBSERVATIONS.find(named) if named else "",
         plugins=[describe_file("model file", path) for path in files.values()],
         files=files,
     )

@@ -69,7 +69,7 @@ class Actor:
         with reading(path):
             described = {"kind": "flock", **header["features"]}  # Version 1 had no other kind.
             # The code of its rewards and its task is not needed for it to act.
-            needed = {("observation", described["observation"]), (FEATURES.kind, described["kind"])}
+            needed = {("observation", described["observation"])}
             needed |= {("algorithm", header["experiment"]["training"]["algorithm"] * is_torch)}
             records = [r for r in header.get("plugins", []) if (r["kind"], r["name"]) in needed]
         require(records, path)

@@ -1,3 +1,0 @@
-"""Has moved to `loading.stable_baselines`. This goes once its importers have followed."""
-
-from herding_agents.policies.loading.stable_baselines import PREFIX as PREFIX
