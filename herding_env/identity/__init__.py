@@ -16,12 +16,12 @@ from typing import Any, NotRequired, TypedDict
 from herding_env.identity import values
 from herding_env.identity.reads import (
     ON_IMPORT,
-    OUR_PACKAGES,
     READS,
     SOURCES,
     UNWATCHED,
     digest,
     file_digest,
+    is_within,
     users_path,
 )
 from herding_env.identity.sources import Source, mentions, sources_behind
@@ -54,7 +54,7 @@ def describe(kind: str, name: str, thing: object, ignored: Iterable[str] = ()) -
     `ignored` are variables of its script that do not count. A wrapper always has a record.
     """
     code = definition(thing)
-    is_ours = code.__module__.startswith(OUR_PACKAGES)
+    is_ours = is_within(code.__module__)
     if is_ours and kind != WRAPPER:
         return None
     module = sys.modules.get(code.__module__)

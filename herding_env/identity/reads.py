@@ -14,8 +14,6 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-OUR_PACKAGES = ("herding_env", "herding_agents")
-
 SOURCES: dict[str, bytes] = {}
 """The content of each user's module when it was last run, by its path."""
 READS: dict[str, dict[str, str]] = {}
@@ -23,14 +21,20 @@ READS: dict[str, dict[str, str]] = {}
 ON_IMPORT: set[str] = set()
 """Those of the files that were read by an import, and so are known before any work."""
 
+_OUR_PACKAGES = ("herding_env", "herding_agents")
 _LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-_OURS = [str(Path(spec.origin or "").parent) for spec in map(find_spec, OUR_PACKAGES) if spec]
+_OURS = [str(Path(spec.origin or "").parent) for spec in map(find_spec, _OUR_PACKAGES) if spec]
 _NOT_USERS = tuple(f"{os.path.realpath(top)}/" for top in [*_LIBRARIES, *_OURS, "/proc", "/sys"])
 # What these read on a plug-in's behalf is caches, source for tracebacks, or output.
 _BOOKKEEPERS = (
     *("linecache", "numba", "herding_env.identity", "herding_env.kernels", "herding_env.engine"),
     *("herding_agents.evaluation", "herding_agents.sweep", "herding_agents.training"),
 )
+
+
+def is_within(module: str, packages: tuple[str, ...] = _OUR_PACKAGES) -> bool:
+    """Whether a module is part of one of these packages: by default, of herding."""
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 def digest(content: bytes) -> str:
@@ -108,14 +112,14 @@ def _reader(frame: FrameType | None) -> tuple[str, bool] | None:
     while frame:
         name, file = str(frame.f_globals.get("__name__")), frame.f_globals.get("__file__")
         is_loading = frame.f_code.co_name == "<module>" and name != "__main__"
-        if name.startswith(OUR_PACKAGES):
+        if is_within(name):
             if reader:
                 return reader, False
         elif user := users_path(file) if file else name == "__main__" and name:
             reader = reader or user
             if is_loading:
                 return reader, True
-        if not reader and (is_loading or name.startswith(_BOOKKEEPERS)):
+        if not reader and (is_loading or is_within(name, _BOOKKEEPERS)):
             return None
         frame = frame.f_back
     return None

@@ -153,6 +153,12 @@ def test_a_file_that_is_read_at_each_call_counts_as_it_is_on_the_disk(project):
     assert identity.changes(before, records_of([("reward term", "bonus")])[0]) == ["late.txt"]
 
 
+def test_a_module_whose_name_begins_like_ours_is_a_users():
+    made = {"__name__": "herding_env_extras"}
+    exec("def bonus(step): pass", made)
+    assert identity.describe("reward term", "bonus", made["bonus"])["source"] == made["__name__"]
+
+
 def test_bound_values_count():
     def closure(factor):
         return lambda step: factor

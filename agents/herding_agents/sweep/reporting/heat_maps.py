@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.sweep.reporting.results import SweepResults
 from herding_agents.sweep.reporting.table import label_text
+from herding_agents.sweep.running.jobs import TRAIN
 from herding_env.arrays import Floats
 from herding_env.drawing.figures import new_figure, short_number
 from herding_env.drawing.palette import LIGHT
@@ -98,9 +99,7 @@ def _table(results: SweepResults, metric: str) -> tuple[Floats, list[Axis]]:
     sweep = results.sweep
     policies = sweep.config.policies
     axes = [(key, [*map(label_text, labels)]) for key, labels in sweep.axes.items()]
-    methods = [{job.method for job in sweep.jobs if job.policy == name} for name in policies]
-    names = [min(m) if len(m) == 1 else name for name, m in zip(policies, methods, strict=True)]
-    axes.append(("policy", names))
+    axes.append(("policy", [_policy_label(results, policy) for policy in policies]))
     values = np.full([len(labels) for _, labels in axes], np.nan)
     for (point, policy), estimates in results.estimates.items():
         values[*point, policies.index(policy)] = estimates[metric]["value"]
@@ -109,6 +108,11 @@ def _table(results: SweepResults, metric: str) -> tuple[Floats, list[Axis]]:
         kept.append(axes[-1])
     kept = [("", [""])] * (2 - len(kept)) + kept
     return values.reshape([len(labels) for _, labels in kept]), kept
+
+
+def _policy_label(results: SweepResults, policy: str) -> str:
+    method, *others = {job.method for job in results.sweep.jobs if job.policy == policy}
+    return policy if others else f"{method}, trained" if policy == TRAIN else method
 
 
 def _scale(values: Floats, metric: Metric) -> Normalize:

@@ -1,5 +1,6 @@
 """The least team against the root of the flock's size, with a fitted line for each policy."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -28,4 +29,7 @@ def least_team_figure(searches: list[Search]) -> Figure:
     axes.set_xticks(np.sqrt(sizes), map(str, sizes))
     axes.set(xlabel="Sheep, M, on a scale of √M", ylim=(0, None))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    points = [line for line in axes.lines if line.get_marker() == "o"]
+    for line, marker in zip(points, itertools.cycle("oxs+^v")):  # Two teams are often equal.
+        line.set(marker=marker, markeredgewidth=1.6)
     return figure

@@ -26,7 +26,7 @@ from herding_agents.sweep.running.stored_form import stored_form
 from herding_env import PluginError, identity
 from herding_env.flocks import FlockModel, kernel
 from herding_env.identity import Plugin
-from herding_env.identity.reads import OUR_PACKAGES, READS, SOURCES, file_digest, run_source
+from herding_env.identity.reads import READS, SOURCES, file_digest, is_within, run_source
 from herding_env.identity.sources import Source, sources_behind
 from herding_env.plugins import REGISTRIES
 
@@ -140,7 +140,7 @@ def _loads(pickled: bytes) -> object:
     unpickler = pickle.Unpickler(io.BytesIO(pickled))
     thing = unpickler.load()
     for function in unpickler.load():
-        if not function.__module__.startswith(OUR_PACKAGES):
+        if not is_within(function.__module__):
             kernel(function)
     return thing
 
