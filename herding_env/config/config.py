@@ -40,7 +40,8 @@ def _as_registered(section: Any, kinds: Registry[Any], key: str, default: str) -
     values = dict(section or {})
     if key in values:
         values[key] = kinds.find(values[key])
-    return kinds[values.get(key, default)].model_validate(values)
+    kind = kinds[values.get(key, default)]
+    return (kind.with_keys(values) if kinds is TASKS else kind).model_validate(values)
 
 
 class Config(Section):

@@ -8,6 +8,9 @@ from herding_env.config.schema.fields import Real, Section
 from herding_env.errors import suggest
 from herding_env.plugins import REGISTRIES, load_entry_points
 
+# An env's `info` has these in every task, with a weight or without.
+REPORTED_TERMS = ("distance", "progress", "near", "penned", "straggler", "effort", "dog_away")
+
 
 class RewardWeights(Section):
     """The weight of each reward term, per unit of time. Lengths are at a `scale.length` of 100.

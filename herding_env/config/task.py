@@ -1,10 +1,12 @@
 """The `task` section of a config."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, SupportsIndex
 
 from pydantic import field_validator
 
+from herding_env.config.rewards import REPORTED_TERMS
 from herding_env.config.schema.fields import NonNegative, Positive, Section
 from herding_env.plugins import REGISTRIES, Registry, load_entry_points
 
@@ -16,6 +18,8 @@ class TaskConfig(Section):
     """The default weight of each reward term. Those not named have none."""
     dimensions: ClassVar[int | None] = None
     """2 or 3, if it can be set only in a plane or only in the air."""
+    extends: ClassVar[type["TaskConfig"] | None] = None
+    """The class that `with_keys` made this one from, if it did."""
 
     kind: str
     """The task, which may add keys of its own to this section."""
@@ -34,10 +38,27 @@ class TaskConfig(Section):
         return REGISTRIES["observation"].find(name)
 
     @classmethod
+    def _has_key(cls, key: object) -> bool:
+        return super()._has_key(key) or any(key in keys for keys in EXTENSIONS.values())
+
+    @classmethod
     def _suggest(cls, key: object) -> str:
         if kinds := [kind for kind, task in TASKS.items() if key in task.model_fields]:
             return f"only these tasks have it: {', '.join(kinds)}"
         return super()._suggest(key)
+
+    @classmethod
+    def with_keys(cls, keys: Iterable[str]) -> type["TaskConfig"]:
+        """This class, extended if some of `keys` are not its own but those of `EXTENSIONS`."""
+        missing = set(keys) - cls.model_fields.keys()
+        needed = [extension for extension, offered in EXTENSIONS.items() if offered & missing]
+        return _extended(cls, *needed) if needed else cls
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """An extended class has no name to be pickled by."""
+        if self.extends is None:
+            return super().__reduce_ex__(protocol)
+        return _blank, type(self).__bases__, self.__getstate__()
 
     def unused_keys(self) -> dict[str, str]:
         """Dotted keys, or whole sections, that have no effect in this task, each with why."""
@@ -46,6 +67,27 @@ class TaskConfig(Section):
     def unused_in(self, config: Any) -> dict[str, str]:
         """`unused_keys`, and any that other sections of the `Config` put out of use."""
         return self.unused_keys()
+
+
+class PenRadius(TaskConfig):
+    """The key that sets `Config.pen_radius`."""
+
+    pen_radius: Positive | None = None
+    """Every sheep of a penned flock is this near its centre. Unset: 60, more for large flocks."""
+
+
+EXTENSIONS: dict[type[TaskConfig], set[str]] = {PenRadius: {"pen_radius"}}
+"""Classes that any task is given as further bases, when a config has one of their keys."""
+
+
+@functools.cache
+def _extended(task: type[TaskConfig], *extensions: type[TaskConfig]) -> type[TaskConfig]:
+    members = {"extends": task, "__module__": task.__module__, "__doc__": task.__doc__}
+    return type(task.__name__, (task, *extensions), members)
+
+
+def _blank(*bases: type[TaskConfig]) -> TaskConfig:
+    return object.__new__(_extended(*bases))
 
 
 class _Tasks(Registry[type[TaskConfig]]):
@@ -57,7 +99,6 @@ TASKS = _Tasks("task")
 
 # What every task had in formats 1 and 2. Each key had an effect only if the second one was set.
 _FORMER_KEYS = {"pen_radius": "pen_radius", "waypoints": "waypoints", "target_speed": "waypoints"}
-_FORMER_TERMS = ("distance", "progress", "near", "penned", "straggler", "effort", "dog_away")
 
 
 def without_former_keys(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,7 +110,7 @@ def without_former_keys(stored: Mapping[str, Any]) -> dict[str, Any]:
     kind = TASKS.get(str(task.get("kind", TASKS.default)), TaskConfig)
     lost = {key for key, switch in _FORMER_KEYS.items() if not task.get(switch)}
     lost -= kind.model_fields.keys()
-    unpaid = {term for term in _FORMER_TERMS if term not in kind.rewards and not reward.get(term)}
+    unpaid = {term for term in REPORTED_TERMS if term not in kind.rewards and not reward.get(term)}
     return {
         **stored,
         "task": {key: value for key, value in task.items() if key not in lost},

@@ -11,6 +11,7 @@ from herding_env.arrays import Complexes, Floats, as_complex
 from herding_env.config import Config
 from herding_env.config.schema.fields import Point, Positive
 from herding_env.config.schema.reasons import Reason
+from herding_env.config.task import EXTENSIONS
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import length, unit, vector
 from herding_env.mdp.step import Step
@@ -23,7 +24,7 @@ MAX_WAYPOINTS = 1000
 @compiled
 def _places(starts: Floats, travel: Floats, waypoints: Complexes, walked: Floats) -> Floats:
     """Looks a place up by the distance walked, so that more waypoints cost no more."""
-    places = np.empty_like(starts)
+    places = starts.copy()
     for env in range(len(starts)):
         start = vector(starts, env)
         beyond = travel[env] - length(waypoints[0] - start)
@@ -38,7 +39,7 @@ def _places(starts: Floats, travel: Floats, waypoints: Complexes, walked: Floats
 
 
 class MovingTarget(Task):
-    """A task whose target can walk through waypoints. Subclass it in place of `Task`."""
+    """A task whose target can walk through waypoints. Any task that is given some becomes one."""
 
     waypoints: Annotated[tuple[Point, ...], Field(max_length=MAX_WAYPOINTS)] = ()
     """Points that the target visits in turn. It stays at the last."""
@@ -77,3 +78,6 @@ class MovingTarget(Task):
         """The waypoints, and the distance walked at each."""
         waypoints = as_complex(dict(step.config.task)["waypoints"])
         return waypoints, np.append(0, abs(np.diff(waypoints)).cumsum())
+
+
+EXTENSIONS[MovingTarget] = {"waypoints", "target_speed"}

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from herding_env.arrays import Floats, Integers, Records, checked_values
 from herding_env.config import Config
-from herding_env.config.rewards import RewardWeights
+from herding_env.config.rewards import REPORTED_TERMS, RewardWeights
 from herding_env.errors import PluginError
 from herding_env.kernels import jit
 from herding_env.kernels.binding import BoundCall
@@ -124,7 +124,8 @@ class Rewards:
     """The rewards of `count` envs. `values` has a column for each of `keys`, then the sum."""
 
     def __init__(self, config: Config, count: int) -> None:
-        weights, period = dict(config.reward), config.engine.control_period
+        weights = dict.fromkeys(REPORTED_TERMS, 0.0) | dict(config.reward)
+        period = config.engine.control_period
         self.keys = tuple(f"reward_{name}" for name in weights)
         self.values = np.zeros((count, len(weights) + 1))
         self._sources = [f"the reward term '{name}'" for name in weights]

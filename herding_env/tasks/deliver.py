@@ -71,4 +71,6 @@ class Deliver(MovingTarget):
         return with_listed_animals(Start(sheep, dogs, target), config)
 
     def unused_keys(self) -> dict[str, str]:
-        return super().unused_keys() | unused_start_keys(self.kind, "task.sheep_square")
+        why = f"task.kind is '{self.kind}', which judges the flock by task.together_radius"
+        unused = super().unused_keys() | {"task.pen_radius": why}
+        return unused | unused_start_keys(self.kind, "task.sheep_square")

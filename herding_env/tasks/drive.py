@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from herding_env.arrays import Flags, Floats, Records
 from herding_env.config import Config
-from herding_env.config.schema.fields import Positive
 from herding_env.config.schema.reasons import Reason
+from herding_env.config.task import PenRadius
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import vector
@@ -55,7 +55,7 @@ def delivery_cost(curves: EpisodeCurves) -> Floats:
 
 
 @register_task
-class Drive(MovingTarget):
+class Drive(MovingTarget, PenRadius):
     """Pen the flock: its centre near the target and no sheep astray, or all inside a fenced pen.
 
     The episode runs on after success, since holding the flock is half of the task.
@@ -86,8 +86,6 @@ class Drive(MovingTarget):
 
     kind: str = "drive"
     """The task, which may add keys of its own to this section."""
-    pen_radius: Positive | None = None
-    """Every sheep of a penned flock is this near its centre. Unset: 60, more for large flocks."""
 
     def at_goal(self, step: Step) -> ArrayLike:
         test, penned = step.constant(_pen_test)

@@ -21,6 +21,6 @@ class Fly(Airborne):
         return np.zeros(len(step.actions), bool)
 
     def unused_keys(self) -> dict[str, str]:
-        goal = "task.target_radius", "task.hold_time", "reward.penned"
+        goal = "task.target_radius", "task.pen_radius", "task.hold_time", "reward.penned"
         why = f"task.kind is '{self.kind}', which has no goal"
         return super().unused_keys() | dict.fromkeys(goal, why)

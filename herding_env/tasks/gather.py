@@ -158,4 +158,6 @@ class Gather(MovingTarget):
             )
 
     def unused_keys(self) -> dict[str, str]:
-        return super().unused_keys() | unused_start_keys(self.kind, "task.start_distance")
+        why = f"task.kind is '{self.kind}', which judges each sheep by task.target_radius"
+        unused = super().unused_keys() | {"task.pen_radius": why}
+        return unused | unused_start_keys(self.kind, "task.start_distance")

@@ -127,3 +127,7 @@ class Protect(Airborne):
 
     def scenery(self, step: Step) -> Iterable[Scenery]:
         yield Disc(step.state.target, self.target_radius, self.target_word, "keep_out")
+
+    def unused_keys(self) -> dict[str, str]:
+        why = f"task.kind is '{self.kind}', which judges each bird by task.target_radius"
+        return super().unused_keys() | {"task.pen_radius": why}

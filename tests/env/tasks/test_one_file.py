@@ -1,6 +1,7 @@
 """A shipped task has nothing that a subclass, or a copy of its file, lacks."""
 
 import inspect
+import pickle
 import sys
 from pathlib import Path
 
@@ -84,9 +85,40 @@ def test_a_task_has_only_the_keys_and_the_scenery_that_it_uses():
     config = load_config(None, {"task.kind": "plain"})
     assert (dict(config.reward), config.reward.near) == ({"effort": 1}, 0)
     assert (objective_of(config).better, shown(config)[1]) == ("higher", [])
-    for key, value in [("pen_radius", 50), ("waypoints", [[1, 2]])]:
-        with pytest.raises(ConfigError, match=f"'{key}'.* drive"):
-            config.replace({f"task.{key}": value})
+    assert not {"pen_radius", "waypoints", "target_speed"} & dict(config.task).keys()
+
+
+class Leave(Task):
+    kind: str = "leave"
+    hold_time: float = 0.0
+    rewards = {"straggler": 1.0}  # noqa: RUF012
+
+    def at_goal(self, step):
+        return step.measures["distance"] > 1000
+
+
+def test_a_users_task_keeps_the_pen_and_the_waypoints_of_a_stored_config():
+    register_task(Leave)
+    stored = load_config(None, {"task.kind": "leave"}).model_dump() | {"version": 2}
+    del stored["stored"]
+    stored["task"] |= {"pen_radius": 12.0, "waypoints": [[0, 90]], "target_speed": 3.0}
+    opened = load_config(None, stored)
+    dumped, pickled = opened.model_dump(), pickle.loads(pickle.dumps(opened))
+    for config in (type(opened).parse(stored), load_config(None, dumped), pickled):
+        assert config == opened
+    with make(config=opened.replace({"flock.size": 5})) as env:
+        env.reset(seed=0)
+        _, reward, _, _, info = env.step([0, 0])
+        assert env.state.target == pytest.approx([0, 3])
+    assert reward == pytest.approx(-(info["farthest"] - 12 * 5 / 6) / 50)
+    assert (isinstance(opened.task, Leave), opened.task.hold_time) == (True, 0)
+    assert len(load_config("waypoints", {"task.kind": "leave"}).task.waypoints) == 3
+
+
+@pytest.mark.parametrize("scenario", ["strombom", "gather", "starlings", "falcon"])
+def test_a_shipped_task_without_a_pen_refuses_its_radius(scenario):
+    with pytest.raises(ConfigError, match=r"task\.pen_radius has no effect"):
+        load_config(scenario, {"task.pen_radius": 50})
 
 
 @pytest.mark.parametrize("scenario", ["strombom", "gather", "falcon"])
