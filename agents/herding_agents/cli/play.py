@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from tabulate import tabulate
 
@@ -23,7 +24,7 @@ from herding_env.config.task import TASKS
 from herding_env.drawing.recordings import check_count, name_of
 from herding_env.drawing.window import Window
 from herding_env.envs.base import FPS
-from herding_env.mdp.task import task_of
+from herding_env.mdp.task import Task, task_of
 from herding_env.recording.output import output_folder
 
 # How fast a running dog crosses the screen by default, and the bounds on a game's length.
@@ -75,8 +76,8 @@ def usual_rivals(config: Config) -> list[str]:
     task = task_of(config)
     trained = {path.stem: load_actor(path).experiment for path in sorted(SHIPPED.glob("*.npz"))}
     # A network is a rival in any task that has the baseline of the one that it learnt.
-    learnt = {name: TASKS[run["task"].get("kind", TASKS.default)] for name, run in trained.items()}
-    networks = [name for name in trained if learnt[name].baseline == task.baseline]
+    kinds = {name: run["task"].get("kind", TASKS.default) for name, run in trained.items()}
+    networks = [n for n in trained if cast(type[Task], TASKS[kinds[n]]).baseline == task.baseline]
     networks.sort(key=lambda name: (trained[name]["scenario"] != config.scenario, name != "ddpg"))
     rule = task.baseline_in(config) or ""
     return [*able_to_run([rule], config), *itertools.islice(able_to_run(networks, config), 1)]

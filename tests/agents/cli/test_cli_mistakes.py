@@ -34,7 +34,7 @@ SHORT = ["--task.horizon", "2"]
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("study.yaml").write_text("sweep: {episodes: 1, metrics: effort}")
-    Path("tabs.yaml").write_text("flock:\n\tsize: 3")
+    Path("twice.yaml").write_text("flock: {size: 3}\nflock: {size: 4}")
     Path("notes.txt").write_text("keep me")
     rows = [
         f"{drive},{time},{kind}{place},{kind},{200 + time + place**2},{drive + place % 2}"
@@ -84,7 +84,7 @@ def test_mistakes_in_the_config_write_nothing(command, refusal, tmp_path):
     for arguments, message in [
         ("--scenario artcle", "did you mean 'article'"),
         ("--config absent.yaml", "absent.yaml: No such file"),
-        ("--config tabs.yaml", "tabs.yaml, line 2: a tab"),
+        ("--config twice.yaml", "twice.yaml, line 2: the key 'flock' is repeated"),
         ("--config notes.txt", "notes.txt must hold 'key: value' lines"),
         ("--flock.sise 3", "did you mean 'size'"),
         ("--flok.size 3", "did you mean 'flock'"),
@@ -176,9 +176,9 @@ def test_an_awkward_folder_is_read_from_and_written_to(monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_the_real_process_prints_one_line_and_exits_with_2():
-    command = [sys.executable, "-m", "herding_agents", "simulate", "--config", "tabs.yaml"]
+    command = [sys.executable, "-m", "herding_agents", "simulate", "--config", "twice.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
-    expected = "herding: tabs.yaml, line 2: a tab in the indentation; YAML needs spaces\n"
+    expected = "herding: twice.yaml, line 2: the key 'flock' is repeated: flock: {size: 4}\n"
     assert (done.returncode, done.stdout, done.stderr) == (2, "", expected)
 
 
