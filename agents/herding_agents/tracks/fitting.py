@@ -8,7 +8,7 @@ import numpy as np
 
 from herding_agents.tracks.drives import Drive, Tracks
 from herding_agents.tracks.parameters import choose_parameters
-from herding_agents.tracks.reading import read_tracks
+from herding_agents.tracks.reading.read import read_tracks
 from herding_agents.tracks.scenario import first_config, rounded, scenario_text
 from herding_agents.tracks.scoring import Scores, score
 from herding_agents.tracks.search import Search

@@ -1,3 +1,4 @@
+import contextlib
 import random
 import re
 import runpy
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.io import savemat
 
 from herding_agents.tracks import read_tracks
@@ -224,3 +227,21 @@ def test_the_converter_parts_a_trials_drives_and_drops_the_handler(tmp_path, mon
     for drive, frames in zip(drives, [two[..., :4], two[..., 4:], ten], strict=True):
         found = np.hstack([drive.sheep, drive.dogs]).transpose(1, 2, 0)
         np.testing.assert_allclose(found, frames[:15])
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 10**6), share=st.sampled_from([0.02, 0.3, 1]))
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_any_garbling_gives_finite_drives_or_a_refusal(tmp_path_factory, seed, share):
+    chance, rows = random.Random(seed), [HEADER]
+    for row in lines(drives=[2]):
+        cells = row.split(",")
+        if chance.random() < share:
+            cells[4:] = chance.choice([["", ""], ["0", "0"], chance.choice(lines()).split(",")[4:]])
+        rows.append(",".join(cells))
+    path = tmp_path_factory.mktemp("garbled") / "tracks.csv"
+    path.write_text("\n".join(rows))
+    with contextlib.suppress(InputError):
+        for drive in read_tracks(path).drives:
+            assert np.isfinite(np.hstack([drive.sheep, drive.dogs])).all()

@@ -100,59 +100,66 @@ def read_fixes(export: Export) -> pd.DataFrame:
 
 def _read_file(path: str, export: Export) -> Iterator[pd.DataFrame]:
     """The fixes under each pair of columns x and y. A wide table has a pair for each animal."""
-    names = HEADINGS | {role: (name_of(heading),) for role, heading in export.columns.items()}
-    if export.frame_rate and "time" not in export.columns:
-        names["time"] = (*_FRAMES, *names["time"])
-    table = read_table(path, {name for choices in names.values() for name in choices} | {"x1"})
-    if table.find("coords"):
-        table = _from_deeplabcut(table, export)
-    found = {role: table.find(*names[role]) for role in names if role not in ("x", "y")}
-    xs, ys = (_matching(table, names[axis]) for axis in "xy")
-    pairs = {animal: (xs[animal], ys[animal]) for animal in xs if animal in ys}
-    if found["id"]:  # Then several pairs are parts of one body.
-        pairs = dict(list(pairs.items())[:1])
-    time = found["time"] = found["time"] or found.pop("date")
-    needed = {*export.columns, *["time"] * (len(pairs) < 2), "x", "y"}
-    present = found | {"x": pairs, "y": pairs}
-    if absent := {role: "COLUMN" for role in names if role in needed and not present.get(role)}:
-        cause = f"found no column for {', '.join(absent)} among {', '.join(table.cells):.400}"
-        raise export.refusal(cause, columns={**export.columns, **absent})
-
-    # A row with neither a time nor a position is no fix: it may hold units, or a closing remark.
-    is_blank = (table.cells[[*([time] if time else []), *xs.values()]] == "").all(axis=1)
-    table = dataclasses.replace(table, cells=table.cells[~is_blank] if time else table.cells)
+    table, found, pairs = _open(path, export)
     fixes = pd.DataFrame({"file": path, "line": table.cells.index}, table.cells.index)
     for role, default in {"id": Path(path).stem, "drive": "", "trial": "", "kind": ""}.items():
         fixes[role] = _label(default)
         if heading := found[role]:
             words = table.words(heading)
             fixes[role] = words.map({word: _label(word) for word in words.unique()})
-    for role in filter(found.get, ("drive", "trial")):
-        for line in fixes.index[fixes[role] == ""]:
-            raise table.error(line, f"{role} is missing")
-    is_video = time is None or name_of(time) in _FRAMES
-    fixes = fixes.assign(**_times(table, time, found.get("date"), export))
-    is_lost = np.zeros(len(fixes), bool)
-    for name, words in _LOST.items():
-        if heading := table.find(name):
-            is_lost |= table.words(heading).isin(words).to_numpy()
+            for line in fixes.index[(words == "") & (role in ("drive", "trial"))]:
+                raise table.error(line, f"{role} is missing")
+    fixes = fixes.assign(**_times(table, found["time"], found["date"], export))
+    counts_frames = name_of(found["time"] or "frame") in _FRAMES
     for animal, (x, y) in pairs.items():
         unit = export.unit or ("degrees" if name_of(x) in _LONGITUDES else unit_of(x))
-        if (is_video and not export.frame_rate) or ((is_video or len(pairs) > 1) and not unit):
+        lacks_rate = counts_frames and not export.frame_rate
+        if lacks_rate or (not unit and (counts_frames or len(pairs) > 1)):
             raise export.refusal(
                 "a video's frames need their rate, and its pixels their size in metres",
-                frame_rate=export.frame_rate or (is_video and "FRAMES_A_SECOND"),
+                frame_rate="FRAMES_A_SECOND" if lacks_rate else export.frame_rate,
                 unit=unit or "METRES_A_PIXEL",
             )
-        scale, is_doubted = 1.0 if unit == "degrees" else _metres(unit or "m", export), is_lost
-        if likelihood := table.find(name_of(x).removesuffix("x") + "likelihood"):
-            is_doubted = is_lost | (table.numbers(likelihood) < _LEAST_LIKELIHOOD)
+        scale = 1.0 if unit == "degrees" else _metres(unit or "m", export)
         yield fixes.assign(
             id=_label(animal) if len(pairs) > 1 else fixes["id"],
-            x=np.where(is_doubted, np.nan, scale * table.numbers(x)),
+            x=np.where(_is_disowned(table, x), np.nan, scale * table.numbers(x)),
             y=scale * table.numbers(y),
             in_degrees=unit == "degrees",
         )
+
+
+def _open(path: str, export: Export) -> tuple[Table, dict[str, Any], dict[str, tuple[str, str]]]:
+    """The table, the heading of each column if it has one, and those of x and y by animal."""
+    names = HEADINGS | {role: (name_of(heading),) for role, heading in export.columns.items()}
+    if export.frame_rate and "time" not in export.columns:
+        names["time"] = (*_FRAMES, *names["time"])
+    table = read_table(path, {name for choices in names.values() for name in choices} | {"x1"})
+    if table.find("coords"):
+        table = _from_deeplabcut(table, export)
+    found: dict[str, Any] = {role: table.find(*names[role]) for role in names}
+    found["time"] = found["time"] or found["date"]
+    xs, ys = (_matching(table, names[axis]) for axis in "xy")
+    pairs = {animal: (xs[animal], ys[animal]) for animal in xs if animal in ys}
+    if found["id"]:  # Then several pairs are parts of one body.
+        pairs = dict(list(pairs.items())[:1])
+    found["x"] = found["y"] = bool(pairs)
+    needed = {*export.columns, "x", "y"} | ({"time"} if len(pairs) < 2 else set())
+    if absent := {role: "COLUMN" for role in names if role in needed and not found[role]}:
+        cause = f"found no column for {', '.join(absent)} among {', '.join(table.cells):.400}"
+        raise export.refusal(cause, columns={**export.columns, **absent})
+    if found["time"]:  # A row with neither a time nor a position holds units, or a remark.
+        is_fix = (table.cells[[found["time"], *xs.values()]] != "").any(axis=1)
+        table = dataclasses.replace(table, cells=table.cells[is_fix])
+    return table, found, pairs
+
+
+def _is_disowned(table: Table, x: str) -> Any:
+    """Whether the tracker itself marks each position under the heading `x` as bad."""
+    marks = [table.words(h).isin(words) for name, words in _LOST.items() if (h := table.find(name))]
+    if likelihood := table.find(name_of(x).removesuffix("x") + "likelihood"):
+        marks.append(table.numbers(likelihood) < _LEAST_LIKELIHOOD)
+    return np.any(marks, axis=0)
 
 
 def _from_deeplabcut(table: Table, export: Export) -> Table:
@@ -197,8 +204,8 @@ def _times(table: Table, time: str | None, date: str | None, export: Export) -> 
             if export.frame_rate:
                 raise InputError(f"{table.source}: '{time}' holds times, so omit --frame-rate")
             if date:
-                written = written.where(
-                    written.str.contains(r"\d{4}\W"), table.cells[date] + " " + written
+                written = written.mask(
+                    written.str.match(r"\d+:"), table.cells[date] + " " + written
                 )
             return {"time": np.nan, "written": written, "is_date": True}
         table.numbers(time)  # Refuses any other word.
@@ -209,16 +216,15 @@ def _times(table: Table, time: str | None, date: str | None, export: Export) -> 
 def _seconds(written: pd.Series) -> pd.Series:
     """Of the two readings of dates such as 01/02/2024, the one that spans less time."""
     # A zone's name, such as CEST, gives no offset that pandas knows.
-    written = written.str.replace(r"\s+[A-Z]{3,4}$", "", regex=True).where(
-        written.str.contains(":")
-    )
+    written = written[written.str.contains(":")].str.replace(r"\s+[A-Z]{3,4}$", "", regex=True)
+    codes, distinct = written.factorize()
     with warnings.catch_warnings(action="ignore"):  # Of 13/02 when months come first.
         readings = [
-            pd.to_datetime(written, format="mixed", dayfirst=dayfirst, utc=True, errors="coerce")
+            pd.to_datetime(distinct, format="mixed", dayfirst=dayfirst, utc=True, errors="coerce")
             for dayfirst in (False, True)
         ]
-    seconds = [(dates - dates.min()).dt.total_seconds() for dates in readings]
-    return min(seconds, key=lambda values: values.max())
+    seconds = [(dates - dates.min()).total_seconds() for dates in readings]
+    return pd.Series(min(seconds, key=lambda values: values.max())[codes], written.index)
 
 
 def _metres(unit: str | float, export: Export) -> float:

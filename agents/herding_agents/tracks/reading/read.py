@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from herding_agents.tracks import cleaning
-from herding_agents.tracks.cleaning import LONGEST_GAP, Animal, Track
 from herding_agents.tracks.drives import Drive, Tracks
-from herding_agents.tracks.exports import Export, read_fixes
+from herding_agents.tracks.reading import cleaning
+from herding_agents.tracks.reading.cleaning import LONGEST_GAP, Animal, Animals, Track, of_kind
+from herding_agents.tracks.reading.exports import Export, read_fixes
+from herding_agents.tracks.reading.units import check_units
 from herding_env import ConfigError, InputError
 from herding_env.arrays import Flags, Floats, as_complex, as_pairs
 from herding_env.config.csv_files import KINDS, MAX_ROWS
@@ -25,10 +26,6 @@ _MOST_NOTES = 20
 _WILD_METRES = 30.0
 # Beyond this share of the rows, a fault is no tracker's slip: the table has been misread.
 _MOST_FAULTY = 0.05
-# In metres and seconds: what sheep keep up, the top speed of a drive, and the dog at its nearest.
-_FASTEST_SHEEP, _SLOWEST_DRIVE, _FARTHEST_DOG = 10.0, 1.0, 100.0
-
-Animals = dict[Animal, Track]
 
 
 def read_tracks(
@@ -75,9 +72,9 @@ def read_tracks(
         (trial, name, _mended(animals, name, log))
         for trial, name, animals in _recordings(fixes, log, export.source)
     ]
-    flocks = [animals for *_, animals in recordings]
-    _check_units(flocks, fixes, export)
-    dt = _usual_interval(_of_kind(flocks, "sheep"))
+    if flocks := [animals for *_, animals in recordings]:
+        check_units(flocks, fixes, export)
+    dt = _usual_interval([track for animals in flocks for track in of_kind(animals, "sheep")])
     stretches, positions = collections.defaultdict(list), 0
     for trial, name, animals in recordings:
         for start, end in _stretches(animals, dt, name, log):
@@ -118,9 +115,8 @@ class _Log:
 
 def _name_drives(fixes: pd.DataFrame) -> pd.DataFrame:
     """Each file that has both sheep and dogs is a recording of its own. The others are one."""
-    is_whole = fixes.groupby("file")["kind"].transform("nunique") > 1
-    if fixes["file"].nunique() > 1:
-        paths = fixes["file"].unique()
+    if len(paths := fixes["file"].unique()) > 1:
+        is_whole = fixes.groupby("file")["kind"].transform("nunique") > 1
         names = {path: Path(path).stem for path in paths}
         stems = fixes["file"].map(names) if len({*names.values()}) == len(paths) else fixes["file"]
         named = (stems + "/" + fixes["drive"]).str.rstrip("/")
@@ -136,11 +132,10 @@ def _usable(fixes: pd.DataFrame, log: _Log, source: str) -> pd.DataFrame:
     """The rows that say where one animal was at one time, in order of time."""
     key, is_lost = ["drive", "kind", "id", "time"], fixes["x"].isna()
     log.dropped["lost"] += is_lost.sum()
-    for (name, kind, animal), is_unseen in (
-        is_lost.groupby([fixes[k] for k in key[:3]]).all().items()
-    ):
-        if is_unseen:
-            log.events.append(f"in drive {name}, {kind} {animal} has no position")
+    seen = fixes.groupby(["drive", "kind", "id"])["x"].count()
+    log.events += [
+        "in drive {}, {} {} has no position".format(*who) for who in seen.index[seen == 0]
+    ]
     fixes = fixes[~is_lost].drop_duplicates([*key, "x", "y"])
     faults = {
         "without an id": fixes["id"] == "",
@@ -219,42 +214,6 @@ def _mended(animals: Animals, name: str, log: _Log) -> Animals:
     return animals
 
 
-def _of_kind(recordings: Sequence[Animals], kind: str) -> list[Track]:
-    return [track for each in recordings for animal, track in each.items() if animal.kind == kind]
-
-
-def _check_units(recordings: Sequence[Animals], fixes: pd.DataFrame, export: Export) -> None:
-    """Refuses lengths and speeds that no drive has."""
-    sheep, dogs = (_of_kind(recordings, kind) for kind in KINDS)
-    if not (sheep and dogs):
-        return
-    speeds = np.concatenate([track.speeds() for track in sheep])
-    fastest = max(np.quantile(track.speeds(), 0.99) for track in sheep + dogs)
-    distances = [
-        abs(dog.at(track.times) - track.places)
-        for animals in recordings
-        for dog in _of_kind([animals], "dog")
-        for track in _of_kind([animals], "sheep")
-    ]
-    nearest, usual = np.quantile(np.concatenate(distances), [0.01, 0.5])
-    may_be_frames = not (fixes["is_date"] | (fixes["time"] % 1 > 0) | (fixes["time"] > 1e8)).any()
-    if usual < 0.01 and fixes["x"].abs().median() <= 360:
-        cause = f"x and y look like degrees, as the dogs are only {usual:.2g} from the sheep"
-        raise export.refusal(cause, unit="degrees")
-    if np.quantile(speeds, 0.75) > _FASTEST_SHEEP or nearest > _FARTHEST_DOG:
-        raise export.refusal(
-            f"the sheep would go at {speeds.mean():.3g} m/s, {usual:.3g} m from the dogs, so x "
-            "and y are not metres, or the times are not seconds",
-            unit="UNIT",
-        )
-    if may_be_frames and not export.frame_rate and fastest < _SLOWEST_DRIVE:
-        raise export.refusal(
-            f"the sheep would go at {speeds.mean():.2g} m/s, and no animal at over {fastest:.2g}, "
-            "so the times seem to count frames; if they are seconds, the rate is 1",
-            frame_rate="FRAMES_A_SECOND",
-        )
-
-
 def _usual_interval(sheep: Sequence[Track]) -> float:
     """The mean of the intervals near the median, as times such as 1/30 s are written rounded."""
     intervals = np.concatenate([[], *(np.diff(track.times) for track in sheep)])
@@ -289,4 +248,4 @@ def _stretches(animals: Animals, dt: float, name: str, log: _Log) -> Iterator[tu
 
 
 def _resample(animals: Animals, kind: str, times: Floats) -> Floats:
-    return as_pairs(np.column_stack([track.at(times) for track in _of_kind([animals], kind)]))
+    return as_pairs(np.column_stack([track.at(times) for track in of_kind(animals, kind)]))

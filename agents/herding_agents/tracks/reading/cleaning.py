@@ -15,7 +15,7 @@ from herding_env.arrays import Complexes, Flags, Floats
 LONGEST_GAP = 1.0
 
 # A step is a jump if it departs from the steps round it by more than each of these.
-_JUMP_METRES, _JUMP_SPEED, _JUMP_MEDIANS = 0.5, 8.0, 5.0
+_JUMP_METRES, _JUMP_SPEED, _JUMP_MEDIANS = 0.5, 8.0, 6.0
 _WILD_POSITIONS = 10
 
 
@@ -41,7 +41,7 @@ class Track:
         self.interval = float(np.median(intervals)) if len(steps) else 0.0
         self.jumps = abs(self.surprises) > self.reach(intervals)
 
-    def __getitem__(self, fixes: slice | Flags) -> "Track":
+    def __getitem__(self, fixes: Flags) -> "Track":
         return Track(self.times[fixes], self.places[fixes])
 
     def __add__(self, later: "Track") -> "Track":
@@ -65,6 +65,13 @@ class Track:
     def gaps(self) -> Flags:
         """Its steps that are too long to bridge."""
         return np.diff(self.times) > max(LONGEST_GAP, 2 * self.interval) + self.interval / 2
+
+
+Animals = dict[Animal, Track]
+
+
+def of_kind(animals: Animals, kind: str) -> list[Track]:
+    return [track for animal, track in animals.items() if animal.kind == kind]
 
 
 def stale_fixes(track: Track) -> Flags:
@@ -102,32 +109,41 @@ def wild_fixes(track: Track, far: float = np.inf) -> Flags:
     return wild
 
 
-def undo_swaps(tracks: dict[Animal, Track]) -> Iterator[tuple[Animal, Animal, float]]:
+class _Leap(NamedTuple):
+    time: float
+    since: float
+    animal: Animal
+    landing: complex
+    surprise: complex
+
+
+def undo_swaps(tracks: Animals) -> Iterator[tuple[Animal, Animal, float]]:
     """Exchanges the rest of two tracks where each leaps onto the other. Yields whose, and when."""
     leaps = [
-        (track.times[step + 1], track.times[step], animal, step + 1, track.surprises[step])
+        _Leap(
+            track.times[at + 1], track.times[at], animal, track.places[at + 1], track.surprises[at]
+        )
         for animal, track in tracks.items()
-        for step in np.flatnonzero(abs(track.surprises) > max(track.noise, _JUMP_METRES))
+        for at in np.flatnonzero(abs(track.surprises) > max(track.noise, _JUMP_METRES))
     ]
-    # The latest first, so that the ids and the numbers of the earlier fixes still hold.
-    leaps.sort(key=lambda leap: -leap[0])
-    for number, (time, since, one, fix, surprise) in enumerate(leaps):
-        for later in range(number + 1, len(leaps)):
-            other_time, _, other, other_fix, other_surprise = leaps[later]
-            if other_time <= since:
+    # The latest first, so that the ids of the earlier ones still hold.
+    leaps.sort(key=lambda leap: leap.time)
+    while leaps:
+        one = leaps.pop()
+        for other in reversed(leaps):
+            if other.time <= one.since:
                 break
-            a, b = tracks[one], tracks[other]
-            apart = (
-                a.places[fix] - b.places[other_fix] - b.velocities[other_fix] * (time - other_time)
-            )
-            is_mutual = max(abs(surprise - apart), abs(other_surprise + apart)) < abs(apart) / 2
-            if is_mutual and b.times[other_fix - 1] < time:
-                tracks[one], tracks[other] = a[:fix] + b[other_fix:], b[:other_fix] + a[fix:]
-                yield one, other, other_time
+            apart = one.landing - other.landing
+            if max(abs(one.surprise - apart), abs(other.surprise + apart)) < abs(apart) / 2:
+                a, b, cut = tracks[one.animal], tracks[other.animal], other.time
+                tracks[one.animal] = a[a.times < cut] + b[b.times >= cut]
+                tracks[other.animal] = b[b.times < cut] + a[a.times >= cut]
+                leaps.remove(other)
+                yield other.animal, one.animal, cut
                 break
 
 
-def join_renamed(tracks: dict[Animal, Track]) -> Iterator[tuple[Animal, Animal, float]]:
+def join_renamed(tracks: Animals) -> Iterator[tuple[Animal, Animal, float]]:
     """Joins each track that ends to one that then begins nearby. Yields whose, and when."""
     animals = sorted(tracks, key=lambda animal: -tracks[animal].times[-1])
     first_times = np.array([tracks[animal].times[0] for animal in animals])

@@ -1,0 +1,1 @@
+"""From the files that trackers write to clean drives."""
