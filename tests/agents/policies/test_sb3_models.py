@@ -11,7 +11,7 @@ from herding_agents import PolicyError, load_policy, run_benchmark, simulate
 from herding_agents.cli import main
 from herding_agents.evaluation.results import load_results
 from herding_agents.sweep import load_sweep
-from herding_agents.sweep.jobs import run_job
+from herding_agents.sweep.running.jobs import run_job
 from herding_env import HerdingEnv
 from herding_env.envs.parallel import HerdingParallelEnv
 

@@ -56,4 +56,6 @@ def test_a_falcon_in_line_with_the_intruder(tmp_path):
         ways,
         2 * ways,
     )
+    starts = HerdingVectorEnv(40, "falcon").reset(seed=0)[0]
+    observations = np.concatenate([observations, starts])
     assert_alike(load_policy("ddpg-falcon", env), observations, tmp_path / "a.onnx")

@@ -5,14 +5,7 @@ What a falcon learns on one side of the protected cylinder then holds on every o
 
 import numpy as np
 
-from herding_agents.policies.features.base import (
-    TIE,
-    Array,
-    Encoding,
-    Frame,
-    Functions,
-    SharedFeatures,
-)
+from herding_agents.policies.features.base import Array, Encoding, Frame, Functions, SharedFeatures
 from herding_env import Config
 from herding_env.observations import Observer
 
@@ -40,7 +33,7 @@ class AirspaceFeatures(SharedFeatures):
         (east, north, _), (x, y, _) = parts["inward"], parts["intruder"]
         level = (east * east + north * north + 1e-12) ** 0.5
         cosine, sine = east / level, north / level
-        side = 1 - 2 * (cosine * y - sine * x > TIE)
+        side = _side(xp.float32(east), xp.float32(north), xp.float32(x), xp.float32(y), xp)
         inputs = []
         for part in parts.values():
             if len(part) == 3:
@@ -55,3 +48,12 @@ class AirspaceFeatures(SharedFeatures):
             return to_actions(xp.stack([cosine * x - sine * y, sine * x + cosine * y, z], 1))
 
         return Encoding(xp.stack(inputs, 1), to_world)
+
+
+def _side(east: Array, north: Array, x: Array, y: Array, xp: Functions) -> Array:
+    """1 or −1. A falcon starts on the line itself, where rounding decides, as it did in training.
+
+    So every step here is one that NumPy, torch and ONNX round alike, in single precision.
+    """
+    level = xp.float32(xp.float64(east * east + north * north + 1e-12) ** 0.5)
+    return 1 - 2 * (east / level * y - north / level * x > 0)

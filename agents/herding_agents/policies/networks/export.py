@@ -52,6 +52,7 @@ class _TensorFunctions:
 
     log, exp = staticmethod(torch.log), staticmethod(torch.exp)
     amin, maximum = staticmethod(torch.amin), staticmethod(torch.maximum)
+    float32, float64 = staticmethod(Tensor.float), staticmethod(Tensor.double)
     stack, arange = staticmethod(torch.stack), staticmethod(torch.arange)
 
     @staticmethod
