@@ -56,7 +56,7 @@ class ModelPolicy(Policy):
         observer, dog = batch.observer, (self.config.dimensions,)
         self._is_unmarked = False
         if np.all(getattr(self._takes, "high", 0) == _BOUND_BEFORE_VERSION_3):
-            shape = np.shape(self._takes)
+            shape = getattr(self._takes, "shape", None)
             is_bare = shape == (unmarked_size(observer),)
             self._is_unmarked = is_bare and bool(self.config.sensing.sight)
             if is_bare or shape == (observer.layout.size,):
