@@ -10,7 +10,7 @@ from herding_agents.tracks.statistics import Statistics, measure, pool
 from herding_agents.tracks.tracking_error import as_tracked, tracking_error
 from herding_agents.tracks.windows import Timing, cut_windows
 from herding_env import Config
-from herding_env.arrays import Floats, Records, as_complex
+from herding_env.arrays import Floats, Records
 
 MODEL = "fitted model"
 
@@ -39,7 +39,9 @@ def score(configs: Mapping[str, Config], drives: Sequence[Drive], timing: Timing
             noisy = as_tracked(windows.flocks(config, noisy=True).run_once(), error)
             truth = windows.sheep.mean(axis=2)
             trials += windows.trials
-            errors.append({name: abs(as_complex(path - truth)) for name, path in centres.items()})
+            errors.append(
+                {name: np.linalg.norm(path - truth, axis=2) for name, path in centres.items()}
+            )
             real.append(measure(windows.sheep, windows.dogs, end, timing))
             simulated.append(measure(noisy, windows.dogs, end, timing))
     return Scores(np.array(trials), pool(errors), pool(real), pool(simulated))
