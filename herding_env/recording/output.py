@@ -8,7 +8,6 @@ import contextlib
 import dataclasses
 import glob
 import hashlib
-import json
 import os
 import uuid
 import warnings
@@ -16,17 +15,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from herding_env.errors import InputError
-from herding_env.formats import FORMAT_VERSION
-from herding_env.recording.storage import (
-    LOCK_FILE,
-    PathLike,
-    check_format,
-    exclusive,
-    format_header,
-    reading,
-    temporary_beside,
-    write_text,
-)
+from herding_env.recording import storage
+from herding_env.recording.storage import LOCK_FILE, PathLike
 
 MANIFESTS = ".herding"
 
@@ -53,11 +43,9 @@ def output_folder(
         names: Those that this run may write, or glob patterns. A clash is refused at once.
         inputs: Files that this run reads, which it must therefore leave.
     """
-    with (
-        _making(Path(folder)),
-        exclusive(Path(folder), "at work"),
-        _drafting(Path(folder), command, command, names, inputs) as output,
-    ):
+    path = Path(folder)
+    lock = storage.exclusive(path, "at work")
+    with _making(path), lock, _drafting(path, command, command, names, inputs) as output:
         yield output
 
 
@@ -128,8 +116,7 @@ class Output:
             rescue = self.draft.replace(self.folder / f"new-{uuid.uuid4().hex[:8]}")
             raise InputError(f"{error}. The new files are in {rescue}") from None
         digests = {draft.name: _digest(draft) for draft in drafts}
-        manifest = format_header("manifest", FORMAT_VERSION) | {"sha256": digests}
-        write_text(self.scratch / "manifest", json.dumps(manifest, indent=2) + "\n")
+        storage.save_json(self.scratch / "manifest", "manifest", {"sha256": digests})
         earlier = self.replaceable()
         aside = self.folder / f"earlier-{uuid.uuid4().hex[:8]}"
         moves = [(path, aside / path.name) for path in earlier | unproven]
@@ -170,7 +157,7 @@ def _drafting(
     inputs: Iterable[PathLike | None] = (),
 ) -> Iterator[Output]:
     read = {Path(path).expanduser().resolve() for path in inputs if path}
-    with temporary_beside(folder / command) as scratch:
+    with storage.temporary_beside(folder / command) as scratch:
         output = Output(folder, command, folder / MANIFESTS / f"{manifest}.json", read, scratch)
         output.unproven = output.check(path for name in names for path in folder.glob(name))
         try:
@@ -218,10 +205,8 @@ def _making(folder: Path) -> Iterator[None]:
 def _read_manifest(path: Path) -> dict[str, str]:
     if not path.exists():
         return {}
-    with reading(path):
-        manifest = json.loads(path.read_bytes())
-        check_format(manifest, "manifest", FORMAT_VERSION, path)
-        return dict(manifest["sha256"])
+    with storage.reading(path):
+        return dict(storage.load_json(path, "manifest")["sha256"])
 
 
 def _digest(path: Path) -> str | None:

@@ -18,12 +18,12 @@ from typing import IO, Any
 import numpy as np
 
 from herding_env.errors import FormatError, InputError
+from herding_env.formats import FORMAT_VERSION
 
 PathLike = str | os.PathLike[str]
 
 MAX_ARCHIVE_BYTES = 8_000_000_000
 LOCK_FILE = ".lock"
-
 
 # A file being written is .NAME.HOST-PID-RANDOM.partial. Earlier releases left out HOST and PID.
 _PARTIAL = re.compile(r"\..+\.((?P<host>[0-9a-f]{8})-(?P<pid>\d{1,7})-)?[0-9a-f]{8}\.partial")
@@ -129,6 +129,20 @@ def check_format(header: Any, kind: str, newest: int, path: PathLike) -> None:
 def format_header(kind: str, version: int) -> dict[str, Any]:
     """The two keys by which `check_format` knows a file."""
     return {"format": f"herding-{kind}", "format_version": version}
+
+
+def save_json(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
+    """Writes `content` under the format's name and version."""
+    text = json.dumps({**format_header(kind, FORMAT_VERSION), **content}, indent=2)
+    write_text(path, text + "\n")
+
+
+def load_json(path: Path, kind: str) -> dict[str, Any]:
+    """What `save_json` wrote."""
+    with reading(path):
+        content = json.loads(path.read_bytes())
+    check_format(content, kind, FORMAT_VERSION, path)
+    return dict(content)
 
 
 def save_archive(

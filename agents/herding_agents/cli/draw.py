@@ -35,24 +35,20 @@ def run(options: Options) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"cannot draw {path}: its name must end in {', '.join(_SUFFIXES)}")
     with output_files(options.out, "draw") as drafts:
-        trajectories = [Trajectory.load(file) for file in options.trajectories]
+        runs = [Trajectory.load(file) for file in options.trajectories]
+        # Only now, as matplotlib is slow to import.
+        from herding_env.drawing import animation, figures, poster, recordings, replay
+
+        if options.until is not None:
+            runs = [recordings.cut_at(run, options.until) for run in runs]
+        videos = {".gif": animation.save_gif, ".mp4": animation.save_mp4}
         for draft in drafts:
-            _draw(trajectories, draft, options)
+            if draft.suffix.lower() == ".html":
+                replay.save_replay(runs, draft)
+            elif save := videos.get(draft.suffix.lower()):
+                save(
+                    runs, draft, width=options.width, seconds=options.seconds, follow=options.follow
+                )
+            else:
+                figures.save_figure(poster.poster(runs), draft)
     print_written(options.out)
-
-
-def _draw(trajectories: list[Trajectory], path: Path, options: Options) -> None:
-    # Only now, as matplotlib is slow to import.
-    from herding_env.drawing import animation, figures, poster, recordings, replay
-
-    if options.until is not None:
-        trajectories = [recordings.cut_at(run, options.until) for run in trajectories]
-    videos = {".gif": animation.save_gif, ".mp4": animation.save_mp4}
-    if path.suffix.lower() == ".html":
-        replay.save_replay(trajectories, path)
-    elif save_video := videos.get(path.suffix.lower()):
-        save_video(
-            trajectories, path, width=options.width, seconds=options.seconds, follow=options.follow
-        )
-    else:
-        figures.save_figure(poster.poster(trajectories), path)

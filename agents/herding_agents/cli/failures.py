@@ -22,8 +22,9 @@ def report(error: BaseException, signal: int) -> int | None:
     `signal` is the one that a `KeyboardInterrupt` stands for.
     """
     # A compiled library may turn Ctrl-C into another error. A failure to save after it is news.
-    is_news = isinstance(error, HerdingError | OSError) and not _is_ctrl_c(error.__cause__)
-    if not is_news and any(map(_is_ctrl_c, _chain(error))):
+    is_ctrl_c = isinstance(error.__cause__, KeyboardInterrupt)
+    is_news = isinstance(error, HerdingError | OSError) and not is_ctrl_c
+    if not is_news and any(isinstance(link, KeyboardInterrupt) for link in _chain(error)):
         return _say(interrupts.message(signal), 128 + signal, error)
     if isinstance(error, HerdingError):
         if text := getattr(error, "traceback", ""):
@@ -54,10 +55,6 @@ def format_warning(message: object, category: type, filename: str, lineno: int, 
     """One line, since Python's own form quotes the source. Only a fault in code needs its place."""
     place = "herding" if category is UserWarning else f"{filename}:{lineno}"
     return f"{place}: warning: {message}\n"
-
-
-def _is_ctrl_c(error: BaseException | None) -> bool:
-    return isinstance(error, KeyboardInterrupt)
 
 
 def _say(message: object, status: int, error: BaseException | None = None) -> int:

@@ -1,9 +1,9 @@
 """`herding fit`"""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import tyro
 
@@ -12,8 +12,6 @@ from herding_agents.terminal import print_table, print_written, progress_bar
 from herding_agents.tracks import fit, read_tracks, report
 from herding_env import InputError
 from herding_env.recording.output import output_folder
-
-Value = TypeVar("Value")
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -82,7 +80,7 @@ def run(options: Options) -> None:
     print_written([path for path in output.written if not path.match("replay-*")])
 
 
-def _pairs(flag: str, words: Sequence[str], parse: Callable[[str], Value]) -> dict[str, Value]:
+def _pairs(flag: str, words: Sequence[str], parse: type) -> dict[str, Any]:
     try:
         return {key: parse(value) for key, value in (word.split("=", 1) for word in words)}
     except ValueError:

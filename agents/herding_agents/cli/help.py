@@ -1,6 +1,6 @@
 """The end of a command's `--help`: what is registered, and every config key as a flag."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from herding_env import Config, ConfigError, scenario_names
@@ -22,20 +22,18 @@ def describe_keys(extra_sections: Mapping[str, type[Section]]) -> str:
     choices = {"scenario": scenario_names(), **choices}
     lines = ["", *(f"{_heading(kind)}: {', '.join(names)}" for kind, names in choices.items())]
     lines.append("\nAny config key is also a flag, which wins over the file and the scenario:")
-    for name, kind in extra_sections.items():
-        lines += _describe_section(name, kind)
-    for name, section in config:
-        if isinstance(section, Section):
-            lines += _describe_section(name, type(section))
+    sections = {name: type(section) for name, section in config if isinstance(section, Section)}
+    for name, kind in {**extra_sections, **sections}.items():
+        lines += _flags(name, kind)
     for name, model in MODELS.items():
         if name != config.flock.model:
             lines.append(f"\nWith --flock.model {name}, the flock's keys are these instead:")
-            lines += _describe_section("flock", model, leave_out=["model"])
+            lines += _flags("flock", model, but="flock.model")
     for name, task in TASKS.items():
         if name != config.task.kind:
             weights = ", ".join(f"{term} {weight:g}" for term, weight in task.rewards.items())
             lines.append(f"\nWith --task.kind {name}, the rewards are {weights or 'none'}, and:")
-            lines += _describe_section("task", task, leave_out=["kind"])
+            lines += _flags("task", task, but="task.kind")
     return "\n".join(lines)
 
 
@@ -49,7 +47,7 @@ class Key(NamedTuple):
     meaning: str
 
 
-def keys_of(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[Key]:
+def keys_of(name: str, kind: type[Section]) -> list[Key]:
     """The keys of the section `name`, with their defaults as they would be typed."""
     if name == "reward":
         weights = Config().task.rewards
@@ -68,16 +66,12 @@ def keys_of(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> 
             field.description or "",
         )
         for key, field in kind.model_fields.items()
-        if key not in leave_out
     ]
 
 
-def _describe_section(name: str, kind: type[Section], leave_out: Collection[str] = ()) -> list[str]:
-    return [_line(*key) for key in keys_of(name, kind, leave_out)]
-
-
-def _line(key: str, default: str, meaning: str) -> str:
-    return f"  {f'--{key} {default}':40} {meaning}"
+def _flags(name: str, kind: type[Section], but: str = "") -> list[str]:
+    keys = (key for key in keys_of(name, kind) if key.name != but)
+    return [f"  {f'--{key} {default}':40} {meaning}" for key, default, meaning in keys]
 
 
 def _as_yaml(value: Any) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.evaluation.formatting import format_score
-from herding_agents.evaluation.metrics import metrics_of, score_trajectory
+from herding_agents.cli.simulate import score_cells
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.planning.objectives import objective_name, objective_value
@@ -18,7 +17,7 @@ from herding_agents.planning.settings import PlanSettings
 from herding_agents.policies.loading import check_policies, find_policy
 from herding_agents.policies.registry import PolicyMaker
 from herding_agents.tables import write_csv
-from herding_agents.terminal import print_table, print_written, progress_bar
+from herding_agents.terminal import print_rows, print_table, print_written, progress_bar
 from herding_env import Config, InputError
 from herding_env.config.schema.fields import Section
 from herding_env.drawing.recordings import check_count
@@ -70,50 +69,38 @@ def run(options: Options) -> None:
 
 
 def _plan_once(
-    config: Config,
-    seed: int,
-    settings: PlanSettings,
-    rivals: list[PolicyMaker],
-    output: Output,
+    config: Config, seed: int, settings: PlanSettings, rivals: list[PolicyMaker], out: Output
 ) -> None:
     check_count(["plan", *rivals])
     with progress_bar("Planning", 1) as advance:
         plan = find_plan(config, seed, settings, advance)
-    plan.save(output.draft / PLAN_FILE)
-    output.keep_unfinished = True
-    trajectories = [simulate(plan.policy, config, seed)]
-    trajectories += [simulate(rival, config, seed) for rival in rivals]
-    trajectories[0].save(output.draft / "trajectory.npz")
-    save_replay(trajectories, output.draft / "replay.html")
-    rows, metrics = [], metrics_of(config).values()
+    plan.save(out.draft / PLAN_FILE)
+    out.keep_unfinished = True
+    trajectories = [simulate(policy, config, seed) for policy in (plan.policy, *rivals)]
+    trajectories[0].save(out.draft / "trajectory.npz")
+    save_replay(trajectories, out.draft / "replay.html")
+    rows = []
     for trajectory in trajectories:
-        scores = score_trajectory(trajectory)
-        cells = {metric.label: format_score(metric, scores[metric.name]) for metric in metrics}
-        rows.append({"Policy": trajectory.policy, plan.objective: "", **cells})
+        rows.append({"Policy": trajectory.policy, plan.objective: "", **score_cells(trajectory)})
         rows[-1][plan.objective] = f"{objective_value(trajectory, settings):.4g}"
-    title = f"{config.scenario}, seed {seed}: the best plan found, from '{plan.origin}'"
-    print_table(title, list(rows[0]), [list(row.values()) for row in rows])
+    print_rows(f"{config.scenario}, seed {seed}: the best plan found, from '{plan.origin}'", rows)
     _note_failure(plan)
 
 
 def _plan_many(
-    config: Config,
-    seeds: list[int],
-    settings: PlanSettings,
-    rivals: list[PolicyMaker],
-    output: Output,
+    config: Config, seeds: list[int], settings: PlanSettings, rivals: list[PolicyMaker], out: Output
 ) -> None:
     rows = []
     with progress_bar("Planning", len(seeds)) as advance:
         for episode, seed in enumerate(seeds):
             plan = find_plan(config, seed, settings, advance)
-            plan.save(output.draft / f"plan-{episode}.npz")
-            output.keep_unfinished = True
+            plan.save(out.draft / f"plan-{episode}.npz")
+            out.keep_unfinished = True
             _note_failure(plan)
             runs = {rival.name: simulate(rival, config, seed) for rival in rivals}
             others = {name: objective_value(run, settings) for name, run in runs.items()}
             rows.append({"episode": episode, "seed": seed, "plan": plan.value, **others})
-            write_csv(output.draft / "values.csv", rows)
+            write_csv(out.draft / "values.csv", rows)
     planned, lines = np.array([row["plan"] for row in rows]), []
     for name in ("plan", *(rival.name for rival in rivals)):
         values = np.array([row[name] for row in rows])
@@ -122,10 +109,8 @@ def _plan_many(
         summary = [f"{statistic(ratios):.2f}" for statistic in (np.median, np.min, np.max)]
         lines.append([name, f"{np.median(values):.4g}", *summary])
     median = f"Median {objective_name(config, settings).lower()}"
-    columns = ["Policy", median, "Median ratio", "Least", "Most"]
-    print_table(
-        f"{config.scenario}: {len(seeds)} starts, against the best plan found", columns, lines
-    )
+    title = f"{config.scenario}: {len(seeds)} starts, against the best plan found"
+    print_table(title, ["Policy", median, "Median ratio", "Least", "Most"], lines)
 
 
 def _note_failure(plan: Plan) -> None:

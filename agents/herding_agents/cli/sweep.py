@@ -8,7 +8,7 @@ from pathlib import Path
 import tyro
 
 from herding_agents.cli.options import EnvOptions
-from herding_agents.sweep import Sweep, SweepResults, load_sweep, run_sweep
+from herding_agents.sweep import Sweep, load_sweep, run_sweep
 from herding_agents.sweep.config import SweepConfig
 from herding_agents.sweep.least_team import searches
 from herding_agents.sweep.running.jobs import TRAIN
@@ -65,23 +65,17 @@ def run(options: Options) -> int:
     except KeyboardInterrupt:
         print("Finished jobs are kept; the same command resumes.", file=sys.stderr)
         raise
-    print(
-        f"Ran {len(results.outcomes) - results.reused:,}; {results.reused:,} had finished before."
-    )
-    for search in searches(sweep, results.outcomes) if sweep.config.least_team else ():
+    ran = len(results.outcomes) - results.reused
+    print(f"Ran {ran:,}; {results.reused:,} had finished before.")
+    for search in searches(sweep, results.outcomes):
         print(f"Least team of {search.policy} for {search.sheep:,} sheep: {search.least_team}")
     pictures = "least_team.png" if sweep.config.least_team else "the heat maps"
     print(f"Wrote results.csv, {pictures} and report.html in {out}")
     if TRAIN in sweep.config.policies:
         print(f"To draw the learning curves: herding curves {shlex.quote(str(out))}")
-    _list_failures(results, out)
-    return 1 if results.failures else 0
-
-
-def _list_failures(results: SweepResults, out: Path) -> None:
     for failure in results.failures[:_FAILURES_SHOWN]:
-        print(
-            f"herding: failed at {results.describe(failure)}: {failure['cause']}", file=sys.stderr
-        )
+        place = results.describe(failure)
+        print(f"herding: failed at {place}: {failure['cause']}", file=sys.stderr)
     if results.failures:
         print(f"herding: {len(results.failures):,} failed; see {out}/failures.csv", file=sys.stderr)
+    return 1 if results.failures else 0

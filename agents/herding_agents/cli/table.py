@@ -7,7 +7,7 @@ import tyro
 
 from herding_agents.evaluation.results import load_results
 from herding_agents.evaluation.score_table import summary_table
-from herding_agents.sweep.reporting.stored import StoredSweep
+from herding_agents.sweep.reporting.table import stored_table
 from herding_agents.tables import TableStyle
 from herding_env import InputError
 from herding_env.recording.output import output_files
@@ -34,7 +34,7 @@ def run(options: Options) -> None:
     folder, out, metrics = options.folder, options.out, options.metrics or None
     style = options.style or _STYLES.get(out.suffix.lower() if out else "", "markdown")
     if (folder / "sweep.json").exists():
-        text = StoredSweep.open(folder).table(style, metrics)
+        text = stored_table(folder, style, metrics)
     elif (folder / "summary.json").exists():
         text = summary_table(load_results(folder)[1], style, metrics)
     else:

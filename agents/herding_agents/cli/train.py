@@ -42,7 +42,7 @@ class Options(EnvOptions):
 
 
 def run(options: Options) -> None:
-    experiment = _resumed(options) if options.resume else _new(options)
+    experiment = _resumed(options, options.resume) if options.resume else _new(options)
     from herding_agents.training import trainer  # It is slow to load, so mistakes come first.
 
     with contextlib.ExitStack() as stack:
@@ -76,16 +76,15 @@ def _new(options: Options) -> Experiment:
     return load_experiment(options.scenario, options.config, flags)
 
 
-def _resumed(options: Options) -> Experiment:
-    assert options.resume
+def _resumed(options: Options, run: Path) -> Experiment:
     flags = _flags(options)
     training = TrainingConfig.with_stored_keys(flags.pop("training", {}))
     if flags or training.keys() - {"steps"} or options.scenario or options.config or options.out:
         raise InputError(
             "a resumed run keeps its settings and folder, and only --steps can change; to start "
-            f"from it with other settings, use --init {shlex.quote(str(options.resume))}"
+            f"from it with other settings, use --init {shlex.quote(str(run))}"
         )
-    return RunFolder.open(options.resume).experiment().with_training(**training)
+    return RunFolder.open(run).experiment().with_training(**training)
 
 
 def _flags(options: Options) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From a sweep file to its jobs, with every setting checked before any job runs."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -14,7 +15,7 @@ import numpy as np
 
 from herding_agents.evaluation.metrics import find_metric
 from herding_agents.sweep.config import SweepConfig, dotted_axes
-from herding_agents.sweep.running.jobs import TRAIN, Failure, Job
+from herding_agents.sweep.running.jobs import TRAIN, Failure, Job, JobResult
 from herding_agents.sweep.running.packing import JobPacker
 from herding_agents.training.config import load_experiment
 from herding_env import ConfigError, HerdingError, load_config
@@ -38,6 +39,10 @@ class Entry:
     training_seed: int | None
     job: Job | Failure
 
+    def result(self, outcomes: Mapping[str, JobResult]) -> JobResult | None:
+        """None if its job is not among the `outcomes`, which go by job key."""
+        return outcomes.get(self.job.key) if isinstance(self.job, Job) else self.job
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sweep:
@@ -54,8 +59,7 @@ class Sweep:
     @functools.cached_property
     def jobs(self) -> list[Job]:
         """Each once. An axis that a policy does not use gives it the same job at every value."""
-        jobs = [entry.job for entry in self.entries if isinstance(entry.job, Job)]
-        return list({job.key: job for job in jobs}.values())
+        return list({job.key: job for job in _jobs(self.entries)}.values())
 
     @functools.cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -94,9 +98,9 @@ def load_sweep(*layers: ConfigLike) -> Sweep:
             raise ConfigError(f"no 'sweep' section among its keys, {list(settings)!s:.80}")
         config = SweepConfig.parse(settings["sweep"], section="sweep")
         _refuse_overruled(read, changes)
-        grid = _Grid(config, read)
-        entries = grid.entries()
-        return Sweep(config, _as_json(settings), grid.axes(entries), entries)
+        entries = _entries(config, read)
+        axes = {key: _labels(config, key, entries) for key in config.grid}
+        return Sweep(config, _as_json(settings), axes, entries)
 
 
 def _with_dotted_axes(change: dict[str, Any]) -> dict[str, Any]:
@@ -119,72 +123,68 @@ def _refuse_overruled(layers: list[Layer], changes: list[dict[str, Any]]) -> Non
         axes += (change.get("sweep") or {}).get("grid") or []
 
 
-class _Grid:
-    def __init__(self, config: SweepConfig, layers: list[Layer]) -> None:
-        self._config = config
-        self._base = [layer.without("sweep") for layer in layers]
-        # A scenario file is looked for beside the file that lists it.
-        listing = [layer.path for layer in layers if "sweep.grid.scenario" in layer.values]
-        self._home = listing[-1] if listing else None
-        self._packer = JobPacker(config.start_seeds, config.shown_metrics)
+def _entries(config: SweepConfig, layers: list[Layer]) -> list[Entry]:
+    packer = JobPacker(config.start_seeds, config.shown_metrics)
+    base = [layer.without("sweep") for layer in layers]
+    # A scenario file is looked for beside the last file that lists it.
+    home = next((one.path for one in layers[::-1] if "sweep.grid.scenario" in one.values), None)
 
-    def entries(self) -> list[Entry]:
-        config, entries = self._config, []
-        for point in itertools.product(*(range(len(values)) for values in config.grid.values())):
-            chosen = {key: config.grid[key][at] for key, at in zip(config.grid, point, strict=True)}
-            for policy in config.policies:
-                for seed in (policy == TRAIN and config.seeds) or [None]:
-                    entries.append(self._entry(point, chosen, policy, seed))
-        for policy in config.policies:
-            tried = [entry for entry in entries if entry.policy == policy]
-            if not any(isinstance(entry.job, Job) for entry in tried):
-                raise _mistake(tried)
-        return entries
-
-    def axes(self, entries: list[Entry]) -> dict[str, list[Label]]:
-        axes = {}
-        for axis, (key, values) in enumerate(self._config.grid.items()):
-            at_value: list[list[Entry]] = [[] for _ in values]
-            for entry in entries:
-                at_value[entry.point[axis]].append(entry)
-            labels = [self._label(key, *pair) for pair in zip(values, at_value, strict=True)]
-            if len(set(labels)) < len(labels):
-                raise ConfigError(f"sweep.grid: '{key}' has a value twice: {labels!s:.80}")
-            axes[key] = labels
-        return axes
-
-    def _entry(
-        self, point: tuple[int, ...], chosen: dict[str, Any], policy: str, seed: int | None
-    ) -> Entry:
+    def entry(point: tuple[int, ...], policy: str, seed: int | None) -> Entry:
+        chosen = {key: config.grid[key][at] for key, at in zip(config.grid, point, strict=True)}
         axes = read_layer(chosen, "sweep.grid")
-        wanted = axes.settings.get("policy", {})
-        changes = dataclasses.replace(axes.without("policy"), path=self._home)
+        given = [*base, dataclasses.replace(axes.without("policy"), path=home)]
         try:
             if policy != TRAIN:
-                config = load_config(None, *self._base, changes)
-                job = self._packer.benchmark_job(policy, config, wanted)
+                wanted = axes.settings.get("policy", {})
+                job = packer.benchmark_job(policy, load_config(None, *given), wanted)
                 return Entry(point, policy, None, job)
             seeded = {} if seed is None else {"training.seed": seed}
-            experiment = load_experiment(None, *self._base, changes, seeded)
-            job = self._packer.training_job(experiment)
-            return Entry(point, policy, experiment.training.seed, job)
+            experiment = load_experiment(None, *given, seeded)
+            return Entry(point, policy, experiment.training.seed, packer.training_job(experiment))
         except HerdingError as error:
             # The sweep puts the names of its files before a mistake itself.
             problems = error.problems if isinstance(error, ConfigError) else [error]
             return Entry(point, policy, seed, Failure("\n".join(map(str, problems))))
 
-    def _label(self, key: str, given: Any, entries: list[Entry]) -> Label:
-        """Read back from the first job that uses the value."""
-        section, _, setting = key.partition(".")
-        known = self._packer.policy_keys
-        if section == "policy" and setting not in known:
-            hint = f"; {suggest(setting, known)}" if known else ""
-            raise ConfigError(f"sweep.grid: none of the policies has a setting '{setting}'{hint}")
-        for job in (entry.job for entry in entries if isinstance(entry.job, Job)):
-            with contextlib.suppress(KeyError):
-                used = {**job.config, "policy": job.settings}
-                return _tidy(given, functools.reduce(operator.getitem, key.split("."), used))
-        raise _mistake(entries)
+    entries = [
+        entry(point, policy, seed)
+        for point in itertools.product(*(range(len(values)) for values in config.grid.values()))
+        for policy in config.policies
+        for seed in (policy == TRAIN and config.seeds) or [None]
+    ]
+    for policy in config.policies:
+        if not _jobs(tried := [one for one in entries if one.policy == policy]):
+            raise _mistake(tried)
+    return entries
+
+
+def _labels(config: SweepConfig, key: str, entries: list[Entry]) -> list[Label]:
+    """Of the values of the axis `key`."""
+    section, _, setting = key.partition(".")
+    known = dict.fromkeys(name for job in _jobs(entries) for name in job.settings)
+    if section == "policy" and setting not in known:
+        hint = f"; {suggest(setting, known)}" if known else ""
+        raise ConfigError(f"sweep.grid: none of the policies has a setting '{setting}'{hint}")
+    axis, at_value = list(config.grid).index(key), collections.defaultdict(list)
+    for entry in entries:
+        at_value[entry.point[axis]].append(entry)
+    labels = [_tidy(given, _used(key, at_value[at])) for at, given in enumerate(config.grid[key])]
+    if len(set(labels)) < len(labels):
+        raise ConfigError(f"sweep.grid: '{key}' has a value twice: {labels!s:.80}")
+    return labels
+
+
+def _used(key: str, entries: list[Entry]) -> Any:
+    """The value of `key`, read back from the first job that uses it."""
+    for job in _jobs(entries):
+        with contextlib.suppress(KeyError):
+            settings = {**job.config, "policy": job.settings}
+            return functools.reduce(operator.getitem, key.split("."), settings)
+    raise _mistake(entries)
+
+
+def _jobs(entries: list[Entry]) -> list[Job]:
+    return [entry.job for entry in entries if isinstance(entry.job, Job)]
 
 
 def _mistake(entries: list[Entry]) -> ConfigError:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_agents.sweep.grid import Sweep
-from herding_agents.sweep.running.jobs import Failure, Job, JobResult, Success
+from herding_agents.sweep.grid import Entry, Sweep
+from herding_agents.sweep.running.jobs import Job, JobResult, Success
 
 LEAST_TEAM = "least_team"
 
@@ -27,13 +27,13 @@ class Search(NamedTuple):
 
 
 def searches(sweep: Sweep, outcomes: Mapping[str, JobResult]) -> list[Search]:
-    """One for each policy and flock size, as far as these `outcomes`, by job key, take it."""
-    teams: dict[tuple[str, int], dict[int, Job | Failure]] = {}
-    for entry in sweep.entries:
+    """One for each policy and flock size, as far as `outcomes` take it. A plain grid has none."""
+    teams: dict[tuple[str, int], dict[int, Entry]] = {}
+    for entry in sweep.entries if sweep.config.least_team else ():
         labels = sweep.labels(entry.point)
         line = teams.setdefault((entry.policy, int(labels["flock.size"])), {})
-        line[int(labels["dogs.count"])] = entry.job
-    return [Search(*names, *_descend(jobs, outcomes)) for names, jobs in teams.items()]
+        line[int(labels["dogs.count"])] = entry
+    return [Search(*names, *_descend(line, outcomes)) for names, line in teams.items()]
 
 
 def slope(found: list[Search]) -> float:
@@ -43,14 +43,12 @@ def slope(found: list[Search]) -> float:
 
 
 def _descend(
-    jobs: Mapping[int, Job | Failure], outcomes: Mapping[str, JobResult]
+    line: Mapping[int, Entry], outcomes: Mapping[str, JobResult]
 ) -> tuple[int | None, Job | None]:
     least = None
-    for dogs in sorted(jobs, reverse=True):
-        job = jobs[dogs]
-        result = outcomes.get(job.key) if isinstance(job, Job) else job
-        if result is None and isinstance(job, Job):
-            return least, job
+    for dogs, entry in sorted(line.items(), reverse=True):
+        if (result := entry.result(outcomes)) is None and isinstance(entry.job, Job):
+            return least, entry.job
         if not isinstance(result, Success):  # It raised an error, so the least team is unknown.
             return None, None
         if result.scores["success"].mean() > 0.5:

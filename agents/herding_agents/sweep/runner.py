@@ -8,16 +8,11 @@ from herding_agents.sweep.least_team import LEAST_TEAM, searches
 from herding_agents.sweep.reporting.results import SweepResults
 from herding_agents.sweep.running.jobs import Job
 from herding_agents.sweep.running.workers import check_workers
-from herding_agents.sweep.storing.description import (
-    DESCRIPTION,
-    read_description,
-    write_description,
-)
-from herding_agents.sweep.storing.job_store import JobStore, fail_edited
+from herding_agents.sweep.storing import DESCRIPTION, JobStore, fail_edited, write_description
 from herding_env import InputError
 from herding_env.drawing.page import figure_formats
 from herding_env.recording.output import output_folder
-from herding_env.recording.storage import PathLike
+from herding_env.recording.storage import PathLike, load_json
 
 
 def run_sweep(
@@ -47,7 +42,7 @@ def run_sweep(
     charts = [LEAST_TEAM] if sweep.config.least_team else sweep.metrics
     pictures = [f"{name}.{suffix}" for name in charts for suffix in ("png", *formats)]
     if (folder / DESCRIPTION).exists():
-        read_description(folder)
+        load_json(folder / DESCRIPTION, "sweep")
     elif any(not entry.name.startswith(".") for entry in folder.glob("*")):
         raise InputError(f"{folder} holds other files than a sweep's; choose another folder")
     names = ["results.csv", "failures.csv", "report.html", *pictures]

@@ -1,11 +1,10 @@
 """Learning curves over seeds, from the evaluations that training runs have stored."""
 
 import dataclasses
-import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +12,14 @@ from herding_agents.evaluation.metrics import metrics_of, recorded_metric
 from herding_agents.evaluation.naming import names_by_difference
 from herding_agents.evaluation.score_table import chosen_metrics
 from herding_agents.evaluation.validation import evaluate
-from herding_agents.sweep.reporting.method_curves import History, MethodCurves
-from herding_agents.sweep.reporting.stored import StoredSweep
+from herding_agents.sweep.reporting.curves import History, LearningCurves, MethodCurves
+from herding_agents.sweep.storing import DESCRIPTION, read_sweep
 from herding_agents.tables import read_csv
 from herding_agents.training.experiment import Experiment
 from herding_agents.training.run_folder import RunFolder
 from herding_env import InputError, identity
 from herding_env.config.layers import flatten
-from herding_env.metrics import Metric
 from herding_env.recording.storage import PathLike, reading
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Folders = PathLike | Sequence[PathLike]
 
@@ -33,34 +28,6 @@ class _Run(NamedTuple):
     folder: RunFolder
     experiment: Experiment
     history: History
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class LearningCurves:
-    """What `learning_curves` found."""
-
-    metrics: list[Metric]
-    methods: list[MethodCurves]
-
-    def __repr__(self) -> str:
-        return f"<LearningCurves of {', '.join(method.label for method in self.methods)}>"
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A dict for each point of each curve, as `pandas.DataFrame` takes them."""
-        rows = []
-        for method, metric in itertools.product(self.methods, self.metrics):
-            names = {"method": method.name, "seeds": len(method.histories), "metric": metric.name}
-            level = {"reference": method.reference_scores.get(metric.name)}
-            for step, *band in np.transpose([method.steps, *method.band(metric)]).tolist():
-                ends = dict(zip(("mean", "low", "high"), band, strict=True))
-                rows.append(names | {"step": int(step)} | ends | level)
-        return rows
-
-    def figure(self) -> "Figure":
-        """A matplotlib figure as wide as a page of a paper, with a panel for each metric."""
-        from herding_agents.sweep.reporting.learning_chart import learning_chart  # Slow to import.
-
-        return learning_chart(self.metrics, self.methods)
 
 
 def learning_curves(
@@ -110,12 +77,13 @@ def _open(folders: Folders) -> tuple[list[_Run], list[str]]:
     """The runs, each once, and the axes of the sweeps that they came from."""
     paths, axes = [], []
     for folder in [folders] if isinstance(folders, str | os.PathLike) else folders:
-        if (Path(folder) / "sweep.json").exists():
-            sweep = StoredSweep.open(folder)
-            if not sweep.runs:
+        if (Path(folder) / DESCRIPTION).exists():
+            _, rows, its_axes = read_sweep(Path(folder))
+            # The folder `runs` may also hold those of earlier grids.
+            if not (runs := dict.fromkeys(row["run"] for row in rows if row["run"])):
                 raise InputError(f"the sweep in {folder} trained nothing, so it has no curves")
-            paths += sweep.runs
-            axes += sweep.axes
+            paths += [Path(folder, run) for run in runs]
+            axes += its_axes
         else:
             paths.append(Path(folder))
     if not paths:

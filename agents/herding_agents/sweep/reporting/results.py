@@ -2,16 +2,15 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from herding_agents.evaluation.intervals import Estimate, estimate
+from herding_agents.evaluation.intervals import Estimate
 from herding_agents.evaluation.score_table import chosen_metrics
 from herding_agents.sweep.grid import Entry, Sweep
-from herding_agents.sweep.reporting.table import Table, label_text
+from herding_agents.sweep.reporting.table import Episodes, Table, estimates_of, label_text
 from herding_agents.sweep.running.jobs import TRAIN, Failure, Job, JobResult, Success
-from herding_agents.sweep.storing.description import job_notes
-from herding_agents.sweep.storing.job_store import run_path
+from herding_agents.sweep.storing import job_notes
 from herding_agents.tables import TableStyle
 from herding_env.formats import FORMAT_VERSION
 
@@ -30,18 +29,7 @@ class SweepResults:
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each episode, in the grid's order, whatever order the jobs ended in."""
-        rows = []
-        for entry, job, success in self._successes():
-            scores = {
-                metric: values.astype(int if metric in _COUNTS else float).tolist()
-                for metric, values in success.scores.items()
-            }
-            for episode, seed in enumerate(job.seeds):
-                row = self._names(entry) | {"episode": episode, "seed": seed}
-                row |= {metric: values[episode] for metric, values in scores.items()}
-                run = run_path(job) if job.policy == TRAIN else None
-                rows.append(row | {"job": job.key, "run": run, "format_version": FORMAT_VERSION})
-        return rows
+        return [row for entry in self.sweep.entries for row in self._rows(entry)]
 
     def table(self, style: TableStyle = "markdown", metrics: Iterable[str] | None = None) -> str:
         """A row for each policy at each point, with its scores and their 95 % intervals.
@@ -66,40 +54,40 @@ class SweepResults:
         return [
             self._names(entry) | dataclasses.asdict(result)
             for entry in self.sweep.entries
-            if isinstance(result := self._result(entry), Failure)
+            if isinstance(result := entry.result(self.outcomes), Failure)
         ]
 
     @functools.cached_property
     def estimates(self) -> dict[Cell, dict[str, Estimate]]:
         """Of the chosen metrics, with training seeds pooled. A cell that failed has none."""
-        cells: dict[Cell, list[tuple[Job, Success]]] = {}
-        for entry, job, success in self._successes():
-            cells.setdefault((entry.point, entry.policy), []).append((job, success))
-        return {
-            cell: {
-                name: estimate(
-                    [success.scores[name] for _, success in seeds],
-                    metric.statistic,
-                    metric.bounds(seeds[0][0].config["task"]["horizon"]),
-                )
-                for name, metric in self.sweep.metrics.items()
-            }
-            for cell, seeds in cells.items()
-        }
+        cells: dict[Cell, Episodes] = {}
+        for entry in self.sweep.entries:
+            if rows := self._rows(entry):
+                cells.setdefault((entry.point, entry.policy), {})[rows[0]["job"]] = rows
+        metrics, notes = [*self.sweep.metrics.values()], job_notes(self.sweep)
+        return {cell: estimates_of(episodes, metrics, notes) for cell, episodes in cells.items()}
 
     def describe(self, row: dict[str, Any]) -> str:
         """Where in the sweep one of the rows or failures lies."""
         keys = [*self.sweep.axes, "policy", "training_seed"]
         return ", ".join(f"{key} {label_text(row[key])}" for key in keys if row[key] is not None)
 
-    def _result(self, entry: Entry) -> JobResult | None:
-        """None for a job that a search for the least team had no need of."""
-        return self.outcomes.get(entry.job.key) if isinstance(entry.job, Job) else entry.job
-
-    def _successes(self) -> Iterator[tuple[Entry, Job, Success]]:
-        for entry in self.sweep.entries:
-            if isinstance(entry.job, Job) and isinstance(result := self._result(entry), Success):
-                yield entry, entry.job, result
+    def _rows(self, entry: Entry) -> list[dict[str, Any]]:
+        job, result = entry.job, entry.result(self.outcomes)
+        if not (isinstance(job, Job) and isinstance(result, Success)):
+            return []
+        scores = {
+            metric: values.astype(int if metric in _COUNTS else float).tolist()
+            for metric, values in result.scores.items()
+        }
+        run = f"runs/{job.key}" if job.policy == TRAIN else None
+        return [
+            self._names(entry)
+            | {"episode": episode, "seed": seed}
+            | {metric: values[episode] for metric, values in scores.items()}
+            | {"job": job.key, "run": run, "format_version": FORMAT_VERSION}
+            for episode, seed in enumerate(job.seeds)
+        ]
 
     def _names(self, entry: Entry) -> dict[str, Any]:
         labels = self.sweep.labels(entry.point)

@@ -1,20 +1,27 @@
-"""A sweep's episodes, summed up as the lines of a table."""
+"""A sweep's episodes, new or stored, summed up as the lines of a table."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from herding_agents.evaluation.intervals import Estimate, estimate
-from herding_agents.evaluation.score_table import score_table
+from herding_agents.evaluation.metrics import recorded_metric
+from herding_agents.evaluation.score_table import chosen_metrics, score_table
 from herding_agents.sweep.running.jobs import TRAIN
+from herding_agents.sweep.storing import DESCRIPTION, JobStore, read_sweep
 from herding_agents.tables import TableStyle
+from herding_env import FormatError
 from herding_env.metrics import Metric
+from herding_env.recording.storage import reading
 
 _ALGORITHM = "training.algorithm"
+_NOT_METRICS = ("policy", "training_seed", "episode", "seed", "job", "run", "format_version")
 
 Row = Mapping[str, Any]
-Episodes = dict[str, list[Row]]  # By job, of which a cell has one for each training seed.
+Episodes = dict[str, list[Any]]  # Rows by job, of which a cell has one for each training seed.
 
 
 class Line(NamedTuple):
@@ -27,9 +34,9 @@ class Line(NamedTuple):
 class Table(NamedTuple):
     """The rows of `results.csv`, and by each job's key its entry in `sweep.json`."""
 
-    rows: Iterable[Row]
+    rows: Sequence[Row]
     axes: Sequence[str]
-    notes: Mapping[str, Mapping[str, Any]]
+    notes: Mapping[str, Row]
 
     @property
     def shown_axes(self) -> list[str]:
@@ -58,8 +65,37 @@ class Table(NamedTuple):
                 seeds = seed_count(len(jobs)) if policy == TRAIN else ""
                 remarks = ", ".join(filter(None, [seeds, notes["remark"]]))
                 name = notes["method"] + f" ({remarks})" * bool(remarks)
-                found = _estimates(by_point[points[0]], metrics, notes["horizon"])
+                found = estimates_of(by_point[points[0]], metrics, self.notes)
                 yield Line(policy, [name, *labels], found)
+
+
+def stored_table(folder: Path, style: TableStyle, metrics: Iterable[str] | None = None) -> str:
+    """As `SweepResults.table`, but it needs neither the sweep's file nor its users' code."""
+    description, rows, axes = read_sweep(folder)
+    names = [name for name in rows[0] if name not in (*axes, *_NOT_METRICS)]
+    with reading(folder / DESCRIPTION):
+        records, notes = description.get("metric_records", {}), description.get("jobs", {})
+        measured = {name: recorded_metric(name, records) for name in names}
+        shown = [name for name in description.get("metrics", []) if name in measured]
+    chosen = chosen_metrics(measured, (shown or names[:2]) if metrics is None else metrics)
+    with reading(folder / "results.csv"):
+        for row in rows:
+            if row["job"] not in notes:
+                notes[row["job"]] = _earlier_notes(folder, row)
+        return Table(rows, axes, notes).text(chosen, style)
+
+
+def estimates_of(
+    jobs: Episodes, metrics: Sequence[Metric], notes: Mapping[str, Row]
+) -> dict[str, Estimate]:
+    """Of one cell. A job of another task, or of an earlier release, may lack a metric."""
+    found, horizon = {}, notes[next(iter(jobs))]["horizon"]
+    for metric in metrics:
+        scores = [[row.get(metric.name, "") for row in job] for job in jobs.values()]
+        if all(job[0] != "" for job in scores):
+            table = np.array(scores, float)
+            found[metric.name] = estimate(table, metric.statistic, metric.bounds(horizon))
+    return found
 
 
 def label_text(label: object) -> str:
@@ -71,12 +107,11 @@ def seed_count(seeds: int) -> str:
     return f"{seeds} seed{'s' * (seeds > 1)}"
 
 
-def _estimates(jobs: Episodes, metrics: Sequence[Metric], horizon: float) -> dict[str, Estimate]:
-    """A job of another task, or of an earlier release, may lack a metric."""
-    found = {}
-    for metric in metrics:
-        scores = [[row.get(metric.name, "") for row in job] for job in jobs.values()]
-        if all(job[0] != "" for job in scores):
-            table = np.array(scores, float)
-            found[metric.name] = estimate(table, metric.statistic, metric.bounds(horizon))
-    return found
+def _earlier_notes(folder: Path, row: Row) -> Row:
+    """Before format version 3, only the job's own file knew its algorithm and horizon."""
+    try:
+        config = JobStore(folder).read(row["job"])[0]["config"]
+    except FormatError:
+        config = {"task": {"horizon": math.inf}}
+    method = config.get("training", {}).get("algorithm", row["policy"])
+    return {"method": method, "remark": "", "horizon": config["task"]["horizon"]}

@@ -89,8 +89,7 @@ JobResult = Success | Failure
 
 def run_job(job: Job) -> JobResult:
     """Runs on a worker. A failure comes back as text, since not every exception can be pickled."""
-    if job.version != herding_version():
-        ours = herding_version()
+    if job.version != (ours := herding_version()):
         return Failure(f"the worker has herding-gym {ours}, and the sweep {job.version}")
     with contextlib.ExitStack() as undo:
         try:

@@ -35,8 +35,6 @@ class JobPacker:
         self._seeds, self._more_metrics = seeds, more_metrics
         self._find, self._read = functools.cache(find_policy), functools.cache(Path.read_bytes)
         self._code: dict[str, UserCode] = {}
-        self.policy_keys: dict[str, None] = {}
-        """The settings that some policy has."""
 
     def training_job(self, experiment: Experiment) -> Job:
         config, training = experiment.env, experiment.training
@@ -58,7 +56,6 @@ class JobPacker:
         whole = POLICIES.get(split_name(name)[0])
         is_whole = isinstance(whole, PolicyMaker)
         settings = {} if is_whole else policy.settings.model_dump(mode="json")
-        self.policy_keys |= dict.fromkeys(settings)
         if taken := {key: wanted[key] for key in settings if key in wanted}:
             policy = (maker := find_policy(name, **taken)).try_in(config)
             settings = policy.settings.model_dump(mode="json")

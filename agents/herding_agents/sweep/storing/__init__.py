@@ -1,1 +1,0 @@
-"""What a sweep keeps on disk."""
