@@ -10,7 +10,7 @@ from herding_agents.cli.options import EnvOptions
 from herding_agents.cli.simulate import score_cells
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.evaluation.seeds import benchmark_seeds
-from herding_agents.planning.objectives import objective_name, objective_value
+from herding_agents.planning.objectives import DeliveryTime, objective_of
 from herding_agents.planning.plan import PLAN_FILE, Plan
 from herding_agents.planning.search import check_plannable, find_plan, warm_starts
 from herding_agents.planning.settings import PlanSettings
@@ -22,7 +22,6 @@ from herding_env import Config, InputError
 from herding_env.config.schema.fields import Section
 from herding_env.drawing.recordings import check_count
 from herding_env.drawing.replay import save_replay
-from herding_env.metrics import METRICS
 from herding_env.recording.output import Output, output_folder
 
 
@@ -82,7 +81,7 @@ def _plan_once(
     rows = []
     for trajectory in trajectories:
         rows.append({"Policy": trajectory.policy, plan.objective: "", **score_cells(trajectory)})
-        rows[-1][plan.objective] = f"{objective_value(trajectory, settings):.4g}"
+        rows[-1][plan.objective] = f"{objective_of(config, settings).value(trajectory):.4g}"
     print_rows(f"{config.scenario}, seed {seed}: the best plan found, from '{plan.origin}'", rows)
     _note_failure(plan)
 
@@ -90,15 +89,14 @@ def _plan_once(
 def _plan_many(
     config: Config, seeds: list[int], settings: PlanSettings, rivals: list[PolicyMaker], out: Output
 ) -> None:
-    rows = []
+    rows, objective = [], objective_of(config, settings)
     with progress_bar("Planning", len(seeds)) as advance:
         for episode, seed in enumerate(seeds):
             plan = find_plan(config, seed, settings, advance)
             plan.save(out.draft / f"plan-{episode}.npz")
             out.keep_unfinished = True
             _note_failure(plan)
-            runs = {rival.name: simulate(rival, config, seed) for rival in rivals}
-            others = {name: objective_value(run, settings) for name, run in runs.items()}
+            others = {one.name: objective.value(simulate(one, config, seed)) for one in rivals}
             rows.append({"episode": episode, "seed": seed, "plan": plan.value, **others})
             write_csv(out.draft / "values.csv", rows)
     planned, lines = np.array([row["plan"] for row in rows]), []
@@ -108,11 +106,11 @@ def _plan_many(
             ratios = np.where(values == planned, 1.0, values / planned)
         summary = [f"{statistic(ratios):.2f}" for statistic in (np.median, np.min, np.max)]
         lines.append([name, f"{np.median(values):.4g}", *summary])
-    median = f"Median {objective_name(config, settings).lower()}"
+    median = f"Median {objective.name.lower()}"
     title = f"{config.scenario}: {len(seeds)} starts, against the best plan found"
     print_table(title, ["Policy", median, "Median ratio", "Least", "Most"], lines)
 
 
 def _note_failure(plan: Plan) -> None:
-    if plan.objective == METRICS["delivery_time"].label and plan.value >= plan.config.task.horizon:
+    if plan.objective == DeliveryTime.name and plan.value >= plan.config.task.horizon:
         print(f"For seed {plan.seed}, no plan was found that pens the flock within task.horizon.")

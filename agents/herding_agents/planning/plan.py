@@ -1,7 +1,9 @@
 """An open-loop plan, its file, and the policy that replays it."""
 
+import contextlib
 import dataclasses
 import functools
+import operator
 import warnings
 import zipfile
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from herding_agents.planning.objectives import Objective
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.registry import POLICY_FILES, PolicyMaker
 from herding_env import Config, Trajectory
@@ -37,12 +40,12 @@ class Plan:
     """The warm start that it grew from."""
 
     @classmethod
-    def of(cls, trajectory: Trajectory, objective: str, value: float, origin: str) -> Self:
+    def of(cls, trajectory: Trajectory, objective: Objective, origin: str) -> Self:
         assert trajectory.seed is not None
         first = trajectory.states[0]
         start = np.vstack([first.sheep_positions, first.dog_positions, first.target])
-        config, seed = trajectory.config, trajectory.seed
-        return cls(config, seed, start, trajectory.actions, objective, value, origin)
+        config, seed, value = trajectory.config, trajectory.seed, objective.value(trajectory)
+        return cls(config, seed, start, trajectory.actions, objective.name, value, origin)
 
     @property
     def policy(self) -> PolicyMaker:
@@ -68,20 +71,6 @@ class Plan:
             return cls(config, int(header["seed"]), start, actions, *facts)
 
 
-def plan_file(path: Path) -> Path | None:
-    """The plan that `path` is or holds, if any. A file named as a plan is one, even if damaged."""
-    if (path / "run.json").exists():  # A run's folder stands for its network.
-        return None
-    file = path / PLAN_FILE if path.is_dir() else path
-    if file.name == PLAN_FILE or not file.exists():
-        return file if file.exists() else None
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return file if "planned_actions.npy" in archive.namelist() else None
-    except (zipfile.BadZipFile, OSError):
-        return None
-
-
 class PlanPolicy(Policy):
     """Gives a plan's actions in turn, whatever happens, and none once they run out."""
 
@@ -92,8 +81,7 @@ class PlanPolicy(Policy):
         super().__init__(batch)
         self.plan = plan
         for name in ("flock.model", "dogs.count", "engine.control_period"):
-            section, key = name.split(".")
-            made, here = (getattr(getattr(c, section), key) for c in (plan.config, self.config))
+            made, here = map(operator.attrgetter(name), (plan.config, self.config))
             if made != here:
                 raise PolicyError(f"it is a plan for {name} {made}, and this is {here}")
         rows = plan.actions.reshape(len(plan.actions), -1)
@@ -117,8 +105,14 @@ class PlanPolicy(Policy):
 
 
 def _read_plan(path: Path) -> PolicyMaker | None:
-    file = plan_file(path)
-    return dataclasses.replace(Plan.load(file).policy, files={"": file}) if file else None
+    """The plan that `path` is or holds, if any. A file named as a plan is one, even if damaged."""
+    file = path / PLAN_FILE if path.is_dir() else path
+    is_plan = file.name == PLAN_FILE and file.exists()
+    with contextlib.suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(file) as archive:
+        is_plan |= "planned_actions.npy" in archive.namelist()
+    if not is_plan or (path / "run.json").exists():  # A run's folder stands for its network.
+        return None
+    return dataclasses.replace(Plan.load(file).policy, files={"": file})
 
 
 POLICY_FILES.add("plan", _read_plan)

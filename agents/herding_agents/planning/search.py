@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from herding_agents.evaluation.rollout import simulate
-from herding_agents.planning.candidates import Candidate, Fastest, Weighted
 from herding_agents.planning.guesses import stretch, weaves, withdrawal
 from herding_agents.planning.model.model import Model
 from herding_agents.planning.model.physics import Physics, check_covered, check_task, coarse_stride
 from herding_agents.planning.model.steering import aims_for, resting_places, steer
-from herding_agents.planning.objectives import objective_name, objective_value
+from herding_agents.planning.objectives import Candidate, CirclingTime, objective_of
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.settings import PlanSettings
-from herding_agents.planning.switching_plan import plan_switching
+from herding_agents.planning.switching_rule import plan_switching
 from herding_agents.policies.base import Policy, PolicyError, as_actions
 from herding_agents.policies.loading import find_policy
 from herding_env import Config, HerdingVectorEnv, InputError
@@ -45,6 +44,7 @@ _ROUNDS = (
     _Round(1, 3, 0.001, is_exact=True),
     _Round(1, 3, 0.001, is_exact=True),
 )
+_SHARE_OF_ROUND = 1 / (len(_ROUNDS) + 1)  # The warm starts count as one.
 _USUAL_WARM_STARTS = ("heuristic", "ddpg", "ddpg-three-dogs")
 _WEIGHTED_KEYS = {"duration", "distance_weight", "dispersion_weight", "effort_weight"}
 
@@ -52,13 +52,9 @@ _WEIGHTED_KEYS = {"duration", "distance_weight", "dispersion_weight", "effort_we
 class _Steering(Policy):
     """Steers for the waypoints in LAMMPS, and keeps to the last. Its actions become the plan."""
 
-    def __init__(self, batch: Batch, waypoints: Complexes) -> None:
+    def __init__(self, batch: Batch, waypoints: Complexes, physics: Physics) -> None:
         super().__init__(batch)
-        self._waypoints = waypoints
-
-    @functools.cached_property
-    def _physics(self) -> Physics:
-        return Physics.of(self.batch, 0)
+        self._waypoints, self._physics = waypoints, physics
 
     def act(self, observations: Floats32) -> Any:
         waypoints = self._waypoints[min(self.batch.steps.item(), len(self._waypoints) - 1)]
@@ -110,65 +106,41 @@ def find_plan(
     """The best plan found for the start that `seed` draws. The shares of `progress` add up to 1."""
     settings = settings or PlanSettings()
     check_plannable(config, settings)
-    if isinstance(config.flock, DriverEvader):
+    objective = objective_of(config, settings)
+    if isinstance(objective, CirclingTime):
         return plan_switching(config, seed, settings, progress)
-    search, share = _Search(config, seed, settings), 1 / (len(_ROUNDS) + 1)
-    candidates = search.first_candidates(lambda part: progress(share * part))
-    for round_ in _ROUNDS:
-        chosen, candidates = candidates[: round_.candidates], []
-        for candidate in chosen:
-            candidates.append(search.improve(candidate, round_))
-            progress(share / len(chosen))
+    with contextlib.closing(HerdingVectorEnv(1, config=config)) as env:
+        env.reset(seed=[seed])
+        physics, state = Physics.of(env.batch, 0), env.state[0]
+    exact = Model(physics, state, 1, settings.group_size)
+    coarse = Model(physics, state, coarse_stride(config), settings.group_size)
+
+    def try_out(waypoints: Complexes, origin: str) -> Plan:
+        steering = functools.partial(_Steering, waypoints=waypoints, physics=physics)
+        return Plan.of(simulate(steering, config, seed), objective, origin)
+
+    # Each policy's episode is a warm start, and a plan to beat.
+    names, starts, plans = warm_starts(config, settings), {}, []
+    share_of_step = _SHARE_OF_ROUND / (len(names) * config.episode_steps)
+    for name in names:
+        episode = simulate(name, config, seed, lambda _: progress(share_of_step))
+        aims = aims_for(as_complex(episode.actions))
+        waypoints = resting_places(episode.states[:-1], physics) + physics.reach * aims
+        starts[name] = waypoints[: objective.steps(objective.value(episode))]
+        plans.append(try_out(waypoints, name))
+    steps = min(map(len, starts.values()))
+    for number, weave in enumerate(weaves(settings.guesses), start=1):
+        starts[f"guess {number}"] = weave.waypoints(coarse, steps)
+
+    candidates = [Candidate(name, stretch(start, steps)) for name, start in starts.items()]
+    for count, length, caution, is_exact in _ROUNDS:
+        model, iterations = exact if is_exact else coarse, length * settings.iterations
+        chosen, candidates = candidates[:count], []
+        for old in chosen:
+            best = min(plan.value for plan in plans)
+            candidates.append(new := objective.improve(old, model, iterations, caution, best))
+            if is_exact:
+                plans.append(try_out(withdrawal(new.waypoints, 1, physics), new.origin))
+            progress(_SHARE_OF_ROUND / len(chosen))
         candidates.sort(key=lambda candidate: candidate.expected)
-    return search.best()
-
-
-class _Search:
-    def __init__(self, config: Config, seed: int, settings: PlanSettings) -> None:
-        self._config, self._seed, self._settings = config, seed, settings
-        with contextlib.closing(HerdingVectorEnv(1, config=config)) as env:
-            env.reset(seed=[seed])
-            self._physics, start = Physics.of(env.batch, 0), env.state[0]
-        self._exact = Model(self._physics, start, 1, settings.group_size)
-        self._coarse = Model(self._physics, start, coarse_stride(config), settings.group_size)
-        self._objective: Fastest | Weighted = Fastest(config, self._physics)
-        if settings.objective == "weighted":
-            self._objective = Weighted(config, settings)
-        self._plans: list[Plan] = []
-
-    def best(self) -> Plan:
-        return min(self._plans, key=lambda plan: plan.value)
-
-    def first_candidates(self, progress: Callable[[float], object]) -> list[Candidate]:
-        """Each policy's own episode is tried out too, as the plan to beat."""
-        objective, physics = self._objective, self._physics
-        names, starts = warm_starts(self._config, self._settings), {}
-        share = 1 / (len(names) * self._config.episode_steps)
-        for name in names:
-            trajectory = simulate(name, self._config, self._seed, lambda _: progress(share))
-            aims = aims_for(as_complex(trajectory.actions))
-            waypoints = resting_places(trajectory.states[:-1], physics) + physics.reach * aims
-            starts[name] = waypoints[: objective.steps(objective_value(trajectory, self._settings))]
-            self._try_out(waypoints, name)
-        steps = min(map(len, starts.values()))
-        for number, weave in enumerate(weaves(self._settings.guesses), start=1):
-            starts[f"guess {number}"] = weave.waypoints(self._coarse, steps)
-        return [
-            objective.candidate(name, stretch(waypoints, steps))
-            for name, waypoints in starts.items()
-        ]
-
-    def improve(self, candidate: Candidate, round_: _Round) -> Candidate:
-        model = self._exact if round_.is_exact else self._coarse
-        iterations = round_.length * self._settings.iterations
-        if np.isfinite(candidate.expected):
-            candidate = self._objective.next_try(candidate, self.best().value)
-        candidate = self._objective.improve(candidate, model, iterations, round_.caution)
-        if round_.is_exact:
-            self._try_out(withdrawal(candidate.waypoints, 1, self._physics), candidate.origin)
-        return candidate
-
-    def _try_out(self, waypoints: Complexes, origin: str) -> None:
-        run = simulate(functools.partial(_Steering, waypoints=waypoints), self._config, self._seed)
-        name = objective_name(self._config, self._settings)
-        self._plans.append(Plan.of(run, name, objective_value(run, self._settings), origin))
+    return min(plans, key=lambda plan: plan.value)

@@ -49,7 +49,3 @@ class PlanSettings(Section):
                 f"and {MAX_STEPS:,} control periods; got {self.duration:g}"
             )
         return steps
-
-    def price_of_action(self, config: Config) -> float:
-        """The weight on the squared length of one step's action."""
-        return self.effort_weight * config.dogs.max_acceleration**2 * config.engine.control_period

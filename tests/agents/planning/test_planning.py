@@ -21,7 +21,7 @@ from herding_agents.planning.objectives import circling_time
 from herding_agents.planning.plan import Plan
 from herding_agents.planning.search import find_plan
 from herding_agents.planning.settings import PlanSettings
-from herding_agents.planning.switching_plan import burst_train
+from herding_agents.planning.switching_rule import burst_train
 from herding_env import FormatError, Trajectory, load_config, register_task
 from herding_env.envs.batch import Batch
 from herding_env.flocks import register_model
