@@ -64,14 +64,8 @@ class Table:
     def words(self, heading: str) -> "pd.Series":
         return self.cells[heading].str.normalize("NFKC").str.strip().str.lower()
 
-    def kinds(self, heading: str) -> "pd.Series":
-        kinds = self.words(heading)
-        for line, kind in kinds[~kinds.isin(KINDS)].items():
-            raise self.error(line, f"unknown kind '{kind:.40}'; {suggest(kind, KINDS)}")
-        return kinds
-
-    def numbers(self, heading: str, strict: bool = True) -> Floats:
-        """A cell that is empty or says NA is NaN. So is any other word, unless `strict`."""
+    def numbers(self, heading: str) -> Floats:
+        """A cell that is empty or says NA is NaN. Any other word is refused."""
         import pandas as pd
 
         cells = self.words(heading)
@@ -80,7 +74,7 @@ class Table:
             written = written.str.translate(str.maketrans(",.", ".,"))
         written = written.str.replace(r"[, ](?=\d{3}([, ]\d{3})*\.\d)", "", regex=True)  # 1,234.5
         values = pd.to_numeric(written, errors="coerce").to_numpy(float)
-        for line, cell in cells[np.isnan(values) & ~cells.isin(_MISSING) & strict].items():
+        for line, cell in cells[np.isnan(values) & ~cells.isin(_MISSING)].items():
             is_grouped = re.fullmatch(r"\W?[\d,. ]+", cell)
             hint = "; use one decimal sign, and no thousands separator" if is_grouped else ""
             raise self.error(line, f"{heading} must be a number, got '{cell:.40}'{hint}")
@@ -171,5 +165,8 @@ def read_positions(path: str | os.PathLike[str], kind: str) -> list[list[float]]
     for line in table.cells.index[(abs(points) > MAX_COORDINATE).any(axis=1)]:
         raise table.error(line, f"coordinates must be within ±{MAX_COORDINATE:g}")
     if heading := table.find("kind"):
-        points = points[table.kinds(heading) == kind]
+        kinds = table.words(heading)
+        for line, word in kinds[~kinds.isin(KINDS)].items():
+            raise table.error(line, f"unknown kind '{word:.40}'; {suggest(word, KINDS)}")
+        points = points[kinds == kind]
     return [[x, y] for x, y in points.tolist()]

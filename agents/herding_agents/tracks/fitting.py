@@ -1,7 +1,6 @@
 """A whole fit: to all the drives for its values, and to all but some for its scores."""
 
 import dataclasses
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -10,16 +9,30 @@ from herding_agents.tracks.drives import Drive, Tracks
 from herding_agents.tracks.parameters import choose_parameters
 from herding_agents.tracks.reading.read import read_tracks
 from herding_agents.tracks.scenario import first_config, rounded, scenario_text
-from herding_agents.tracks.scoring import Scores, score
 from herding_agents.tracks.search import Search
-from herding_agents.tracks.statistics import measure_drives
-from herding_agents.tracks.tracking_error import with_steady_dogs
+from herding_agents.tracks.statistics import Statistics, measure, pool
+from herding_agents.tracks.tracking_error import as_tracked, tracking_error, with_steady_dogs
 from herding_agents.tracks.uncertainty import Estimate, estimates, recover
-from herding_agents.tracks.windows import Timing
+from herding_agents.tracks.windows import Timing, cut_windows, in_trials, long_enough
 from herding_env import Config, InputError
-from herding_env.config.layers import read_layer
+from herding_env.arrays import Floats, Records
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.recording.storage import PathLike, write_text
+
+MODEL = "fitted model"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Scores:
+    """Every array has a row for each window."""
+
+    trials: Records
+    errors: dict[str, Floats]
+    """For the model and each baseline, the error of the flock's centre at each frame."""
+    real: Statistics
+    """At the end of each window."""
+    simulated: Statistics
+    """Likewise, with the noise on."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -72,16 +85,12 @@ def fit(
     timing = Timing.of(horizon, tracks.dt)
     if folds < 2:
         raise InputError(f"folds must be at least 2, got {folds}")
-    tracks = _long_enough(tracks, timing)
+    tracks = long_enough(tracks, timing)
     drives = [with_steady_dogs(drive, timing.lag) for drive in tracks.drives]
-    tracks = _in_trials(dataclasses.replace(tracks, drives=drives), timing, folds)
+    tracks = in_trials(dataclasses.replace(tracks, drives=drives), timing, folds)
     drives, trials = tracks.drives, list(dict.fromkeys(drive.trial for drive in tracks.drives))
     groups = [trials[first::folds] for first in range(min(folds, len(trials)))]
-    config = first_config(drives, timing, scenario, layers)
-    if not (parameters or config.flock.noise or _is_given("flock.noise", layers)):
-        # A search cannot leave 0, and real sheep are not all alike.
-        jostling = measure_drives(drives, timing)["jostling"].mean()
-        config = config.replace({"flock.noise": 10.0 ** round(math.log10(jostling + 1e-3))})
+    config = first_config(drives, timing, scenario, layers, guess_noise=not parameters)
     chosen, searches = choose_parameters(config, parameters), len(groups) + 3
     search = Search(config, chosen, timing, lambda share: progress(share / searches))
 
@@ -92,54 +101,29 @@ def fit(
     partial = [search.run([one for one in drives if one.trial not in group]) for group in groups]
     values = search.run(drives)
     recovered = recover(search, values, drives)
-    nearer = search.starting_at(values).run(drives, timing.stride)
-    left_out: dict[str, Config] = {}
-    for group, without in zip(groups, partial, strict=True):
-        left_out |= dict.fromkeys(group, config_with(without))
+    nearer = search.run(drives, values, timing.stride)
     found = estimates(chosen, values, partial, recovered, nearer)
-    return Fit(
-        config_with(values), found, score(left_out, drives, timing), left_out, tracks, timing
-    )
+    held_out = list(zip(groups, map(config_with, partial), strict=True))
+    left_out = {trial: without for group, without in held_out for trial in group}
+    scores = _score(held_out, drives, timing)
+    return Fit(config_with(values), found, scores, left_out, tracks, timing)
 
 
-def _is_given(key: str, layers: Sequence[ConfigLike]) -> bool:
-    return any(key in read_layer(layer).values for layer in layers)
-
-
-def _long_enough(tracks: Tracks, timing: Timing) -> Tracks:
-    needed = timing.lag + timing.length
-    drives = [drive for drive in tracks.drives if len(drive.sheep) > needed]
-    if max(len(drive.sheep) for drive in tracks.drives) < timing.shortest_drive:
-        raise InputError(
-            f"{tracks.source}: no drive lasts {timing.shortest_drive * timing.dt:g} s without a "
-            "cut, which this horizon needs; give a shorter --horizon"
-        )
-    if short := [drive.name for drive in tracks.drives if drive not in drives]:
-        tracks = tracks.noting(
-            f"drives shorter than {needed * timing.dt:g} s hold no forecast, and are not used: "
-            f"{', '.join(short):.200}"
-        )
-    return dataclasses.replace(tracks, drives=drives)
-
-
-def _in_trials(tracks: Tracks, timing: Timing, folds: int) -> Tracks:
-    """A fit is scored on trials that it left out, so a single one is cut into about `folds`."""
-    if len({drive.trial for drive in tracks.drives}) > 1:
-        return tracks
-    total, pieces = sum(len(drive.sheep) for drive in tracks.drives), []
-    for drive in tracks.drives:
-        frames = len(drive.sheep)
-        count = max(min(round(folds * frames / total), frames // timing.shortest_drive), 1)
-        parts = zip(
-            *(np.array_split(both, count) for both in (drive.sheep, drive.dogs)), strict=True
-        )
-        for number, part in enumerate(parts, start=1):
-            name = drive.name + f" ({number} of {count})" * (count > 1)
-            pieces.append(Drive(name, name, *part))
-    if len(pieces) < 2:
-        raise InputError(
-            f"{tracks.source}: a fit is scored on tracks that it left out, so it needs two drives, "
-            f"or one of {2 * timing.shortest_drive * timing.dt:g} s; give a shorter --horizon"
-        )
-    note = f"there is one trial, so {len(pieces)} stretches of it are left out in turn"
-    return dataclasses.replace(tracks, drives=pieces).noting(note)
+def _score(
+    held_out: Sequence[tuple[list[str], Config]], drives: Sequence[Drive], timing: Timing
+) -> Scores:
+    """Runs the drives of each group of trials with the config that was fitted without them."""
+    trials, errors, real, simulated = [], [], [], []
+    end, error = np.array(timing.length), tracking_error(drives)
+    for group, config in held_out:
+        for windows in cut_windows([one for one in drives if one.trial in group], timing):
+            centres = {MODEL: windows.flocks(config).run_once().mean(axis=2), **windows.baselines()}
+            noisy = as_tracked(windows.flocks(config, noisy=True).run_once(), error)
+            truth = windows.sheep.mean(axis=2)
+            trials += windows.trials
+            errors.append(
+                {name: np.linalg.norm(path - truth, axis=2) for name, path in centres.items()}
+            )
+            real.append(measure(windows.sheep, windows.dogs, end, timing))
+            simulated.append(measure(noisy, windows.dogs, end, timing))
+    return Scores(np.array(trials), pool(errors), pool(real), pool(simulated))

@@ -1,5 +1,6 @@
 """The tables and the pages that show a fit."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,10 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from herding_agents.tracks.fitting import Fit
-from herding_agents.tracks.replays import replay_drive
-from herding_agents.tracks.scoring import MODEL
+from herding_agents.tracks.drives import Drive
+from herding_agents.tracks.fitting import MODEL, Fit
+from herding_agents.tracks.forecasting import with_counts
 from herding_agents.tracks.statistics import TITLES
+from herding_agents.tracks.windows import Timing, cut_windows
+from herding_env import Config, State, Trajectory
+from herding_env.arrays import Floats
 from herding_env.drawing import scene
 from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.figures import save_figure
@@ -93,7 +97,7 @@ def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
     drives, shown, links = fit.tracks.drives, None, {}
     longest = max(drives[:MAX_REPLAYS], key=lambda drive: len(drive.sheep))
     for number, drive in enumerate(drives[:MAX_REPLAYS], start=1):
-        pair = replay_drive(fit.left_out[drive.trial], drive, fit.timing)
+        pair = _replay_drive(fit.left_out[drive.trial], drive, fit.timing)
         labels = [
             {"name": "tracked", "policy": 1, "caption": f"drive {drive.name}"},
             {"name": "simulated", "policy": 0, "caption": "fitted without this drive"},
@@ -126,6 +130,33 @@ def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
         links=links,
         notes=fit.tracks.notes,
     )
+
+
+def _replay_drive(config: Config, drive: Drive, timing: Timing) -> tuple[Trajectory, Trajectory]:
+    """The tracked flock, and one that starts as it does and is never corrected, with noise.
+
+    Both have the tracked dogs. The target is where the tracked flock ends, and on open ground
+    that becomes the origin, since map coordinates are too large to draw.
+    """
+    to_the_end = dataclasses.replace(timing, length=len(drive.sheep) - timing.lag - 1)
+    (whole,) = cut_windows([drive], to_the_end)
+    simulated = whole.flocks(config, noisy=True).run_once()[0]
+    sheep, dogs, dt = whole.sheep[0], whole.dogs[0], timing.dt
+    config, target = with_counts(config, sheep.shape[1], dogs.shape[1]), sheep[-1].mean(axis=0)
+    origin = np.zeros(2) if config.terrain.has_walls else target
+
+    def trajectory(name: str, positions: Floats) -> Trajectory:
+        states = State(
+            positions - origin,
+            np.gradient(positions, dt, axis=0),
+            dogs - origin,
+            np.gradient(dogs, dt, axis=0),
+            np.tile(target - origin, (len(dogs), 1)),
+            dt * np.arange(len(dogs), dtype=float),
+        )
+        return Trajectory(config, states, np.zeros(dogs[1:].shape), name)
+
+    return trajectory("tracked", sheep), trajectory("simulated", simulated)
 
 
 def _error_chart(fit: Fit) -> dict[str, Any]:

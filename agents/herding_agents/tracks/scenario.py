@@ -1,5 +1,6 @@
 """The scenario that a fit starts from, and the file that it writes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from herding_agents.tracks.drives import Drive
 from herding_agents.tracks.forecasting import with_counts
-from herding_agents.tracks.statistics import measure_drives
+from herding_agents.tracks.statistics import Statistics, measure_drives
 from herding_agents.tracks.windows import Timing
 from herding_env import Config, load_config
 from herding_env.config.files.yaml_files import yaml_text
@@ -34,27 +35,35 @@ def rounded(value: float, digits: int = 2) -> float:
 
 
 def first_config(
-    drives: Sequence[Drive], timing: Timing, scenario: ScenarioLike, layers: Sequence[ConfigLike]
+    drives: Sequence[Drive],
+    timing: Timing,
+    scenario: ScenarioLike,
+    layers: Sequence[ConfigLike],
+    guess_noise: bool,
 ) -> Config:
     """The config with the first guesses, and as many animals as the longest drive has.
 
     Where no scenario is named, the drives also give the scale, the starts, the task's sizes and the
     dog's top speed. None of those reaches a forecast.
     """
-    given = [read_layer(layer) for layer in layers]
+    given, measured = [read_layer(layer) for layer in layers], measure_drives(drives, timing)
     longest = max(drives, key=lambda drive: len(drive.sheep))
-    counts = {"flock.size": longest.sheep.shape[1], "dogs.count": longest.dogs.shape[1]}
+    sheep, dogs = longest.sheep.shape[1], longest.dogs.shape[1]
     if scenario or any("scenario" in layer.settings for layer in given):
         config = load_config(scenario, *given)
     else:
-        world = _GUESSES | counts | _measured_world(drives, timing, longest)
+        world = _GUESSES | _measured_world(measured, sheep, dogs)
         # As a shipped scenario's, these give way to whatever the user sets.
         config = load_config(None, Layer(nest(world), "the tracks", role="shipped"), *given)
-    return with_counts(config, *counts.values())
+    config = with_counts(config, sheep, dogs)
+    has_noise = config.flock.noise or any("flock.noise" in layer.values for layer in given)
+    if guess_noise and not has_noise:  # A search cannot leave 0, and real sheep are not all alike.
+        power = round(math.log10(measured["jostling"].mean() + 1e-3))
+        config = config.replace({"flock.noise": 10.0**power})
+    return config
 
 
-def _measured_world(drives: Sequence[Drive], timing: Timing, longest: Drive) -> dict[str, Any]:
-    measured = measure_drives(drives, timing)
+def _measured_world(measured: Statistics, sheep: int, dogs: int) -> dict[str, Any]:
     length = rounded(2 * float(np.median(measured["dog_distance"])))
     speed = max(rounded(measured["speed"].mean()), 0.01)
     top_speed = max(float(np.quantile(measured["dog_speed"], _TOP_SPEED_SHARE)), 0.1)
@@ -62,13 +71,15 @@ def _measured_world(drives: Sequence[Drive], timing: Timing, longest: Drive) -> 
     # Sheep that fill a disc are two thirds of its radius from the centre, on average.
     radius = rounded(max(1.5 * measured["cohesion"].mean(), 0.01 * length))
     return {
+        "flock.size": sheep,
+        "dogs.count": dogs,
         "dogs.max_acceleration": rounded(top_speed * 2.0, 6),
         "dogs.rest_distance": rounded(length / 10),
         "scale": {"length": length, "dog_speed": top_speed, "sheep_speed": speed},
         "start": {
             "flock_distance": [rounded(2 * length), rounded(4 * length)],
             "radius": radius,
-            "spacing": rounded(radius / longest.sheep.shape[1] ** 0.5),
+            "spacing": rounded(radius / sheep**0.5),
             "dog_distance": [rounded(length), rounded(1.5 * length)],
         },
         "task": {

@@ -41,13 +41,12 @@ class Search:
     timing: Timing
     progress: Callable[[float], object]
 
-    def starting_at(self, values: Mapping[str, float]) -> "Search":
-        moved = [parameter.starting_at(values[parameter.key]) for parameter in self.parameters]
-        return dataclasses.replace(self, parameters=moved)
-
-    def run(self, drives: Sequence[Drive], frame: int = -1) -> dict[str, float]:
+    def run(
+        self, drives: Sequence[Drive], start: Mapping[str, float] | None = None, frame: int = -1
+    ) -> dict[str, float]:
         """The fitted values by key, for forecasts that are scored at this `frame` of a window."""
-        keys, starts, *limits = zip(*self.parameters, strict=True)
+        chosen = [one.starting_at(start[one.key]) if start else one for one in self.parameters]
+        keys, starts, *limits = zip(*chosen, strict=True)
         lowest, highest = np.log(limits)
         highest = np.maximum(highest, lowest + 1e-9)  # The config may allow a key only one value.
         left = 1.0

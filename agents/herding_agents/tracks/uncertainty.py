@@ -96,4 +96,4 @@ def recover(
             simulated.append(Drive("", "", sheep[timing.stride :], dogs[timing.stride :]))
     factors = itertools.cycle([_DISPLACEMENT, 1 / _DISPLACEMENT])
     displaced = {key: value * next(factors) for key, value in values.items()}
-    return search.starting_at(displaced).run(simulated)
+    return search.run(simulated, displaced)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import savgol_filter
 
-from herding_agents.tracks.drives import Drive
+from herding_agents.tracks.drives import Drive, Tracks
 from herding_agents.tracks.forecasting import LedFlocks
 from herding_env import Config, InputError
 from herding_env.arrays import Floats
@@ -85,6 +85,46 @@ class Windows:
             "coasts": start + times * self.velocities().mean(axis=1, keepdims=True),
             "keeps its offset": start + dog - dog[:, :1],
         }
+
+
+def long_enough(tracks: Tracks, timing: Timing) -> Tracks:
+    """Without the drives that hold no window."""
+    needed = timing.lag + timing.length
+    drives = [drive for drive in tracks.drives if len(drive.sheep) > needed]
+    if max(len(drive.sheep) for drive in tracks.drives) < timing.shortest_drive:
+        raise InputError(
+            f"{tracks.source}: no drive lasts {timing.shortest_drive * timing.dt:g} s without a "
+            "cut, which this horizon needs; give a shorter --horizon"
+        )
+    if short := [drive.name for drive in tracks.drives if drive not in drives]:
+        tracks = tracks.noting(
+            f"drives shorter than {needed * timing.dt:g} s hold no forecast, and are not used: "
+            f"{', '.join(short):.200}"
+        )
+    return dataclasses.replace(tracks, drives=drives)
+
+
+def in_trials(tracks: Tracks, timing: Timing, folds: int) -> Tracks:
+    """A fit is scored on trials that it left out, so a single one is cut into about `folds`."""
+    if len({drive.trial for drive in tracks.drives}) > 1:
+        return tracks
+    total, pieces = sum(len(drive.sheep) for drive in tracks.drives), []
+    for drive in tracks.drives:
+        frames = len(drive.sheep)
+        count = max(min(round(folds * frames / total), frames // timing.shortest_drive), 1)
+        parts = zip(
+            *(np.array_split(both, count) for both in (drive.sheep, drive.dogs)), strict=True
+        )
+        for number, part in enumerate(parts, start=1):
+            name = drive.name + f" ({number} of {count})" * (count > 1)
+            pieces.append(Drive(name, name, *part))
+    if len(pieces) < 2:
+        raise InputError(
+            f"{tracks.source}: a fit is scored on tracks that it left out, so it needs two drives, "
+            f"or one of {2 * timing.shortest_drive * timing.dt:g} s; give a shorter --horizon"
+        )
+    note = f"there is one trial, so {len(pieces)} stretches of it are left out in turn"
+    return dataclasses.replace(tracks, drives=pieces).noting(note)
 
 
 def cut_windows(drives: Sequence[Drive], timing: Timing, most_sheep: float = 0) -> list[Windows]:

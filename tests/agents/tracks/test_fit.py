@@ -6,9 +6,9 @@ import pytest
 
 from herding_agents import cli
 from herding_agents.tracks import Drive, Tracks, fit, forecast, search
+from herding_agents.tracks.fitting import MODEL
 from herding_agents.tracks.parameters import choose_parameters
 from herding_agents.tracks.scenario import scenario_text
-from herding_agents.tracks.scoring import MODEL
 from herding_agents.tracks.uncertainty import estimates
 from herding_env import InputError, load_config, scenario_names
 from herding_env.config.layers import flatten

@@ -86,8 +86,7 @@ def read_fixes(export: Export) -> pd.DataFrame:
         parts += _read_file(path, export)
         if sum(map(len, parts)) > MAX_ROWS:
             raise InputError(f"{export.source} is over the limit of {MAX_ROWS:,} positions")
-    fixes = pd.concat(parts, ignore_index=True)
-    fixes = _name_animals(fixes, export)
+    fixes = _name_animals(pd.concat(parts, ignore_index=True), export)
     if (dates := fixes["is_date"]).any():
         fixes.loc[dates, "time"] = _seconds(fixes["written"][dates])
     for animal, offset in export.clock_offsets.items():
@@ -195,21 +194,16 @@ def _label(word: object) -> str:
 
 def _times(table: Table, time: str | None, date: str | None, export: Export) -> dict[str, Any]:
     """Dates are left as written, since only those of all the files show whether days come first."""
-    if time is None:  # Each row is a frame.
-        values = np.arange(len(table.cells), dtype=float)
-        written = values.astype(int).astype(str)
-    else:
-        values, written = table.numbers(time, strict=False), table.cells[time].str.strip()
-        if written.head(1000).str.contains(":").mean() > 0.5:
-            if export.frame_rate:
-                raise InputError(f"{table.source}: '{time}' holds times, so omit --frame-rate")
-            if date:
-                written = written.mask(
-                    written.str.match(r"\d+:"), table.cells[date] + " " + written
-                )
-            return {"time": np.nan, "written": written, "is_date": True}
-        table.numbers(time)  # Refuses any other word.
-    scale = 1 / export.frame_rate if export.frame_rate else _SECONDS.get(unit_of(time or ""), 1)
+    rows = np.arange(len(table.cells))  # Without a time, each row is a frame.
+    written = table.cells[time].str.strip() if time else rows.astype(str)
+    if time and written.head(1000).str.contains(":").mean() > 0.5:
+        if export.frame_rate:
+            raise InputError(f"{table.source}: '{time}' holds times, so omit --frame-rate")
+        if date:
+            written = written.mask(written.str.match(r"\d+:"), table.cells[date] + " " + written)
+        return {"time": np.nan, "written": written, "is_date": True}
+    values = table.numbers(time) if time else rows
+    scale = 1 / export.frame_rate if export.frame_rate else _SECONDS.get(unit_of(time or ""), 1.0)
     return {"time": values * scale, "written": written, "is_date": False}
 
 

@@ -68,10 +68,7 @@ def read_tracks(
         raise InputError(str(error)) from None
     log = _Log(fixes)
     fixes = _usable(fixes, log, export.source)
-    recordings = [
-        (trial, name, _mended(animals, name, log))
-        for trial, name, animals in _recordings(fixes, log, export.source)
-    ]
+    recordings = list(_recordings(fixes, log, export.source))
     if flocks := [animals for *_, animals in recordings]:
         check_units(flocks, fixes, export)
     dt = _usual_interval([track for animals in flocks for track in of_kind(animals, "sheep")])
@@ -157,7 +154,7 @@ def _usable(fixes: pd.DataFrame, log: _Log, source: str) -> pd.DataFrame:
 
 
 def _recordings(fixes: pd.DataFrame, log: _Log, source: str) -> Iterator[tuple[str, str, Animals]]:
-    """Each drive's trial, name and animals, apart for each time that the tracker was running."""
+    """Each drive's trial, name and mended animals, apart for each time that the tracker ran."""
     for (trial, name), drive in sorted(fixes.groupby(["trial", "drive"]), key=_natural_order):
         for kind in set(KINDS) - set(drive["kind"]):
             raise InputError(f"{source}: drive {name} has no {kind}")
@@ -174,7 +171,7 @@ def _recordings(fixes: pd.DataFrame, log: _Log, source: str) -> Iterator[tuple[s
                 for key, group in sorted(groups, key=_natural_order)
             }
             if rows["kind"].nunique() > 1:
-                yield trial, name, animals
+                yield trial, name, _mended(animals, name, log)
                 continue
             since, until = map(log.at, rows["time"].iloc[[0, -1]])
             log.events.append(
