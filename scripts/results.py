@@ -7,7 +7,7 @@ A study is a YAML file with a `title`, a few sentences `about` it, its `place` o
       - {scenario: pen, policies: [pathfinder, ddpg], episodes: 200, settings: {flock.noise: 0.5}}
     metrics: [success, effort]    # The columns, if not the task's headline metrics.
     commands: [herding validate]  # The page shows the tables that each prints.
-    ranks: [article]              # Ranks these scenarios, and the cases of every study.
+    ranks: {article: 20}          # Ranks every study's cases, and these on so many starts.
 
 What a study found is kept in docs/data/, so that one can be run again without the others.
 """
@@ -40,7 +40,7 @@ from herding_env.config.files.yaml_files import read_yaml
 from herding_env.recording.storage import write_text
 
 ROOT = Path(__file__).parents[1]
-FIRST_STARTS = 20
+FIRST_STARTS = 5
 # The least success of the best policy for each verdict.
 VERDICTS = {"solved": 0.99, "nearly solved": 0.9, "open": 0.0}
 PREFACE = """\
@@ -81,7 +81,7 @@ class Study(BaseModel, extra="forbid"):
     benchmarks: list[Trial] = []
     metrics: list[str] = []
     commands: list[str] = []
-    ranks: list[str] | None = None
+    ranks: dict[str, int] | None = None
 
 
 @dataclasses.dataclass
@@ -187,7 +187,7 @@ def run_study(study: Study, studies: dict[str, Study], folder: Path) -> str:
         parts += command_tables(command)
     if study.ranks is not None:
         cases = [trial for other in studies.values() for trial in other.benchmarks]
-        cases += [Trial(scenario=name, episodes=FIRST_STARTS) for name in study.ranks]
+        cases += [Trial(scenario=name, episodes=starts) for name, starts in study.ranks.items()]
         parts.append(ranking(cases, folder))
     return "\n\n".join(parts)
 

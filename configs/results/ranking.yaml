@@ -7,6 +7,6 @@ about: |
   though several may do as well.
 
   A scenario counts as solved from a success of 99 %, and as nearly solved from 90 %. A rule is a
-  policy that was not trained. The best of many policies is partly lucky, so its success on other
-  starts may be a little lower.
-ranks: [article, driver-evader, netlogo-hawk, predator]
+  policy that was not trained, and does not read the true state. The best of many policies is partly
+  lucky, so its success on other starts may be a little lower.
+ranks: {article: 20, driver-evader: 20, netlogo-hawk: 5, predator: 5}

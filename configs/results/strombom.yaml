@@ -2,9 +2,9 @@ title: The classic shepherd
 place: 42
 about: |
   `strombom` is [Strömbom's shepherd](gathering.md#the-classic-shepherd). With 20 neighbours
-  among 100 sheep, the flock splits. Success asks only that its centre reach the target, so read it beside
-  the farthest sheep. `ddpg-strombom` was trained on the first case, and `ddpg-strombom-local` on the second.
-metrics: [success, delivery_time, farthest_sheep]
+  among 100 sheep, the flock splits. Success needs the flock together at the target. The paper's own
+  criterion asks only that its centre get there. `ddpg-strombom` was trained on the first case, and `ddpg-strombom-local` on the second.
+metrics: [success, centre_delivered, delivery_time, farthest_sheep]
 benchmarks:
   - {scenario: strombom, policies: &all [strombom, ddpg-strombom, ddpg-strombom-local]}
   - scenario: strombom

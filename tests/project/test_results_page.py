@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from herding_agents import policy_names, run_benchmark
+from herding_env import load_config, scenario_names
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = runpy.run_path(str(ROOT / "scripts/results.py"))
@@ -14,7 +15,7 @@ benchmarks:
   - {scenario: random, policies: [idle], episodes: 2, settings: {task.horizon: 20}}
   - {scenario: wrong-side, policies: [idle], episodes: 5, settings: {task.horizon: 320}}
 commands: [herding validate --groups forces --forces compiled]
-ranks: []
+ranks: {}
 """
 
 
@@ -23,11 +24,15 @@ def test_the_page_is_what_the_script_writes_from_every_study():
     assert {path.stem for path in ROOT.glob("docs/data/*")} == set(SCRIPT["load_studies"](ROOT))
 
 
-def test_every_shipped_network_has_a_result():
+def test_every_shipped_network_has_a_result_and_every_scenario_with_a_dog_a_rank():
     studies = SCRIPT["load_studies"](ROOT)
     trials = [trial for study in studies.values() for trial in study.benchmarks]
     networks = {path.stem for path in ROOT.glob("agents/herding_agents/data/*.npz")}
     assert networks <= {name for trial in trials for name in trial.policies} & set(policy_names())
+    lines = json.loads((ROOT / "docs/data/ranking.json").read_bytes())["tables"][2:]
+    verdicts = dict([cell.strip() for cell in line.split("|")[1:3]] for line in lines)
+    assert {name for name in scenario_names() if load_config(name).dogs.count} <= verdicts.keys()
+    assert verdicts["panic"] == "solved"  # By a policy that its study does not list.
 
 
 @pytest.mark.slow
