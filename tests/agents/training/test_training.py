@@ -40,7 +40,7 @@ def events(folder):
 
 
 def test_ddpg_learns_to_beat_the_heuristic(tmp_path):
-    settings = {"steps": 150_000, "evaluation_interval": 10**7, "evaluation_episodes": 4}
+    settings = {"steps": 150_000, "evaluation_interval": 30_000, "evaluation_episodes": 4}
     experiment = load_experiment(None, {"task": {"horizon": 600}, "training": settings})
     run = train(experiment, tmp_path / "run").run
     heuristic, learned = run_benchmark(["heuristic", run.path], experiment.env, 32).methods
