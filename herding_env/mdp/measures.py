@@ -130,7 +130,7 @@ class FlockStatistics:
             self._find_routes = BoundCall(_find_routes, records, routes, known)
 
     def update(self, packed: Packed, envs: Integers) -> None:
-        positions, velocities, targets, _ = packed
+        positions, velocities, targets = packed[:3]
         self._measure.run_on(positions, velocities, targets, envs)
         if self._find_routes:
             self._find_routes.run_on(targets, envs)

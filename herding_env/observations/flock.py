@@ -121,7 +121,7 @@ _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
 
 def _observe(step: Step, level: int) -> Floats32:
     write, out = step.constant(_WRITERS[level])
-    write.run_on(*step.packed)
+    write.run_on(*step.packed[:4])
     return out.copy()
 
 
