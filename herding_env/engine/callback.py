@@ -10,6 +10,7 @@ from numba.core.errors import NumbaError
 from herding_env.arrays import Floats, Records
 from herding_env.config import Config
 from herding_env.engine.flock_arrays import NOISE, RUNNING, STARTING, WARINESS, FlockArrays
+from herding_env.engine.robots import steer
 from herding_env.errors import PluginError
 from herding_env.flocks import FlockModel
 from herding_env.flocks.dogs import add_actions, drive_dogs
@@ -20,8 +21,8 @@ from herding_env.kernels.vectors import shortest
 from herding_env.terrain.collisions import stop_at_walls
 
 # What the callback's user pointer points to: sizes, constants, and the addresses of arrays.
-_INTEGERS = "is_setup env_count sheep_count dog_count memory_size varied_count wall_count"
-_ADDRESSES = "velocities total_forces extra_frictions actions memory traits records walls"
+_INTEGERS = "is_setup last_step env_count sheep_count dog_count memory_size varied_count pieces"
+_ADDRESSES = "velocities total_forces extra_frictions actions memory traits records walls robots"
 CONTEXT = np.dtype(
     [(name, np.int64) for name in f"{_INTEGERS} {_ADDRESSES}".split()]
     + [("timestep", np.float64), ("torus", np.float64)]
@@ -33,7 +34,7 @@ _SIGNATURE = numba.void(
 )
 
 
-def new_context(config: Config, arrays: FlockArrays, walls: Floats) -> Records:
+def new_context(config: Config, arrays: FlockArrays) -> Records:
     """Without the addresses of LAMMPS's arrays, and of `extra_frictions`, which is 0 for none."""
     context = np.zeros(1, CONTEXT)
     for name, value in {
@@ -42,12 +43,13 @@ def new_context(config: Config, arrays: FlockArrays, walls: Floats) -> Records:
         "dog_count": config.dogs.count,
         "memory_size": arrays.memory.shape[1],
         "varied_count": arrays.traits.shape[2],
-        "wall_count": len(walls),
+        "pieces": arrays.walls.shape[1],
         "actions": arrays.actions.ctypes.data,
         "memory": arrays.memory.ctypes.data,
         "traits": arrays.traits.ctypes.data,
         "records": arrays.records.ctypes.data,
-        "walls": walls.ctypes.data,
+        "walls": arrays.walls.ctypes.data,
+        "robots": arrays.robots.ctypes.data if arrays.robots.size else 0,
         "timestep": config.engine.timestep,
         "torus": config.terrain.torus,
     }.items():
@@ -78,7 +80,7 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
     model_forces, moves_dogs, adds_own_noise = model.forces, model.moves_dogs, model.adds_own_noise
     dimensions, has_inertia = model.dimensions, model.has_inertia
 
-    def apply_forces(user: Any, _step: int, _count: int, _ids: Any, x: Any, f: Any) -> None:
+    def apply_forces(user: Any, step: int, _count: int, _ids: Any, x: Any, f: Any) -> None:
         context = numba.carray(user, 1, CONTEXT)[0]
         count, sheep, dogs = context.env_count, context.sheep_count, context.dog_count
         shape = (count, sheep + dogs, 3)
@@ -89,7 +91,8 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
         actions = numba.carray(pointer(context.actions), (count, dogs, dimensions), np.float64)
         memory = numba.carray(pointer(context.memory), (count, context.memory_size), np.float64)
         records = numba.carray(pointer(context.records), count, record_type)
-        walls = numba.carray(pointer(context.walls), (context.wall_count, 5), np.float64)
+        walls = numba.carray(pointer(context.walls), (count, context.pieces, 5), np.float64)
+        robots = numba.carray(pointer(context.robots), (count, dogs, 4), np.float64)
         traits = numba.carray(pointer(context.traits), (count, 3, context.varied_count), np.float64)
         totals = numba.carray(pointer(context.total_forces), shape, np.float64)
         extra_frictions = numba.carray(pointer(context.extra_frictions), shape[:2], np.float64)
@@ -105,8 +108,9 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
                 record.step += 1
                 if context.extra_frictions:  # As `fix viscous` does, before any move is corrected.
                     _add_drag(totals[env], velocities[env], extra_frictions[env])
-                if len(walls):
-                    stop_at_walls(positions[env], velocities[env], context.timestep, walls)
+                if record.wall_count:
+                    in_use = walls[env][: record.wall_count]
+                    stop_at_walls(positions[env], velocities[env], context.timestep, in_use)
             if context.torus:
                 _wrap(positions[env], dimensions, context.torus)
             herd = Herd(
@@ -127,7 +131,13 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
             model_forces(herd, record.flock, record.dogs)
             if (record.flock.noise or context.varied_count) and not adds_own_noise:
                 add_noise(herd, record.flock.noise, traits[env, NOISE], dimensions)
-            if has_inertia and not moves_dogs:
+            if context.robots:
+                if not context.is_setup:
+                    herd.dog_forces[:] = totals[env][sheep:] = 0.0  # Its wheels grip.
+                    moves = herd.dog_velocities if has_inertia else herd.dog_forces
+                    is_last = step == context.last_step
+                    steer(robots[env], context.timestep, is_last, herd.dog_velocities, moves)
+            elif has_inertia and not moves_dogs:
                 drive_dogs(herd, record.dogs)
             elif not moves_dogs:
                 add_actions(herd)

@@ -13,6 +13,7 @@ from herding_env.cores import core_count
 from herding_env.engine.extra_commands import checked_commands
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.engine.instance import Instance
+from herding_env.engine.robots import FORWARD, HEADING
 from herding_env.engine.sizing import check_size, instance_count, longest_run
 from herding_env.errors import InputError, NotReadyError, SimulationError
 from herding_env.kernels.jit import check_compiler
@@ -39,7 +40,7 @@ class Engine:
     Nothing opens before `place`.
 
     `positions` and `velocities` are (count, sheep + dogs, dimensions), sheep first. They are
-    read-only and change in place.
+    read-only and change in place, as are the `headings` of robot dogs, (count, dogs).
 
     Args:
         config: Its sections `flock`, `dogs`, `terrain` and `engine` are the physics.
@@ -59,7 +60,8 @@ class Engine:
         self.positions = self._arrays.positions.view()
         self.velocities = self._arrays.velocities.view()
         self.records = self._arrays.records.view()
-        for view in (self.positions, self.velocities, self.records):
+        self.headings = self._arrays.robots[..., HEADING]
+        for view in (self.positions, self.velocities, self.records, self.headings):
             view.flags.writeable = False
         asked = config.engine.threads
         self._threads = min(core_count() if asked == "all" else asked, count)
@@ -81,6 +83,7 @@ class Engine:
         velocities: Floats | float = 0.0,
         seeds: Integers | Sequence[int] | int = 0,
         parameters: Mapping[tuple[str, str], Floats] | None = None,
+        walls: Sequence[Floats | None] = (),
     ) -> None:
         """Starts some envs afresh, without touching the others.
 
@@ -90,6 +93,7 @@ class Engine:
             velocities: Likewise.
             seeds: Of each one's noise.
             parameters: For each (section, key), each one's value in place of the config's.
+            walls: Each one's, (pieces, 5), or None for the config's fixed walls.
         """
         if self.closed:  # Stable-Baselines3's checker resets an env that it has closed.
             self.closed, self._arrays.records["status"] = False, STOPPED
@@ -104,7 +108,18 @@ class Engine:
         for (section, key), values in (parameters or {}).items():
             arrays.records[section][key][envs] = values
         arrays.draw_traits(self.config, envs)
+        for row, pieces in enumerate(walls):
+            if pieces is not None:
+                arrays.put_walls(envs[row], pieces)
         self._load(envs)
+
+    def face(self, envs: Integers | Sequence[int], headings: Floats) -> None:
+        """Turns the robot dogs of these envs on the spot, to `headings`, (envs, dogs)."""
+        self._arrays.robots[envs, :, HEADING] = headings
+
+    def steer(self, motions: Floats) -> None:
+        """Sets what robot dogs hold from now on, (count, dogs, 3): forward, leftward, turn rate."""
+        self._arrays.robots[..., FORWARD:] = motions
 
     def advance(self, accelerations: Floats, steps: int) -> None:
         """Runs `steps` timesteps with the dogs' actions held at `accelerations`.

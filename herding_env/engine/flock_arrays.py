@@ -7,6 +7,7 @@ import numpy as np
 from herding_env.arrays import Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.config.schema.variation import TRAITS
+from herding_env.config.walls import fixed_walls
 from herding_env.engine.parameters import as_record
 
 # An env that is not running has no forces. One that is starting is about to get them.
@@ -28,8 +29,12 @@ class FlockArrays(NamedTuple):
     """The flock model's numbers."""
     traits: Floats
     """(B, `TRAITS`, sheep that differ): what `variation` drew."""
+    walls: Floats
+    """(B, pieces, 5), with those in use first."""
+    robots: Floats
+    """(B, M, 4): each robot's heading and motion. Point dogs have no rows."""
     records: Records
-    """(B,): each env's status, step, noise seed and parameters."""
+    """(B,): each env's status, step, noise seed, count of walls and parameters."""
 
     @classmethod
     def allocate(cls, config: Config, count: int) -> Self:
@@ -38,11 +43,13 @@ class FlockArrays(NamedTuple):
             ("status", np.int64),
             ("step", np.int64),
             ("seed", np.int64),
+            ("wall_count", np.int64),
             ("flock", flock.dtype),
             ("dogs", dogs.dtype),
         ]
         records = np.zeros(count, np.dtype(fields, align=True))
         records["flock"], records["dogs"] = flock, dogs
+        records["wall_count"] = len(config.terrain.walls())
         shape = (count, config.flock.size + config.dogs.count, config.dimensions)
         return cls(
             positions=np.zeros(shape),
@@ -51,6 +58,8 @@ class FlockArrays(NamedTuple):
             actions=np.zeros((count, config.dogs.count, config.dimensions)),
             memory=np.zeros((count, config.flock.memory_size())),
             traits=np.zeros((count, len(TRAITS), config.variation.count(config.flock.size))),
+            walls=fixed_walls(config, count),
+            robots=np.zeros((count, config.dogs.count * config.dogs.is_robot, 4)),
             records=records,
         )
 
@@ -62,6 +71,11 @@ class FlockArrays(NamedTuple):
             for row, name in zip(self.traits[env], TRAITS, strict=True):
                 usual = 1.0 if name == "wariness" else self.records[env]["flock"][name]
                 row[:] = random.uniform(*ranges.get(name, (usual, usual)), len(row))
+
+    def put_walls(self, env: int, walls: Floats) -> None:
+        in_use = walls[walls[:, 4] > 0]
+        self.walls[env, : len(in_use)], self.records["wall_count"][env] = in_use, len(in_use)
+        self.walls[env, len(in_use) :] = 0
 
     def frictions(self, envs: Integers) -> Floats:
         """Each animal's, (envs, N + M)."""

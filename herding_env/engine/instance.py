@@ -9,7 +9,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.engine import chunk, commands, library
+from herding_env.engine import chunk, commands, library, robots
 from herding_env.engine.atoms import Atoms
 from herding_env.engine.callback import force_callback, new_context
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
@@ -32,8 +32,8 @@ class Instance:
         self._moves_dogs = config.flock.moves_dogs
         self._new_actions = np.zeros_like(arrays.actions)
         self._axes = slice(config.dimensions)
-        self._walls = config.terrain.walls()
-        self._context = new_context(config, arrays, self._walls)
+        self._has_robots = bool(arrays.robots.size)
+        self._context = new_context(config, arrays)
         # `fix viscous` has one friction for each atom type, and the callback adds each one's rest.
         counts = config.flock.size, config.dogs.count
         frictions = np.repeat([config.flock.friction, config.dogs.friction], counts)
@@ -76,6 +76,8 @@ class Instance:
             self._restart_changed(actions)
         if self._is_native:
             self._set_variables(actions[0])
+        if self._has_robots:
+            self._set_robots_off(steps)
         self._new_actions[...] = actions
         if (outcome := self._chunk_of(steps)()) == chunk.DONE:
             return
@@ -116,6 +118,11 @@ class Instance:
             self._context["extra_frictions"] = self._extra_frictions.ctypes.data
         masses = atoms.mass[envs] = 1 + frictions * (self._config.engine.timestep / 2)
         return masses
+
+    def _set_robots_off(self, steps: int) -> None:
+        atoms, has_inertia = self._atoms, self._config.flock.has_inertia
+        robots.set_off(self._arrays.robots, atoms.dt[0], has_inertia, atoms.v, atoms.f)
+        self._context["last_step"] = atoms.ntimestep[0] + steps
 
     def _restart_changed(self, actions: Floats) -> None:
         """A kernel that moves the dogs may do anything with an action, so it must run again."""

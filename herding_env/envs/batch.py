@@ -18,7 +18,7 @@ from herding_env.mdp.sampler import StartSampler
 from herding_env.observations import Observer
 from herding_env.sensing.actuators import Actuators
 from herding_env.sensing.sensor import Sensor
-from herding_env.state import State
+from herding_env.state import DrawnStart, State
 
 
 class Batch:
@@ -44,7 +44,8 @@ class Batch:
         self.generator_seeds: list[int | None] = [None] * count
         self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
         self.last_step, self.steps = episodes.step, episodes.tracker.steps
-        self.targets, self.measures = episodes.step.packed[2:]
+        self.targets, self.measures = episodes.step.packed[2:4]
+        self.has_goals = episodes.tracker.has_goals
         self.rewards, self.reward_keys = episodes.rewards.values, episodes.rewards.keys
         self.terminated = episodes.terminated
         self.info, self.info_of = episodes.info, episodes.info_of
@@ -74,20 +75,19 @@ class Batch:
             if options:  # A refused start must leave a generator where it was.
                 sources = copy.deepcopy(sources)
             generators = [generator for generator, _ in sources]
-            starts = [
-                self._sampler.draw(generator, {key: rows[env] for key, rows in options.items()})
-                for env, generator in zip(indices, generators, strict=True)
-            ]
-            positions, velocities, targets = map(np.array, zip(*starts, strict=True))
+            given = ({key: rows[env] for key, rows in options.items()} for env in indices)
+            starts = [DrawnStart(*drawn) for drawn in map(self._sampler.draw, generators, given)]
+            positions = np.array([start.positions for start in starts])
+            velocities = np.array([start.velocities for start in starts])
             noise_seeds = [int(generator.integers(2**63)) for generator in generators]
-            engine = self.engine
-            engine.place(envs, positions, velocities, noise_seeds, self._draw(generators))
+            engine, walls = self.engine, [start.walls for start in starts]
+            engine.place(envs, positions, velocities, noise_seeds, self._draw(generators), walls)
             for env, source in zip(indices, sources, strict=True):
                 self.generators[env], self.generator_seeds[env] = source
             self._actuators.begin(envs, engine.records["dogs"]["max_acceleration"][envs])
-            self._episodes.begin(envs, engine.positions[envs], engine.velocities[envs], targets)
+            self._episodes.begin(envs, starts, engine.positions[envs], engine.velocities[envs])
             if self._sensor:
-                self._sensor.restart(envs, targets)
+                self._sensor.restart(envs, starts)
                 self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, envs)
 
     def step(self, given: Floats) -> tuple[Floats32, Floats, Flags]:

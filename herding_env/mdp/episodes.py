@@ -1,5 +1,6 @@
 """A task applied to a batch of episodes: their targets, successes and ends, and their `info`."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from herding_env.mdp.sampler import StartSampler
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import task_of
 from herding_env.mdp.tracker import Tracker
-from herding_env.state import State
+from herding_env.state import DrawnStart, State
 
 _REPORTED = ("distance", "dispersion", "farthest", "is_penned")
 
@@ -51,9 +52,11 @@ class Episodes:
     def at_starts(cls, config: Config, count: int) -> Self:
         """Episodes that have just begun, with no engine, to try a plug-in on."""
         sampler, random = StartSampler(config), np.random.default_rng(0)
-        starts = [sampler.draw(random, {}) for _ in range(count)]
+        starts = [DrawnStart(*sampler.draw(random, {})) for _ in range(count)]
         episodes = cls(config, count)
-        episodes.begin(np.arange(count), *map(np.array, zip(*starts, strict=True)))
+        positions = np.array([start.positions for start in starts])
+        velocities = np.array([start.velocities for start in starts])
+        episodes.begin(np.arange(count), starts, positions, velocities)
         return episodes
 
     @classmethod
@@ -67,12 +70,14 @@ class Episodes:
         episodes.rewards.pay(step)[0] = 0
         return episodes
 
-    def begin(self, envs: Integers, positions: Floats, velocities: Floats, targets: Floats) -> None:
-        """Starts new episodes in these envs."""
+    def begin(
+        self, envs: Integers, starts: Sequence[DrawnStart], positions: Floats, velocities: Floats
+    ) -> None:
+        """Starts new episodes in these envs, with the animals as the engine has placed them."""
         self.rewards.values[envs] = self._states_at_goal[envs] = 0
         self.terminated[envs] = self._is_target_set[envs] = False
-        self.tracker.restart(envs, targets)
-        self._jump(envs, positions, velocities, targets)
+        self.tracker.restart(envs, starts)
+        self._jump(envs, positions, velocities, np.array([start.target for start in starts]))
 
     def set_targets(self, envs: Integers, targets: Floats) -> None:
         """Moves these envs' targets, where the task then leaves them."""

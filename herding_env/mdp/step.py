@@ -22,6 +22,10 @@ class Packed(NamedTuple):
     velocities: Floats
     targets: Floats
     statistics: Records
+    walls: Floats
+    """(envs, pieces, 5). Unused rows have radius 0."""
+    goals: Floats
+    dog_headings: Floats
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from herding_env.arrays import Floats, Records, real_array
 from herding_env.config import Config
+from herding_env.config.walls import fixed_walls
 from herding_env.formats import FORMAT_VERSION
 from herding_env.mdp.episodes import Episodes
 from herding_env.mdp.step import Step
+from herding_env.mdp.tracker import headings_of_travel
 from herding_env.plugins import require
 from herding_env.recording.order_parameters import measure_order
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
@@ -38,6 +40,11 @@ class Trajectory:
 
     # For notebooks. `herding_env` sets it, since drawing is a layer above this one.
     _repr_html_: ClassVar[Callable[["Trajectory"], str]]
+
+    def __post_init__(self) -> None:
+        if not self.states.walls.size and (walls := fixed_walls(self.config, 1)).size:
+            walls = np.broadcast_to(walls, (len(self.states.time), *walls.shape[1:]))
+            vars(self)["states"] = dataclasses.replace(self.states, walls=walls)
 
     def __repr__(self) -> str:
         return (
@@ -82,7 +89,7 @@ class Trajectory:
             "config": self.config.model_dump(),
         }
         header |= {"parameters": self.parameters, "plugins": self.config.plugins()}
-        arrays = {**vars(self.states), "actions": self.actions, **self.order}
+        arrays = {**_stored_once(self.states), "actions": self.actions, **self.order}
         arrays |= {_REPORTED + name: values for name, values in self.reported.items()}
         save_archive(path, "trajectory", FORMAT_VERSION, header, arrays)
 
@@ -105,15 +112,35 @@ class Trajectory:
                 "actions": (frames - 1, *dogs[1:]),
             }
             shapes |= {name: (frames,) for name in arrays if name.startswith(_REPORTED)}
+            shapes |= {"dog_headings": dogs[:2]} if "dog_headings" in arrays else {}
             fields = {name: real_array(name, arrays[name], shape) for name, shape in shapes.items()}
+            steady = {"walls": (frames, *fixed_walls(config, 0).shape[1:]), "goals": sheep}
+            steady = {name: shape for name, shape in steady.items() if name in arrays}
+            for name, shape in steady.items():
+                fields[name] = real_array(name, arrays[name], shape[1:], shape)
             for name, values in fields.items():
                 if not np.isfinite(values).all():
                     raise ValueError(f"{name} is not all finite")
             if (np.diff(fields["time"]) <= 0).any():
                 raise ValueError("time does not increase")
+            fields |= {name: np.broadcast_to(fields[name], shape) for name, shape in steady.items()}
+            if "dog_headings" not in fields:  # Versions 1 and 2 had only point dogs.
+                motion = fields["dog_positions"][0], fields["dog_velocities"], fields["target"][0]
+                fields["dog_headings"] = headings_of_travel(*motion, config.terrain.torus)
             actions = fields.pop("actions")
             drawn = {key: float(value) for key, value in header.get("parameters", {}).items()}
             names = [name for name in fields if name.startswith(_REPORTED)]
             reported = {name.removeprefix(_REPORTED): fields.pop(name) for name in names}
             policy, seed = str(header["policy"]), header["seed"]
             return cls(config, State(**fields), actions, policy, seed, drawn, reported)
+
+
+def _stored_once(states: State) -> dict[str, Floats]:
+    """The fields, less the time axis of those that stay, and less goals that are the target."""
+    arrays = dict(vars(states))
+    for name in ("walls", "goals"):
+        if (arrays[name] == arrays[name][0]).all():
+            arrays[name] = arrays[name][0]
+    if (states.goals == states.target[:, None]).all():
+        del arrays["goals"]
+    return arrays

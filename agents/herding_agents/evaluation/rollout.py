@@ -140,16 +140,26 @@ class _StateRecorder(EpisodeLoop):
         def room(*rows: int) -> Floats:
             return np.zeros((frames, *rows, config.dimensions))
 
-        self._states = State(
-            room(sheep), room(sheep), room(dogs), room(dogs), room(), np.zeros(frames)
-        )
+        self._changing = {
+            "sheep_positions": room(sheep),
+            "sheep_velocities": room(sheep),
+            "dog_positions": room(dogs),
+            "dog_velocities": room(dogs),
+            "target": room(),
+            "time": np.zeros(frames),
+            "dog_headings": np.zeros((frames, dogs)),
+        }
         self._actions = room(dogs)
         self._reported = collections.defaultdict[str, Floats](lambda: np.zeros(frames))
         self.run()
         end = self.lengths[0] + 1
+        steady = {
+            name: np.broadcast_to(values, (frames, *values.shape))
+            for name, values in self._steady.items()
+        }
         return Trajectory(
             config,
-            self._states[:end],
+            State(**self._changing, **steady)[:end],
             self._actions[1:end],
             self.policy.name,
             self.seeds[0],
@@ -168,10 +178,13 @@ class _StateRecorder(EpisodeLoop):
         return np.tile(self._replayed[self.step], (len(self.running), 1))
 
     def note(self, batch: Batch, info: Mapping[str, Any], actions: Floats | None) -> None:
+        state = batch.last_step.state
         if actions is None:
             self._parameters = batch.drawn_parameters(0)
-        for name, values in vars(batch.last_step.state).items():
-            getattr(self._states, name)[self.step] = values[0]
+            self._steady = {"walls": state.walls[0].copy()}
+            self._steady |= {"goals": state.goals[0].copy()} if batch.has_goals[0] else {}
+        for name, values in self._changing.items():
+            values[self.step] = getattr(state, name)[0]
         for name, values in batch.engine.report().items():
             self._reported[name][self.step] = values[0]
         self._actions[self.step] = batch.actions[0]

@@ -1,6 +1,6 @@
 """The `dogs` section of a config."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -12,6 +12,8 @@ MAX_DOGS = 256
 
 class Dogs(Section):
     """v' = −friction·v + Σ (1/rest_distance − 1/r)·e + action, summed over the other dogs."""
+
+    is_robot: ClassVar[bool] = False
 
     count: Annotated[Whole, Field(le=MAX_DOGS)] = 1
     """Number of dogs. With 0 the flock is only watched."""
