@@ -4,6 +4,7 @@ import gymnasium
 
 from herding_env.config import Config
 from herding_env.config.scenarios import load_config, resolve_config, scenario_names
+from herding_env.config.schema.dogs import register_dog
 from herding_env.config.schema.flock import FlockModel, register_model
 from herding_env.drawing.notebook import replay_frame
 from herding_env.envs.single import HerdingEnv
@@ -19,6 +20,7 @@ from herding_env.errors import (
     PluginError,
     SimulationError,
 )
+from herding_env.flocks.robots import Robot, Unicycle
 from herding_env.mdp import reward_terms  # noqa: F401
 from herding_env.mdp.airborne import Airborne
 from herding_env.mdp.moving_target import MovingTarget
@@ -59,6 +61,7 @@ __all__ = [
     "Part",
     "PluginError",
     "Protect",
+    "Robot",
     "SimulationError",
     "Start",
     "State",
@@ -67,8 +70,10 @@ __all__ = [
     "Ties",
     "Trajectory",
     "Transition",
+    "Unicycle",
     "import_plugins",
     "load_config",
+    "register_dog",
     "register_metric",
     "register_model",
     "register_observation",

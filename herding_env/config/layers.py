@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from herding_env.config.files.yaml_files import MAX_DEPTH, MAX_VALUES, read_yaml
+from herding_env.config.schema.dogs import DOG_MODELS, Dogs
 from herding_env.config.schema.fields import Section, nest
 from herding_env.config.schema.flock import MODELS, FlockModel
 from herding_env.config.task import TASKS, TaskConfig, without_former_keys
@@ -92,7 +93,11 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def selectors() -> dict[str, tuple[str, Registry[Any]]]:
     """The keys that choose their section's class, each with its default and its choices."""
-    return {"flock.model": ("cohesion", MODELS), "task.kind": (TASKS.default, TASKS)}
+    return {
+        "flock.model": ("cohesion", MODELS),
+        "dogs.model": ("point", DOG_MODELS),
+        "task.kind": (TASKS.default, TASKS),
+    }
 
 
 def file_names(layers: Iterable[LayerLike]) -> str:
@@ -151,9 +156,10 @@ def _plain(value: Any, counter: Iterator[int], depth: int = 0) -> Any:
 
 def _choice_of_class(section: Section) -> dict[str, str]:
     """Choosing the class of a model or a task is choosing it by name."""
-    if not isinstance(section, FlockModel | TaskConfig):
+    bases = {FlockModel: "flock.model", Dogs: "dogs.model", TaskConfig: "task.kind"}
+    selector = next((key for base, key in bases.items() if isinstance(section, base)), None)
+    if selector is None:
         return {}
-    selector = "flock.model" if isinstance(section, FlockModel) else "task.kind"
     key, (default, registry) = selector.partition(".")[2], selectors()[selector]
     name = getattr(section, key)
     written = getattr(section, "extends", None) or type(section)

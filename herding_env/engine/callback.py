@@ -92,7 +92,7 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
         memory = numba.carray(pointer(context.memory), (count, context.memory_size), np.float64)
         records = numba.carray(pointer(context.records), count, record_type)
         walls = numba.carray(pointer(context.walls), (count, context.pieces, 5), np.float64)
-        robots = numba.carray(pointer(context.robots), (count, dogs, 4), np.float64)
+        robots = numba.carray(pointer(context.robots), (count, dogs, 3), np.float64)
         traits = numba.carray(pointer(context.traits), (count, 3, context.varied_count), np.float64)
         totals = numba.carray(pointer(context.total_forces), shape, np.float64)
         extra_frictions = numba.carray(pointer(context.extra_frictions), shape[:2], np.float64)

@@ -13,7 +13,7 @@ from herding_env.cores import core_count
 from herding_env.engine.extra_commands import checked_commands
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
 from herding_env.engine.instance import Instance
-from herding_env.engine.robots import FORWARD, HEADING
+from herding_env.engine.robots import HEADING, SPEED, TURN_RATE
 from herding_env.engine.sizing import check_size, instance_count, longest_run
 from herding_env.errors import InputError, NotReadyError, SimulationError
 from herding_env.kernels.jit import check_compiler
@@ -117,9 +117,9 @@ class Engine:
         """Turns the robot dogs of these envs on the spot, to `headings`, (envs, dogs)."""
         self._arrays.robots[envs, :, HEADING] = headings
 
-    def steer(self, motions: Floats) -> None:
-        """Sets what robot dogs hold from now on, (count, dogs, 3): forward, leftward, turn rate."""
-        self._arrays.robots[..., FORWARD:] = motions
+    def steer(self, speeds: Floats, turn_rates: Floats) -> None:
+        """Sets what robot dogs hold from now on, (count, dogs) each. No force moves them."""
+        self._arrays.robots[..., SPEED], self._arrays.robots[..., TURN_RATE] = speeds, turn_rates
 
     def advance(self, accelerations: Floats, steps: int) -> None:
         """Runs `steps` timesteps with the dogs' actions held at `accelerations`.

@@ -32,7 +32,7 @@ class FlockArrays(NamedTuple):
     walls: Floats
     """(B, pieces, 5), with those in use first."""
     robots: Floats
-    """(B, M, 4): each robot's heading and motion. Point dogs have no rows."""
+    """(B, M, 3): each robot's heading, speed and turn rate. Point dogs have no rows."""
     records: Records
     """(B,): each env's status, step, noise seed, count of walls and parameters."""
 
@@ -59,7 +59,7 @@ class FlockArrays(NamedTuple):
             memory=np.zeros((count, config.flock.memory_size())),
             traits=np.zeros((count, len(TRAITS), config.variation.count(config.flock.size))),
             walls=fixed_walls(config, count),
-            robots=np.zeros((count, config.dogs.count * config.dogs.is_robot, 4)),
+            robots=np.zeros((count, config.dogs.count * config.dogs.is_robot, 3)),
             records=records,
         )
 

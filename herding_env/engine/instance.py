@@ -78,7 +78,8 @@ class Instance:
             self._set_variables(actions[0])
         if self._has_robots:
             self._set_robots_off(steps)
-        self._new_actions[...] = actions
+        else:
+            self._new_actions[...] = actions
         if (outcome := self._chunk_of(steps)()) == chunk.DONE:
             return
         if outcome == chunk.FAILED:

@@ -6,8 +6,8 @@ from herding_env.arrays import Floats
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import direction, shortest, vector
 
-# The columns of a robot's row. Its velocity is in its own axes.
-HEADING, FORWARD, LEFTWARD, TURN_RATE = range(4)
+# The columns of a robot's row.
+HEADING, SPEED, TURN_RATE = range(3)
 
 
 @kernel
@@ -20,8 +20,8 @@ def _aim(robots: Floats, timestep: float, moves: Floats) -> None:
     """Sets `moves` to the velocities that end the next timestep on each robot's arc."""
     for dog in range(len(robots)):
         half_turn = robots[dog, TURN_RATE] * timestep / 2
-        move = complex(robots[dog, FORWARD], robots[dog, LEFTWARD]) * _chord_per_arc(half_turn)
-        move *= direction(robots[dog, HEADING] + half_turn)
+        speed = robots[dog, SPEED] * _chord_per_arc(half_turn)
+        move = speed * direction(robots[dog, HEADING] + half_turn)
         moves[dog, 0], moves[dog, 1] = move.real, move.imag
 
 

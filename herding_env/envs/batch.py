@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from gymnasium.utils import seeding
 
-from herding_env.arrays import Flags, Floats, Floats32, Integers, coordinates
+from herding_env.arrays import Flags, Floats, Floats32, Integers, coordinates, real_array
 from herding_env.config import Config
 from herding_env.engine import Engine
 from herding_env.envs.snapshot import Snapshot, check_fit
 from herding_env.errors import InputError, SimulationError
+from herding_env.flocks.robots import Robot
 from herding_env.mdp.episodes import Episodes
 from herding_env.mdp.sampler import StartSampler
 from herding_env.observations import Observer
-from herding_env.sensing.actuators import Actuators
+from herding_env.sensing.actuators import Actuators, Wheels
 from herding_env.sensing.sensor import Sensor
 from herding_env.state import DrawnStart, State
 
@@ -32,6 +33,9 @@ class Batch:
         self.lock = threading.RLock()
         self.engine = Engine(config, count, lammps_commands)
         self._sampler, self._actuators = StartSampler(config), Actuators(config, count)
+        self._wheels = None
+        if isinstance(config.dogs, Robot) and config.dogs.count:
+            self._wheels = Wheels(config, config.dogs, self.engine.records["dogs"])
         self._episodes = episodes = Episodes(config, count)
         is_limited = config.sensing.sight or config.sensing.noise
         self._sensor = Sensor(config, count) if is_limited else None
@@ -84,8 +88,10 @@ class Batch:
             engine.place(envs, positions, velocities, noise_seeds, self._draw(generators), walls)
             for env, source in zip(indices, sources, strict=True):
                 self.generators[env], self.generator_seeds[env] = source
-            self._actuators.begin(envs, engine.records["dogs"]["max_acceleration"][envs])
+            self._actuators.begin(envs, engine.records["dogs"][self.config.dogs.action_unit][envs])
             self._episodes.begin(envs, starts, engine.positions[envs], engine.velocities[envs])
+            if self._wheels:
+                engine.face(envs, self.last_step.state.dog_headings[envs])
             if self._sensor:
                 self._sensor.restart(envs, starts)
                 self._sensor.look_again(self.last_step, self.episode_seeds, self.steps, envs)
@@ -96,8 +102,12 @@ class Batch:
         if not self._is_running:
             engine.check_running()
 
-        # Act: the actions are cut back to their limit, and delayed.
+        # Act: the actions are cut back to their limit, and delayed. They steer a robot.
         actions, forces = self._actuators.act(given)
+        headings = None
+        if self._wheels:
+            engine.steer(*self._wheels.motion(actions, self.last_step.state))
+            headings = engine.headings
 
         # Advance: LAMMPS runs, and calls the flock model's compiled kernel at each timestep.
         failure, self._is_running = None, False
@@ -109,7 +119,8 @@ class Batch:
         targets = episodes.next_targets(self.last_step)
 
         # Measure: the flock's statistics, the task's own, and whether it is at its goal.
-        step = episodes.tracker.measure(engine.positions, engine.velocities, targets, actions)
+        positions, velocities = engine.positions, engine.velocities
+        step = episodes.tracker.measure(positions, velocities, targets, actions, headings)
         terminated = episodes.find_ends(step)
 
         # Reward: each weighted term and, last, their sum.
@@ -123,6 +134,22 @@ class Batch:
         # Observe: the numbers that the policy is given.
         observations = self.observer.observe(seen)
         return observations, rewards, terminated
+
+    def from_point_dog(self, actions: Any, in_own_axes: bool = False) -> Any:
+        """The actions with which these dogs follow `actions`, which were meant for point dogs.
+
+        Args:
+            actions: A row for each env, as `step` takes them. Point dogs get them as they are.
+            in_own_axes: They are forwards and leftwards, and not along the world's x and y.
+        """
+        if not self._wheels:
+            return actions
+        rows = (self.count, self.actions[0].size)
+        shapes = [rows, self.actions.shape, *([rows[1:]] if self.count == 1 else [])]
+        given = real_array("the actions for every env of the batch", actions, *shapes)
+        headings = 0.0 if in_own_axes else self.engine.headings
+        converted = self._wheels.from_point_dog(given.reshape(self.actions.shape), headings)
+        return np.where(np.isfinite(given), converted.reshape(given.shape), given)
 
     def set_targets(self, targets: object, envs: Sequence[int] | None = None) -> None:
         """Moves the target of all envs or of `envs`, given once or for each, off its waypoints."""

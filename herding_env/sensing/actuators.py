@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
-from herding_env.arrays import Floats, Integers
+from herding_env.arrays import Floats, Integers, Records, as_complex, checked_values, read_only
 from herding_env.config import Config
-from herding_env.errors import InputError
+from herding_env.errors import InputError, PluginError
+from herding_env.flocks.robots import Robot
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled
+from herding_env.mdp.episodes import Episodes
+from herding_env.state import State
 
 
 @compiled
@@ -43,7 +46,8 @@ class Actuators:
         self._limits, self._given = np.zeros(count), np.zeros((count, math.prod(shape)))
         arrays = self._waiting, self._limits, self.actions, self.forces
         given = self._given.reshape(count, *shape)
-        self._take_in = BoundCall(_take_in, config.flock.limits_each_axis, *arrays, given)
+        each_axis = config.flock.limits_each_axis or config.dogs.is_robot
+        self._take_in = BoundCall(_take_in, each_axis, *arrays, given)
 
     def begin(self, envs: Integers, limits: Floats) -> None:
         """New episodes, in which an action of length 1 gives the forces `limits`."""
@@ -64,3 +68,35 @@ class Actuators:
             "waiting": self._waiting,
             "limits": self._limits,
         }
+
+
+class Wheels:
+    """What actions mean to the robot dogs of a batch. `records` hold each env's settings."""
+
+    def __init__(self, config: Config, robot: Robot, records: Records) -> None:
+        self._config, self._robot = config, robot
+        trial = Episodes.at_starts(config, 3).step.state  # A faulty model is refused at once.
+        self.motion(np.linspace(-1, 1, 3).repeat(2 * robot.count).reshape(3, -1, 2), trial)
+        drawn = {key: records[key][:, None] for key in config.randomise.dogs}
+        self._robot = robot.model_copy(update=drawn)
+
+    def motion(self, actions: Floats, state: State) -> tuple[Floats, Floats]:
+        """The speeds and turn rates that the robots hold for a step, (envs, dogs) each."""
+        source = f"the motion of the dog model '{self._robot.model}' (speeds, turn rates)"
+        given = self._robot.motion(read_only(actions), state)
+        speeds, turn_rates = checked_values(source, given, (2, *actions.shape[:2]))
+        if np.abs(turn_rates).max() * self._config.engine.timestep > math.pi:
+            raise PluginError(f"{source} is over the limit of half a turn in one engine.timestep")
+        return speeds, turn_rates
+
+    def from_point_dog(self, actions: Floats, headings: Floats | float) -> Floats:
+        """The actions that follow the velocity at which a point dog's would let it settle."""
+        config, dogs = self._config, self._config.dogs
+        period, wanted = config.engine.control_period, as_complex(actions.clip(-1, 1))
+        if not config.flock.limits_each_axis:
+            wanted /= np.maximum(np.abs(wanted), 1)
+        wanted *= dogs.max_acceleration * np.exp(-1j * headings)
+        if config.flock.has_inertia:
+            wanted /= max(dogs.friction, 1 / period)
+        # A quicker turn would overshoot before a delayed action could stop it.
+        return self._robot.actions_for(wanted, period * (1 + 2 * config.sensing.delay))

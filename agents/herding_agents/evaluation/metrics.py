@@ -117,7 +117,8 @@ def score_trajectory(
     chosen = metrics_of(config)
     if metrics is not None:
         chosen = {name: find_metric(name, config) for name in metrics}
-    limit = trajectory.parameters.get("dogs.max_acceleration", config.dogs.max_acceleration)
+    unit = config.dogs.action_unit
+    limit = trajectory.parameters.get(f"dogs.{unit}", getattr(config.dogs, unit))
     power = np.square(trajectory.actions * limit).sum(axis=(1, 2))
     values = {**info, "effort": np.append(0, power * config.engine.control_period)}
     for metric in chosen.values():

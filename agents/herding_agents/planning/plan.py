@@ -91,7 +91,7 @@ class PlanPolicy(Policy):
     def __init__(self, batch: Batch, plan: Plan) -> None:
         super().__init__(batch)
         self.plan = plan
-        for name in ("flock.model", "dogs.count", "engine.control_period"):
+        for name in ("flock.model", "dogs.model", "dogs.count", "engine.control_period"):
             section, key = name.split(".")
             made, here = (getattr(getattr(c, section), key) for c in (plan.config, self.config))
             if made != here:

@@ -40,6 +40,8 @@ class Policy:
     """It looks at the env's state, so the limits in `sensing` do not bind what it knows."""
     sees_every_sheep = False
     """It reads the env's true state, or the `full` observation."""
+    for_point_dog = False
+    """`act` gives a point dog's actions. If the dogs are robots, those are converted for them."""
     plugins: Sequence[Plugin] = ()
     """The records of the users' code that it is, or was trained with."""
     recipe: str | None = None
@@ -51,6 +53,8 @@ class Policy:
     def __init__(self, batch: Batch, settings: Any = None) -> None:
         self.batch, self.config = batch, batch.config
         self.settings: Any = settings or self.Settings()
+        if self.for_point_dog and self.config.dogs.is_robot:
+            vars(self)["act"] = self._act_for_robots
 
     @classmethod
     def observation_in(cls, config: Config) -> str:
@@ -99,6 +103,9 @@ class Policy:
     def to_onnx(self, path: PathLike) -> None:
         """Writes the module of `to_torch` as an ONNX file."""
         raise PolicyError(f"the policy '{self.name}' is not a network that herding trained")
+
+    def _act_for_robots(self, observations: Floats32) -> Any:
+        return self.batch.from_point_dog(type(self).act(self, observations))
 
     def _starting(self, count: int, episode_start: ArrayLike | None) -> Integers:
         before, batch = self._episodes, self.batch

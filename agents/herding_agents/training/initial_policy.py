@@ -65,6 +65,8 @@ def initial_network(settings: TrainingConfig, setup: Setup, blank: AnyNetwork) -
         old, new = actor.features.input_names(config), setup.envs.features.input_names(config)
         if not set(old) <= set(new):
             raise PolicyError("it takes other inputs; keep its training.frame and its wrapper")
+        if config.dogs.is_robot and not (actor.steers or actor.features.for_point_dog):
+            raise PolicyError("its outputs are a point dog's actions, and this run's are a robot's")
         network: Any = actor.network
         if isinstance(network, Perceptron):
             columns = [new.index(name) for name in old]

@@ -50,6 +50,9 @@ class Variant:
         space = self.env.single_observation_space
         self.is_reshaped = space != bare.single_observation_space
         self.actor = features(base, math.prod(space.shape or ()) if self.is_reshaped else None)
+        self._steers = config.dogs.is_robot and not self.actor.for_point_dog
+        if config.dogs.is_robot != base.dogs.is_robot and not self.actor.for_point_dog:
+            raise InputError("training.variants cannot mix point dogs and robots here")
         self._critic, self.turns_actions = None, False
         if (name := settings.critic_observation) not in ("auto", "none"):
             observer = Observer(config, name)  # The critic takes all dogs' views as one.
@@ -57,7 +60,7 @@ class Variant:
             self._critic, self._label = (critic, observer), np.eye(variants)[index, :-1]
             is_true = not (config.sensing.sight or config.sensing.noise)
             self.turns_actions = critic.frame == "dog" and not (
-                self.actor.frame == "dog" and is_true
+                self._steers or (self.actor.frame == "dog" and is_true)
             )
 
     def reset(self, seeds: list[int], mask: Flags) -> None:
@@ -93,7 +96,9 @@ class Variant:
     def step(self, outputs: Floats, tick: int, is_first: Flags) -> tuple[Floats, Flags, Flags]:
         """Rewards, terminations and ends of any kind. `is_first` marks the run's first episodes."""
         batch = self.batch
-        actions = scale_actions(self._to_actions(outputs), self._strength, batch.config)
+        actions = self._to_actions(outputs)
+        if not self._steers:
+            actions = batch.from_point_dog(scale_actions(actions, self._strength, batch.config))
         self._seen, rewards, terminated, truncated, _ = self.env.step(actions)
         self._log.append((batch.rewards.copy(), rewards, batch.actions.copy()))
         ended = terminated | truncated

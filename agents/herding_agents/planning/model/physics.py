@@ -81,6 +81,8 @@ def check_task(config: Config) -> None:
             f"the planner does not cover the task '{config.task.kind}', only one that holds the "
             "flock within a task.pen_radius"
         )
+    if config.dogs.is_robot:
+        raise PolicyError(f"the planner does not cover dogs.model {config.dogs.model}, only point")
     if config.sensing.delay:
         raise PolicyError("the planner does not cover sensing.delay, only actions that act at once")
 

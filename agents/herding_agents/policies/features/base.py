@@ -39,6 +39,8 @@ class Features(Section):
     """They choose among the network's outputs, so only a learner with no gradient can use them."""
     last_activation: ClassVar[str] = "tanh"
     serves_any_team: ClassVar[bool] = False
+    for_point_dog: ClassVar[bool] = False
+    """They give a point dog's actions, whatever dog the network is trained with."""
 
     kind: str = "plain"
     observation: str

@@ -21,7 +21,7 @@ class _Frame:
 
     def __init__(self, env: object, space: spaces.Space[Any]) -> None:
         batch = batch_of(env)
-        self._config, self._observer = batch.config, batch.observer
+        self._batch, self._config, self._observer = batch, batch.config, batch.observer
         if not FlockFeatures.can_read(batch.config) or space.shape != (batch.observer.size,):
             raise InputError(
                 "the dog's frame needs a flock in the plane, and its observation centre, summary "
@@ -39,7 +39,8 @@ class _Frame:
         given = real_array("the action", actions, shape)
         if not np.isinf(given).any():  # Else the env is to refuse it.
             given = given.clip(-1, 1)
-        return np.reshape(self._to_actions(np.atleast_2d(given)), shape).astype(np.float32)
+        turned = self._batch.from_point_dog(self._to_actions(np.atleast_2d(given)))
+        return np.reshape(turned, shape).astype(np.float32)
 
 
 class DogFrame(

@@ -21,6 +21,8 @@ FEATURE_LIMIT = 8
 class FlockFeatures(Features):
     """Any env that shows at least this much can feed them."""
 
+    for_point_dog = True
+
     kind: str = "flock"
     sheep: Count
     walls: bool

@@ -69,7 +69,7 @@ def _squash(values: Array) -> Array:
 class TeamFeatures(Features):
     """A row of `INPUTS` for each of a dog's `CHOICES`. They serve any number of dogs and sheep."""
 
-    chooses = serves_any_team = True
+    chooses = serves_any_team = for_point_dog = True
     last_activation = "linear"
 
     kind: str = "team"

@@ -85,8 +85,19 @@ class Actor:
                 header["stopped_at"] = _stopped_at(path, header["experiment"]["training"]["seed"])
             return cls(features, network, **{key: header[key] for key in header.keys() & _RECORDED})
 
+    @property
+    def steers(self) -> bool:
+        """Its outputs are a robot's actions, and not a point dog's."""
+        model = self.experiment["dogs"].get("model", "point")
+        return model != "point" and not self.features.for_point_dog
+
     def strength_in(self, config: Config) -> float:
         """The factor on its actions that gives the force which it learned, in the env's scale."""
+        if self.steers:
+            if not config.dogs.is_robot:
+                model = self.experiment["dogs"]["model"]
+                raise PolicyError(f"it was trained with dogs.model {model}, and this env has point")
+            return 1.0
         trained: float = self.experiment["dogs"]["max_acceleration"]
         scales = Scale.parse(self.experiment.get("scale")), config.scale
         then, now = (scale.dog_speed**2 / scale.length for scale in scales)
@@ -107,6 +118,7 @@ class LearnedPolicy(Policy):
             self._strength = actor.strength_in(self.config)
         except (KeyError, TypeError):
             raise PolicyError("its record of how it was trained is damaged") from None
+        self._is_converted = self.config.dogs.is_robot and not actor.steers
         recipe = identity.recipe(actor.experiment, actor.plugins, actor.stopped_at)
         self.recipe = json.dumps(recipe, sort_keys=True)
 
@@ -115,11 +127,19 @@ class LearnedPolicy(Policy):
             np.asarray(observations, float), self.batch.observer, self.config
         )
         actions = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
-        return np.asarray(scale_actions(actions, self._strength, self.config))
+        actions = scale_actions(actions, self._strength, self.config)
+        if self._is_converted:  # What it sees in the robot's own axes, it answers in those.
+            actions = self.batch.from_point_dog(actions, self.observation == "entities")
+        return np.asarray(actions)
 
     def to_torch(self) -> "torch.nn.Module":
         from herding_agents.policies.networks.export import TorchPolicy  # Torch is slow to load.
 
+        if self._is_converted:
+            raise PolicyError(
+                "it gives a point dog's actions; export it for dogs.model point, or train the "
+                "robot on task.observation entities"
+            )
         network = self.actor.network.to_torch()
         return TorchPolicy(self.actor.features, network, self.config, self._strength).eval()
 

@@ -61,6 +61,7 @@ def counted_config(config: Config, training: Section | None = None) -> dict[str,
             counted[name] = section
     # Each of these is the default of the class that it chooses.
     counted["flock"] = {**counted.get("flock", {}), "model": config.flock.model}
+    counted["dogs"] |= {"model": config.dogs.model} if config.dogs.is_robot else {}
     counted["task"] |= {"kind": config.task.kind} if config.task.kind != TASKS.default else {}
     counted["task"] = _ONCE_IN_EVERY_TASK | counted["task"]
     counted["reward"] = dict.fromkeys(_first_keys()["reward"], 0.0) | counted.get("reward", {})
