@@ -1,6 +1,6 @@
 """What a policy sees. Importing it registers the observations that serve any task."""
 
-from herding_env.observations import flock, local
+from herding_env.observations import entities, flock, local
 from herding_env.observations.decoded import DecodedObservation
 from herding_env.observations.flock import MODES
 from herding_env.observations.layout import Part
@@ -12,6 +12,7 @@ __all__ = [
     "DecodedObservation",
     "Observer",
     "Part",
+    "entities",
     "flock",
     "local",
     "register_observation",

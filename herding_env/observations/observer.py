@@ -30,6 +30,7 @@ class Observation(NamedTuple):
     parts: Callable[[Config], Parts] | None
     per_dog: bool
     is_checked: bool
+    reads_measures: bool
 
 
 OBSERVATIONS = Registry[Observation]("observation")
@@ -39,7 +40,11 @@ OBSERVATIONS = Registry[Observation]("observation")
 def register_observation(function: Function, /) -> Function: ...
 @overload
 def register_observation(
-    *, parts: Callable[[Config], Parts] | None = None, per_dog: bool = False, checked: bool = True
+    *,
+    parts: Callable[[Config], Parts] | None = None,
+    per_dog: bool = False,
+    checked: bool = True,
+    measures: bool = True,
 ) -> Callable[[Function], Function]: ...
 def register_observation(
     function: Any = None,
@@ -48,6 +53,7 @@ def register_observation(
     parts: Callable[[Config], Parts] | None = None,
     per_dog: bool = False,
     checked: bool = True,
+    measures: bool = True,
 ) -> Any:
     """Makes a function available as `task.observation`, under its name.
 
@@ -59,13 +65,16 @@ def register_observation(
             one dog's. An env's observation is then all the views in a row.
         checked: Without it a step saves some microseconds, and the function must give a new
             float32 array of the right shape, with no NaN.
+        measures: Without it the function must not read `step.measures`, which spares the env from
+            measuring the flock a second time, as the dogs perceive it.
     """
     if function is None:
         return functools.partial(
-            register_observation, parts=parts, per_dog=per_dog, checked=checked
+            register_observation, parts=parts, per_dog=per_dog, checked=checked, measures=measures
         )
     check_name_is_free(OBSERVATIONS, function.__name__)
-    OBSERVATIONS.add(function.__name__, Observation(function, parts, per_dog, checked), function)
+    observation = Observation(function, parts, per_dog, checked, measures)
+    OBSERVATIONS.add(function.__name__, observation, function)
     return function
 
 
@@ -79,7 +88,8 @@ class Observer:
 
     def __init__(self, config: Config, name: str | None = None) -> None:
         self.name = OBSERVATIONS.find(name or config.task.observation)
-        self._function, parts, self.is_per_dog, self._is_checked = OBSERVATIONS[self.name]
+        registered = OBSERVATIONS[self.name]
+        self._function, parts, self.is_per_dog, self._is_checked, self.reads_measures = registered
         self._source, self._dogs = f"the observation '{self.name}'", config.dogs.count
         self.layout = Layout(parts(config) if parts else [self._find_part(config)])
         self._shape = (*[self._dogs] * self.is_per_dog, self.layout.size)

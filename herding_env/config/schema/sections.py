@@ -19,9 +19,14 @@ from herding_env.config.schema.fields import (
     Section,
     Whole,
 )
+from herding_env.config.schema.reasons import NO_DOGS, Reason
 
 MAX_CHUNK_STEPS = 1_000_000
 MAX_DELAY = 100
+MAX_RAYS = 4096
+MAX_LISTED = 100_000
+# The shipped observations that have neither beams nor lists of a chosen length.
+_WITHOUT_LISTS = ("centre", "summary", "full", "local", "airspace")
 
 
 class StartConfig(Section):
@@ -67,6 +72,47 @@ class Sensing(Section):
     """The standard deviation of the error in each coordinate of a sheep that is seen."""
     delay: Annotated[Whole, Field(le=MAX_DELAY)] = 0
     """How many steps pass before an action takes effect."""
+    field_of_view: Annotated[Positive, Field(le=360)] = 360.0
+    """The degrees that a dog sees, half to each side of its heading."""
+    occlusion: bool = False
+    """Whether walls hide the animals behind them."""
+    rays: Annotated[Whole, Field(le=MAX_RAYS)] = 0
+    """How many beams, evenly spaced all round, measure each dog's distance to the walls."""
+    ray_range: Positive | None = None
+    """How far a beam reaches. Unset: twice `scale.length`."""
+    listed_sheep: Annotated[Count, Field(le=MAX_LISTED)] | None = None
+    """The rows for sheep in `entities`, which the nearest in sight fill. Unset: one for each."""
+    listed_dogs: Annotated[Whole, Field(le=MAX_LISTED)] | None = None
+    """Likewise for the other dogs."""
+
+    @property
+    def is_directional(self) -> bool:
+        """Whether more than its distance decides if an animal is seen."""
+        return self.occlusion or self.field_of_view < 360
+
+    @property
+    def hides_sheep(self) -> bool:
+        return bool(self.sight) or self.is_directional
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether what the dogs perceive can differ from the truth."""
+        return self.hides_sheep or bool(self.noise)
+
+    def unused_keys(self, observation: str, has_walls: bool, dogs: int) -> dict[str, str]:
+        unused: dict[str, str] = {}
+        if not self.rays:
+            unused["ray_range"] = Reason("{} is 0", "sensing.rays")
+        if not has_walls:
+            walls = [f"terrain.{key}" for key in ("layout", "field", "obstacles", "fences", "pen")]
+            unused["occlusion"] = Reason("there is no {}, {}, {}, {} or {}", *walls)
+        of_entities = ["rays", "ray_range", "listed_sheep", "listed_dogs"]
+        if observation in _WITHOUT_LISTS:
+            why = Reason(f"{{}} is '{observation}', and not 'entities'", "task.observation")
+            unused |= dict.fromkeys(of_entities, why)
+        if not dogs:
+            unused |= dict.fromkeys(["field_of_view", "occlusion", *of_entities], NO_DOGS)
+        return {f"sensing.{key}": why for key, why in unused.items()}
 
 
 class Scale(Section):
