@@ -37,9 +37,9 @@ class Batch:
         if isinstance(config.dogs, Robot) and config.dogs.count:
             self._wheels = Wheels(config, config.dogs, self.engine.records["dogs"])
         self._episodes = episodes = Episodes(config, count)
-        is_limited = config.sensing.sight or config.sensing.noise
-        self._sensor = Sensor(config, count) if is_limited else None
-        self.observer = Observer(config)
+        self.observer, self._sensor = Observer(config), None
+        if config.sensing.is_limited:
+            self._sensor = Sensor(config, count, self.observer.reads_measures)
         self._observers: dict[str, Observer] = {}
         self.episode_steps, self._timesteps = config.episode_steps, config.engine.chunk_steps
         self._is_running = False

@@ -46,6 +46,8 @@ class Step:
     """The flock's statistics, such as `centre` and `distance`, and the task's own measures."""
     seen: Flags
     """(envs, sheep): which sheep the dogs see. Only an observation is ever given a false one."""
+    seen_by: Flags
+    """(envs, dogs, sheep + dogs): which animals each dog sees, for a view that is one dog's own."""
     first_target: Floats
     """(envs, dimensions): where the target was at the start of the episode."""
     packed: Packed = dataclasses.field(repr=False)
@@ -71,6 +73,7 @@ class Step:
             self.actions[rows],
             {name: values[rows] for name, values in self.measures.items()},
             self.seen[rows],
+            self.seen_by[rows],
             self.first_target[rows],
             Packed(*(np.ascontiguousarray(array[rows]) for array in self.packed)),
         )

@@ -168,6 +168,7 @@ class Tracker:
             read_only(self._actions),
             self._readable,
             read_only(self.seen),
+            np.broadcast_to(True, (count, config.dogs.count, size + config.dogs.count)),
             read_only(self._first_targets),
             Packed(*map(read_only, (*packed, *surroundings))),
         )

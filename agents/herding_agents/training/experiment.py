@@ -31,7 +31,7 @@ class Experiment:
         if features_of(env).frame != "dog":
             settings["frame"] = "world"
         sees_enough = env.task.observation in ("summary", "full")
-        is_limited = not sees_enough or env.sensing.sight or env.sensing.noise
+        is_limited = not sees_enough or env.sensing.is_limited
         if training.critic_observation == "auto" and is_limited:
             settings["critic_observation"] = "summary"
         object.__setattr__(self, "env", env)

@@ -58,7 +58,7 @@ class Variant:
             observer = Observer(config, name)  # The critic takes all dogs' views as one.
             critic = features_of(config, name, size=observer.size if observer.is_per_dog else None)
             self._critic, self._label = (critic, observer), np.eye(variants)[index, :-1]
-            is_true = not (config.sensing.sight or config.sensing.noise)
+            is_true = not config.sensing.is_limited
             self.turns_actions = critic.frame == "dog" and not (
                 self._steers or (self.actor.frame == "dog" and is_true)
             )

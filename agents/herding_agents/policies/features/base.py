@@ -93,7 +93,8 @@ class Features(Section):
         self, observations: Array, observer: Observer, config: Config, xp: Functions = np
     ) -> Encoding:
         """Prepares `observations`, (envs, size), which `observer` wrote for an env of `config`."""
-        if config.sensing.sight and not self.marks_unseen and self.size == unmarked_size(observer):
+        lacks_mark = config.sensing.hides_sheep and not self.marks_unseen
+        if lacks_mark and self.size == unmarked_size(observer):
             observations = unmarked(observations, observer, xp)
         if xp is np and observations.shape[1:] != (self.size,):
             raise PolicyError(

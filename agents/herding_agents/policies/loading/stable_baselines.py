@@ -58,7 +58,7 @@ class ModelPolicy(Policy):
         if np.all(getattr(self._takes, "high", 0) == _BOUND_BEFORE_VERSION_3):
             shape = np.shape(self._takes)
             is_bare = shape == (unmarked_size(observer),)
-            self._is_unmarked = is_bare and bool(self.config.sensing.sight)
+            self._is_unmarked = is_bare and self.config.sensing.hides_sheep
             if is_bare or shape == (observer.layout.size,):
                 self._takes = observer.space(of_one_dog=not is_bare)
         shapes = [getattr(space, "shape", None) for space in (self._takes, self._gives)]

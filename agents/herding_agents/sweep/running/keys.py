@@ -79,12 +79,15 @@ def _corrections(config: Config, policy: Policy | None = None) -> list[str]:
     is_users = any(record["kind"] == "observation" for record in config.plugins())
     # herding's rules and stored networks get the inputs that they always did.
     reads_raw = not policy or any(r["kind"] in ("policy", "model file") for r in policy.plugins)
+    shown = config.task.observation
+    leaked = shown == "airspace" or (shown == "local" and sensing.noise)
     reasons = {
         "draws for each episode": isinstance(policy, heuristics.Random),
         "leaves the pen": isinstance(policy, heuristics.Pathfinder) and config.terrain.pen,
         f"revision {revision} of its task": revision,
         "tells when no sheep is in sight": sensing.sight and reads_raw,
         "observes what the dogs perceive": is_users and (sensing.sight or sensing.noise),
+        "shows each dog only what it sees": sensing.sight and config.dogs.count > 1 and leaked,
     }
     return [reason for reason, holds in reasons.items() if holds]
 
