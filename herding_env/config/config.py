@@ -106,6 +106,7 @@ class Config(Section):
         """The record of each thing that this config names and herding does not ship."""
         names = [("flock model", self.flock.model), ("task", self.task.kind)]
         names += [("observation", self.task.observation)]
+        names += [("layout", self.terrain.layout)] if self.terrain.layout else []
         return records_of(names + [("reward term", term) for term, _ in self.reward])
 
     def unused_keys(self) -> dict[str, str]:

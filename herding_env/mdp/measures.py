@@ -13,6 +13,7 @@ from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import length, shortest
 from herding_env.mdp.step import Packed
 from herding_env.terrain.routes import RouteMap, fill_costs, route, route_map
+from herding_env.terrain.search import find_routes, new_searches
 
 # Vectors are complex numbers, x + iy.
 STATISTICS = np.dtype(
@@ -123,8 +124,12 @@ class FlockStatistics:
         self.records = records = np.zeros(count, STATISTICS)
         records["sheep_seen"] = config.flock.size
         self._measure = BoundCall(_measure, records, config.flock.size, config.terrain.torus)
-        self._find_routes = None
-        if config.terrain.has_walls:
+        self._find_routes = self._search_routes = None
+        if config.terrain.layout:
+            searches = new_searches(count, config.terrain.max_pieces)
+            rules = *searches, config.terrain.clearance
+            self._search_routes = BoundCall(find_routes, *rules, records["centre"], records["route"])
+        elif config.terrain.has_walls:
             routes = route_map(config.terrain)
             known = np.full((count, 2 + len(routes.nodes)), np.nan)
             self._find_routes = BoundCall(_find_routes, records, routes, known)
@@ -134,6 +139,8 @@ class FlockStatistics:
         self._measure.run_on(positions, velocities, targets, envs)
         if self._find_routes:
             self._find_routes.run_on(targets, envs)
+        elif self._search_routes:
+            self._search_routes.run_on(targets, packed.walls, envs)
 
     def by_name(self) -> dict[str, NDArray[Any]]:
         """Read-only views that follow the records. A vector has a last axis of x and y."""

@@ -71,7 +71,8 @@ class Task(TaskConfig):
         Args:
             config: The env's config.
             random: The source of every random number, so that a seed fixes the start.
-            given: The reset options. They replace their parts of the result in any case.
+            given: The reset options. They replace their parts of the result in any case. With
+                a layout it also has the episode's `walls`, and any `flock_centre` that it chose.
         """
         return draw_disc_start(config, random, given)
 

@@ -17,7 +17,7 @@ from herding_env.mdp.measures import offset
 from herding_env.mdp.step import Step
 from herding_env.observations.layout import Layout, Part, Parts
 from herding_env.observations.observer import register_observation
-from herding_env.terrain.geometry import nearest_wall
+from herding_env.terrain.geometry import in_use, nearest_wall
 
 MODES = ("centre", "summary", "full")
 _CENTRE, _SUMMARY, _FULL = range(3)
@@ -67,7 +67,7 @@ def _put(row: Floats32, at: int, value: complex, scale: float) -> int:
 
 @kernel
 def _wall_signal(point: complex, walls: Floats, reach: float) -> complex:
-    gap, direction = nearest_wall(point, walls)
+    gap, direction = nearest_wall(point, in_use(walls))
     return direction * math.exp(-max(gap, 0.0) / reach)
 
 
@@ -76,12 +76,12 @@ def _write(
     level: int,
     size: int,
     rules: tuple[float, float, float, float],
-    walls: Floats,
     out: Floats32,
     positions: Floats,
     velocities: Floats,
     targets: Floats,
     statistics: Records,
+    walls: Floats,
 ) -> None:
     """In the order of `_parts`."""
     torus, length, dog_speed, sheep_speed = rules
@@ -97,11 +97,11 @@ def _write(
         if level >= _SUMMARY:
             row[at] = flock.dispersion / (length**2 / 10) if flock.sheep_seen else -1.0
             at = _put(row, at + 1, flock.farthest_offset, length / 2)
-        if len(walls):
+        if walls.shape[1]:
             at = _put(row, at, flock.route, length)
-            at = _put(row, at, _wall_signal(flock.centre, walls, length / 2), 1.0)
+            at = _put(row, at, _wall_signal(flock.centre, walls[env], length / 2), 1.0)
             for dog in range(size, len(x)):
-                at = _put(row, at, _wall_signal(vector(x, dog), walls, length / 2), 1.0)
+                at = _put(row, at, _wall_signal(vector(x, dog), walls[env], length / 2), 1.0)
         for sheep in range(size if level == _FULL else 0):
             at = _put(row, at, centre + offset(x, sheep, flock.centre, torus), length)
             at = _put(row, at, vector(v, sheep), sheep_speed)
@@ -113,7 +113,7 @@ def _writer(level: int, step: Step) -> tuple[BoundCall[None], Floats32]:
     config, scale, terrain = step.config, step.config.scale, step.config.terrain
     rules = terrain.torus, scale.length, scale.dog_speed, scale.sheep_speed
     out = np.empty((len(step.actions), Layout(_parts(level, config)).size), np.float32)
-    return BoundCall(_write, level, config.flock.size, rules, terrain.walls(), out), out
+    return BoundCall(_write, level, config.flock.size, rules, out), out
 
 
 _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
@@ -121,7 +121,7 @@ _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
 
 def _observe(step: Step, level: int) -> Floats32:
     write, out = step.constant(_WRITERS[level])
-    write.run_on(*step.packed[:4])
+    write.run_on(*step.packed[:5])
     return out.copy()
 
 

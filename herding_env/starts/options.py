@@ -14,7 +14,7 @@ def start_shapes(config: Config) -> dict[str, tuple[int, ...]]:
     """The shape of each field of a `Start`."""
     point = (config.dimensions,)
     sheep, dogs = (config.flock.size, *point), (config.dogs.count, *point)
-    return dict(zip(Start._fields, [sheep, dogs, point, sheep, dogs], strict=True))
+    return dict(zip(Start._fields, [sheep, dogs, point, sheep, dogs, sheep, dogs[:1]], strict=True))
 
 
 def read_options(config: Config, options: object, count: int | None = None) -> dict[str, Floats]:
@@ -31,7 +31,7 @@ def read_options(config: Config, options: object, count: int | None = None) -> d
             continue
         shape = shapes[key]
         whole = shape if count is None else (count, *shape)
-        lone_animal = [shape[1:]] if shape[:-1] == (1,) else []
+        lone_animal = [shape[1:]] if shape[0] == 1 else []
         allowed = dict.fromkeys([shape, whole, *lone_animal])
         array = coordinates(f"the reset option '{key}'", value, *allowed)
         checked[key] = np.broadcast_to(array, whole)

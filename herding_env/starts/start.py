@@ -20,6 +20,10 @@ class Start(NamedTuple):
     target: ArrayLike
     sheep_velocities: ArrayLike = 0.0
     dog_velocities: ArrayLike = 0.0
+    goals: ArrayLike | None = None
+    """(sheep, dimensions): where each sheep should go. Unset: to the target, wherever it moves."""
+    dog_headings: ArrayLike | None = None
+    """(dogs,), in radians. Unset: a dog faces the way that it moves or, at rest, the target."""
 
 
 def polar(radius: float | Floats, angle: float | Floats) -> Floats:

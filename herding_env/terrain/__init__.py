@@ -1,1 +1,3 @@
-"""Fences, obstacles and pens: their settings, collisions with them, and routes round them."""
+"""Fences, obstacles and pens: layouts of them, collisions with them, and routes round them."""
+
+from herding_env.terrain import clutter, maze  # noqa: F401

@@ -2,17 +2,18 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from herding_env.arrays import Complexes, Floats
 from herding_env.config.schema.terrain import Terrain
 from herding_env.kernels.jit import compiled, kernel
-from herding_env.kernels.vectors import cross, length
-from herding_env.terrain.geometry import ends, nearest_wall, offset_to_segment
+from herding_env.kernels.vectors import length
+from herding_env.terrain.geometry import ends, is_far, nearest_wall, offset_to_segment, segments_cross
 
-_RING_POINTS = 12
+RING_POINTS = 12
+RING = np.exp(2j * np.pi * np.arange(RING_POINTS) / RING_POINTS)
 
 
 class RouteMap(NamedTuple):
@@ -24,17 +25,22 @@ class RouteMap(NamedTuple):
 
 
 @kernel
-def _is_clear(start: complex, end: complex, walls: Floats, clearance: float) -> bool:
+def ring_radius(radius: Any, clearance: float) -> Any:
+    """Wide enough that the chord between two neighbours keeps the clearance too."""
+    return 1.001 * (radius + clearance) / math.cos(math.pi / RING_POINTS)
+
+
+@kernel
+def is_clear(start: complex, end: complex, walls: Floats, clearance: float) -> bool:
     """Whether a straight leg keeps its clearance. One that starts or ends nearer may stay so."""
     for wall in range(len(walls)):
         first, last = ends(walls, wall)
-        if (
-            cross(end - start, first - start) * cross(end - start, last - start) < 0
-            and cross(last - first, start - first) * cross(last - first, end - first) < 0
-        ):
+        if segments_cross(start, end, first, last):
             return False
     # Only now, since most legs that are tried cross a wall, and that is quicker to see.
     for wall in range(len(walls)):
+        if is_far(start, end, walls, wall, clearance):
+            continue
         first, last = ends(walls, wall)
         passing = min(
             length(offset_to_segment(first, start, end)),
@@ -54,7 +60,7 @@ def fill_costs(target: complex, routes: RouteMap, costs: Floats) -> None:
     """Sets `costs` to the length of the route from each node to `target`."""
     costs[:] = math.inf
     for last in range(len(routes.nodes)):
-        if _is_clear(routes.nodes[last], target, routes.walls, routes.clearance):
+        if is_clear(routes.nodes[last], target, routes.walls, routes.clearance):
             leg = length(target - routes.nodes[last])
             for node in range(len(costs)):
                 costs[node] = min(costs[node], routes.distances[last, node] + leg)
@@ -66,7 +72,7 @@ def route(start: complex, target: complex, routes: RouteMap, costs: Floats) -> t
 
     Where there is none, it is the straight line.
     """
-    best, found = target - start, _is_clear(start, target, routes.walls, routes.clearance)
+    best, found = target - start, is_clear(start, target, routes.walls, routes.clearance)
     if found:
         return best, True
     shortest = math.inf
@@ -75,7 +81,7 @@ def route(start: complex, target: complex, routes: RouteMap, costs: Floats) -> t
         total = length(leg) + costs[node]
         if total >= shortest or length(leg) < 1e-6:
             continue
-        if _is_clear(start, routes.nodes[node], routes.walls, routes.clearance):
+        if is_clear(start, routes.nodes[node], routes.walls, routes.clearance):
             shortest, best, found = total, leg * (total / length(leg)), True
     return best, found
 
@@ -90,7 +96,7 @@ def can_reach(start: complex, target: complex, routes: RouteMap) -> bool:
 @compiled
 def is_open(start: complex, end: complex, walls: Floats) -> bool:
     """Whether the straight line between two points meets no wall."""
-    return _is_clear(start, end, walls, 0.0)
+    return is_clear(start, end, walls, 0.0)
 
 
 @compiled
@@ -107,23 +113,22 @@ def _leg_lengths(nodes: Complexes, walls: Floats, clearance: float) -> Floats:
     legs = np.full((len(nodes), len(nodes)), math.inf)
     for start in range(len(nodes)):
         for end in range(start):
-            if _is_clear(nodes[start], nodes[end], walls, clearance):
+            if is_clear(nodes[start], nodes[end], walls, clearance):
                 legs[start, end] = length(nodes[end] - nodes[start])
     return legs
 
 
 @functools.lru_cache(maxsize=8)
 def route_map(terrain: Terrain) -> RouteMap:
+    """Of the fixed walls. It is slow to make, and then serves every env and every target."""
     walls = terrain.walls()
-    if not terrain.has_walls:
+    if not len(walls):
         return RouteMap(walls, terrain.clearance, np.zeros(0, np.complex128), np.zeros((0, 0)))
     from scipy.sparse.csgraph import shortest_path  # Slow to import, and seldom needed.
 
     wall_ends = np.unique(np.concatenate([walls[:, [0, 1, 4]], walls[:, 2:]]), axis=0)
-    # Wide enough that the chord between two neighbours keeps the clearance too.
-    radii = 1.001 * (wall_ends[:, 2:] + terrain.clearance) / math.cos(math.pi / _RING_POINTS)
-    ring = np.exp(2j * np.pi * np.arange(_RING_POINTS) / _RING_POINTS)
-    nodes = (wall_ends[:, :1] + 1j * wall_ends[:, 1:2] + radii * ring).ravel()
+    radii = ring_radius(wall_ends[:, 2:], terrain.clearance)
+    nodes = (wall_ends[:, :1] + 1j * wall_ends[:, 1:2] + radii * RING).ravel()
     nodes = nodes[wall_gaps(np.column_stack([nodes.real, nodes.imag]), walls) >= terrain.clearance]
     distances = shortest_path(_leg_lengths(nodes, walls, terrain.clearance), directed=False)
     return RouteMap(walls, terrain.clearance, nodes, np.ascontiguousarray(distances))

@@ -2,17 +2,34 @@
 
 import itertools
 import math
-from typing import Annotated, Self
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from herding_env.arrays import Floats
-from herding_env.config.schema.fields import NonNegative, Point, Positive, Real, Section
+from herding_env.config.schema.fields import Count, NonNegative, Point, Positive, Real, Section
 from herding_env.config.schema.reasons import Reason
+from herding_env.plugins import Registry
 
 MAX_PIECES = 32
+MAX_LAYOUT_PIECES = 1000
+MAX_CELLS = 30
 SCALED = ("clearance", "fence_radius")
+LAYOUT_KEYS = ("pieces", "cells", "gap")
+
+
+class WallLayout(NamedTuple):
+    """What `register_layout` was given."""
+
+    function: Callable[..., Any]
+    pieces: int | Callable[["Terrain"], int]
+    reads: tuple[str, ...]
+    places_flock: bool
+
+
+LAYOUTS: Registry[WallLayout] = Registry("layout")
 
 
 class Terrain(Section):
@@ -32,6 +49,19 @@ class Terrain(Section):
     """Half a fence's thickness. By default it follows `scale`."""
     torus: NonNegative = 0.0
     """The side of a periodic square centred on the origin, or 0 for the open plane."""
+    layout: str | None = None
+    """Draws more walls for each episode: clutter, maze, or a registered name."""
+    pieces: Annotated[Count, Field(le=MAX_LAYOUT_PIECES)] = 12
+    """How many discs and fences `clutter` has."""
+    cells: Annotated[Count, Field(ge=2, le=MAX_CELLS)] = 3
+    """How many cells each side of a `maze` has."""
+    gap: Positive | None = None
+    """The least room between a layout's walls. Unset: 100 in clutter and 240 in a maze, scaled."""
+
+    @field_validator("layout", mode="before")
+    @classmethod
+    def _known(cls, name: object) -> str | None:
+        return None if name is None else LAYOUTS.find(name)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -40,12 +70,28 @@ class Terrain(Section):
         if 0 < len(self.pen) < 3:
             raise ValueError(f"a pen needs at least 3 corners, got {len(self.pen)}")
         if self.torus and self.has_walls:
-            raise ValueError("a torus cannot have a field, obstacles, fences or a pen")
+            raise ValueError("a torus cannot have a field, obstacles, fences, a pen or a layout")
+        if not 1 <= (room := self.layout_pieces) <= MAX_LAYOUT_PIECES and self.layout:
+            raise ValueError(
+                f"the layout '{self.layout}' asks for {room:,} pieces; "
+                f"it may have from 1 to the limit of {MAX_LAYOUT_PIECES:,}"
+            )
         return self
 
     @property
     def has_walls(self) -> bool:
-        return bool(self.field or self.obstacles or self.fences or self.pen)
+        return bool(self.field or self.obstacles or self.fences or self.pen or self.layout)
+
+    @property
+    def layout_pieces(self) -> int:
+        """The most walls that the layout may draw."""
+        pieces = LAYOUTS[self.layout].pieces if self.layout else 0
+        return int(pieces(self) if callable(pieces) else pieces)
+
+    @property
+    def max_pieces(self) -> int:
+        """The rows of `State.walls`."""
+        return len(self.walls()) + self.layout_pieces
 
     def at_scale(self, length: float) -> Self:
         """With the lengths that were not given as they are at this `scale.length`, not at 100."""
@@ -63,11 +109,25 @@ class Terrain(Section):
 
     def unused_keys(self) -> dict[str, str]:
         fenced, unused = ("terrain.field", "terrain.fences", "terrain.pen"), dict[str, str]()
+        if self.layout:
+            return self._unused_by(self.layout)
+        no_layout = Reason("there is no {}", "terrain.layout")
+        unused |= {f"terrain.{key}": no_layout for key in LAYOUT_KEYS}
         if not self.has_walls:
             why = Reason("there is no {}, {}, {} or {}", *fenced, "terrain.obstacles")
             unused["terrain.clearance"] = why
         if not (self.field or self.fences or self.pen):
             unused["terrain.fence_radius"] = Reason("there is no {}, {} or {}", *fenced)
+        return unused
+
+    @staticmethod
+    def _unused_by(name: str) -> dict[str, str]:
+        layout = LAYOUTS[name]
+        why = Reason(f"{{}} is '{name}', which does not list it in `reads`", "terrain.layout")
+        unused: dict[str, str] = {f"terrain.{k}": why for k in LAYOUT_KEYS if k not in layout.reads}
+        if layout.places_flock:
+            why = Reason(f"{{}} is '{name}', which places the flock", "terrain.layout")
+            unused["start.flock_distance"] = why
         return unused
 
     def fence_lines(self) -> Floats:
@@ -80,7 +140,7 @@ class Terrain(Section):
         return np.array(lines, dtype=np.float64).reshape(-1, 4)
 
     def walls(self) -> Floats:
-        """Rows of x1, y1, x2, y2, radius: a wall is all within its radius of its segment."""
+        """The fixed walls: rows of x1, y1, x2, y2, radius. Each is all that near its segment."""
         rows: list[tuple[float, ...]] = [(x, y, x, y, radius) for x, y, radius in self.obstacles]
         rows += [(*line, self.fence_radius) for line in self.fence_lines()]
         return np.array(rows, dtype=np.float64).reshape(-1, 5)
