@@ -17,7 +17,7 @@ from herding_env.config import layering, unused
 from herding_env.config.layers import Layer, file_names, flatten, read_layer, upgraded
 from herding_env.config.rewards import RewardWeights
 from herding_env.config.scenario_files import find_scenario
-from herding_env.config.schema.dogs import Dogs
+from herding_env.config.schema.dogs import DOG_MODELS, Dogs
 from herding_env.config.schema.fields import Count, Section, choose
 from herding_env.config.schema.flock import MODELS, FlockModel
 from herding_env.config.schema.reasons import decided_by
@@ -58,7 +58,7 @@ class Config(Section):
     scenario: str = "random"
     """The scenario that the other settings are laid over: its name, or its file's."""
     flock: SerializeAsAny[FlockModel] = Field(default_factory=lambda: MODELS["cohesion"].parse({}))
-    dogs: Dogs = Field(default_factory=Dogs)
+    dogs: SerializeAsAny[Dogs] = Field(default_factory=Dogs)
     task: SerializeAsAny[TaskConfig] = Field(default_factory=lambda: TASKS[TASKS.default].parse({}))
     reward: RewardWeights = Field(default=cast(RewardWeights, None), validate_default=True)
     start: StartConfig = Field(default_factory=StartConfig)
@@ -105,7 +105,7 @@ class Config(Section):
     def plugins(self) -> list[Plugin]:
         """The record of each thing that this config names and herding does not ship."""
         names = [("flock model", self.flock.model), ("task", self.task.kind)]
-        names += [("observation", self.task.observation)]
+        names += [("observation", self.task.observation), ("dog model", self.dogs.model)]
         names += [("layout", self.terrain.layout)] if self.terrain.layout else []
         return records_of(names + [("reward term", term) for term, _ in self.reward])
 
@@ -113,6 +113,8 @@ class Config(Section):
         """The dotted keys, or whole sections, that have no effect in this config, each with why."""
         keys = unused.unused_in_start(self.start, self.terrain)
         keys |= self.dogs.unused_keys() | self.terrain.unused_keys()
+        has_walls = self.terrain.has_walls
+        keys |= self.sensing.unused_keys(self.task.observation, has_walls, self.dogs.count)
         keys |= self.variation.unused_keys(self.flock, self.dogs.count)
         keys |= decided_by("flock.model", self.flock.unused_keys(self))
         keys |= decided_by("task.kind", self.task.unused_in(self))
@@ -166,6 +168,11 @@ class Config(Section):
     @classmethod
     def _pick_model(cls, flock: Any) -> Any:
         return _as_registered(flock, MODELS, "model", "cohesion")
+
+    @field_validator("dogs", mode="before")
+    @classmethod
+    def _pick_dogs(cls, dogs: Any) -> Any:
+        return _as_registered(dogs, DOG_MODELS, "model", "point")
 
     @field_validator("task", mode="before")
     @classmethod
@@ -239,6 +246,7 @@ class Config(Section):
             ]:
                 if used:
                     raise ValueError(f"{feature} has no native forces; use engine.forces: compiled")
+        self.dogs.check(self)
         self.flock.check(self)
         self.variation.check(self.flock, self.engine)
 

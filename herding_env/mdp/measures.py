@@ -128,7 +128,9 @@ class FlockStatistics:
         if config.terrain.layout:
             searches = new_searches(count, config.terrain.max_pieces)
             rules = *searches, config.terrain.clearance
-            self._search_routes = BoundCall(find_routes, *rules, records["centre"], records["route"])
+            self._search_routes = BoundCall(
+                find_routes, *rules, records["centre"], records["route"]
+            )
         elif config.terrain.has_walls:
             routes = route_map(config.terrain)
             known = np.full((count, 2 + len(routes.nodes)), np.nan)

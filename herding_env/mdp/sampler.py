@@ -128,7 +128,9 @@ class StartSampler:
         }
         for array in (block, *optional.values()):
             if not np.abs(array).max(initial=0) <= MAX_COORDINATE:
-                raise PluginError(f"{source} must be finite (no NaN) and within ±{MAX_COORDINATE:g}")
+                raise PluginError(
+                    f"{source} must be finite (no NaN) and within ±{MAX_COORDINATE:g}"
+                )
         return DrawnStart(positions, velocities, block[-1], walls=given.get("walls"), **optional)
 
     def _start_problem(self, start: DrawnStart, given: Mapping[str, Floats]) -> str | None:

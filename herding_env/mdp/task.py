@@ -43,6 +43,8 @@ class Task(TaskConfig):
     """What a picture says of a flock that is at the goal."""
     target_word: ClassVar[str] = ""
     """What a picture's key calls the disc of `target_radius`. Without a word, none is drawn."""
+    keeps_out: ClassVar[bool] = False
+    """The sheep must stay out of their goals, and not go into them. `entities` tells the dogs."""
     ends_on_success: ClassVar[bool] = False
     revision: ClassVar[int] = 0
     """Raise it when the rules change, so that sweeps do not reuse earlier scores."""

@@ -53,7 +53,7 @@ def _parts(level: int, config: Config) -> Parts:
     if level == _FULL:
         positions = Part("sheep", sheep, length, in_turn.format("sheep"))
         parts.append([positions, Part("sheep_velocities", sheep, scale.sheep_speed)])
-    if level == _CENTRE and config.sensing.sight:
+    if level == _CENTRE and config.sensing.hides_sheep:
         parts.append(Part("in_sight", (), 1.0, "1 if any sheep is in sight.", (0, 1)))
     return parts
 

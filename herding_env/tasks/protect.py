@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.arrays import Floats
+from herding_env.arrays import Flags, Floats
 from herding_env.config import Config
 from herding_env.config.schema.fields import NonNegative, Positive
 from herding_env.mdp.airborne import Airborne
@@ -29,11 +29,11 @@ def _share_inside(step: Step) -> Floats:
     return np.asarray((_gaps(step) < 0).mean(axis=1))
 
 
-def _inward(step: Step, gaps: Floats) -> Floats:
-    """Directions, of length 1 if any bird is in sight, and otherwise 0."""
+def _inward(gaps: Floats, any_seen: Flags) -> Floats:
+    """Directions, of length 1 for a dog that sees any bird, and otherwise 0."""
     lengths = np.linalg.norm(gaps, axis=-1, keepdims=True)
     directions = np.where(lengths > 0, gaps / lengths.clip(1e-300), (1.0, 0.0, 0.0))
-    return np.asarray(directions * (step.measures["sheep_seen"] > 0)[:, None, None])
+    return np.asarray(directions * any_seen)
 
 
 @register_reward
@@ -71,16 +71,23 @@ def airspace(step: Step) -> Floats:
     """Each dog's view of itself, of the flock and of the bird that is nearest to the target."""
     state, gaps = step.state, _gaps(step)
     dogs, target = state.dog_positions, state.target[:, None]
-    nearest = np.arange(len(gaps))[:, None], np.where(step.seen, gaps, np.inf).argmin(1)[:, None]
-    intruder = state.sheep_positions[nearest]
+    seen, centre = step.seen[:, None], state.sheep_positions.mean(axis=1, keepdims=True)
+    if step.config.sensing.hides_sheep and step.config.dogs.count > 1:
+        seen = step.seen_by[..., : gaps.shape[1]]
+        counts = seen.sum(axis=2, keepdims=True)
+        totals = (seen[..., None] * state.sheep_positions[:, None]).sum(axis=2)
+        centre = np.where(counts, totals / counts.clip(1), target)
+    nearest = np.arange(len(gaps))[:, None], np.where(seen, gaps[:, None], np.inf).argmin(2)
+    any_seen = seen.any(axis=2, keepdims=True)  # If not, the intruder is at rest on the target.
+    intruder = np.where(any_seen, state.sheep_positions[nearest], target)
     values = [
         dogs - target,
         state.dog_velocities,
-        state.sheep_positions.mean(axis=1, keepdims=True) - dogs,
+        centre - dogs,
         intruder - dogs,
-        state.sheep_velocities[nearest],
-        _inward(step, target - intruder),
-        gaps[nearest][..., None],
+        np.where(any_seen, state.sheep_velocities[nearest], 0),
+        _inward(target - intruder, any_seen),
+        np.where(any_seen, gaps[nearest][..., None], -step.config.task.target_radius),
     ]
     parts = zip(values, airspace_parts(step.config), strict=True)
     return np.concatenate(
@@ -109,6 +116,7 @@ class Protect(Airborne):
     baseline = "guard"
     goal_word = "clear"
     target_word = "protected"
+    keeps_out = True
 
     kind: str = "protect"
     """The task, which may add keys of its own to this section."""

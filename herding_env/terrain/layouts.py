@@ -47,7 +47,9 @@ def register_layout(
         options: dict[str, Any] = {"pieces": pieces, "reads": reads, "places_flock": places_flock}
         return functools.partial(register_layout, **options)
     if not callable(function):
-        raise TypeError(f"register_layout takes a function, and uses its name; got {function!r:.60}")
+        raise TypeError(
+            f"register_layout takes a function, and uses its name; got {function!r:.60}"
+        )
     keys = (reads,) if isinstance(reads, str) else tuple(reads)
     for key in keys:
         if key not in LAYOUT_KEYS:

@@ -10,7 +10,13 @@ from herding_env.arrays import Complexes, Floats
 from herding_env.config.schema.terrain import Terrain
 from herding_env.kernels.jit import compiled, kernel
 from herding_env.kernels.vectors import length
-from herding_env.terrain.geometry import ends, is_far, nearest_wall, offset_to_segment, segments_cross
+from herding_env.terrain.geometry import (
+    ends,
+    is_far,
+    nearest_wall,
+    offset_to_segment,
+    segments_cross,
+)
 
 RING_POINTS = 12
 RING = np.exp(2j * np.pi * np.arange(RING_POINTS) / RING_POINTS)

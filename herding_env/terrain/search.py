@@ -50,7 +50,9 @@ def begin(search: Any, waiting: Floats, target: complex, walls: Floats, clearanc
 @borrowing_kernel
 def _relax(node: Any, settled: Any, walls: Floats, clearance: float) -> None:
     leg = node.place - settled.place
-    if max(dot(leg, node.outward) ** 2, dot(leg, settled.outward) ** 2) <= _GRAZING**2 * dot(leg, leg):
+    if max(dot(leg, node.outward) ** 2, dot(leg, settled.outward) ** 2) <= _GRAZING**2 * dot(
+        leg, leg
+    ):
         cost = settled.cost + length(leg)
         if cost < node.cost and is_clear(node.place, settled.place, walls, clearance):
             node.cost = cost

@@ -48,6 +48,9 @@ def other_values(config, key, value):
     given = {
         "flock.model": [name for name in MODELS if name != value],
         "task.kind": [name for name in TASKS if name != value],
+        "dogs.model": ["unicycle"],
+        "terrain.layout": [name for name in ("clutter", "maze") if name != value],
+        "terrain.gap": [2 * length],
         "task.observation": ["full", "centre"],
         "task.horizon": [config.engine.control_period],
         "task.hold_time": [0, 1000],

@@ -31,6 +31,7 @@ class Heuristic(Policy):
 
     readable: ClassVar[tuple[str, ...]] = ("centre", "summary", "full")
     is_planar: ClassVar[bool] = True
+    for_point_dog = True
 
     def __init__(self, batch: Batch, settings: Any = None) -> None:
         super().__init__(batch, settings)

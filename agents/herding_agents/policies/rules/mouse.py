@@ -57,6 +57,7 @@ class MouseDog(Policy):
         steps_per_frame: How many steps to take for each frame that is shown.
     """
 
+    for_point_dog = True
     name = "you"
     reads_true_state = True
 
