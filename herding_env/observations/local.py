@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herding_env.arrays import Flags, Floats, Floats32, Integers
+from herding_env.arrays import Flags, Floats, Floats32, Integers, as_pairs, read_only
 from herding_env.config import Config
 from herding_env.kernels.grid import (
     SLOT_BITS,
@@ -49,7 +49,10 @@ def local_parts(config: Config) -> Parts:
             Part(f"{name}_mask", (count,), 1, "1 where there is one in sight.", (0, 1)),
         ]
     velocities = "The velocities of those in `sheep`."
-    return [*parts, Part("sheep_velocities", (SHEEP, axes), scale.sheep_speed, velocities)]
+    parts.append(Part("sheep_velocities", (SHEEP, axes), scale.sheep_speed, velocities))
+    if config.dogs.is_robot:
+        parts.append(Part("heading", (2,), 1, "The unit vector along a robot's heading.", (-1, 1)))
+    return parts
 
 
 class _Rules(NamedTuple):
@@ -135,14 +138,15 @@ def _write(
     velocities: Floats,
     targets: Floats,
     seen: Flags,
+    size: int,
     numbers: tuple[float, float, float, float, float, float],
     views: Floats32,
 ) -> None:
-    rules, size = _Rules(*numbers), seen.shape[1]
+    """`seen` has the sheep and then the dogs. `views` are those of the last dogs of each row."""
+    rules = _Rules(*numbers)
     shown, outside, radii = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
-    dogs = np.arange(size, positions.shape[1])
     # The animals in each dog's view, with room for the dog itself among its nearest.
-    lists = np.empty((len(dogs), _LISTED + 1), np.int64)
+    lists = np.empty((positions.shape[1] - size, _LISTED + 1), np.int64)
     for env in range(len(views)):
         x, shown_count, outside_count = positions[env], 0, 0
         for sheep in range(size):
@@ -154,19 +158,42 @@ def _write(
             outside_count += seen[env, sheep] & (squared > rules.goal**2)
         flock = sort_into_grid(x, shown[:shown_count], rules.torus)
         strays = sort_into_grid(x, outside[:outside_count], rules.torus)
-        _find_farthest(flock, x[size:], radii, rules.sight, lists)
+        dogs = size + np.flatnonzero(seen[env, size:])
+        _find_farthest(flock, x[dogs], radii, rules.sight, lists)
         team = sort_into_grid(x, dogs, rules.torus)
-        _find_neighbours(flock, strays, team, x, radii, rules, lists)
-        _write_views(x, velocities[env], targets[env], lists, rules, views[env])
+        own = lists[len(dogs) - views.shape[1] : len(dogs)]
+        _find_neighbours(flock, strays, team, x, radii, rules, own)
+        _write_views(x, velocities[env], targets[env], own, rules, views[env])
 
 
-@register_observation(parts=local_parts, per_dog=True, checked=False)
+def _row_for_each_dog(step: Step) -> tuple[Floats, Floats, Floats, Flags]:
+    """Each env once for each of its dogs, with that dog last and with what it sees."""
+    (positions, velocities, targets), (_, dogs, animals) = step.packed[:3], step.seen_by.shape
+    orders, itself = np.tile(np.arange(animals), (dogs, 1)), np.arange(animals - dogs, animals)
+    orders[np.arange(dogs), itself], orders[:, -1] = animals - 1, itself
+    x, v = (
+        rows.take(orders, 1).reshape(-1, *positions.shape[1:]) for rows in (positions, velocities)
+    )
+    seen = np.take_along_axis(step.seen_by, orders[None], 2).reshape(-1, animals)
+    return read_only(x), read_only(v), read_only(targets.repeat(dogs, 0)), np.array(seen, order="C")
+
+
+@register_observation(parts=local_parts, per_dog=True, checked=False, measures=False)
 def local(step: Step) -> Floats32:
-    """Each dog's view, (envs, dogs, size). It shows no animal beyond its own `sensing.sight`."""
-    config, scale, axes = step.config, step.config.scale, step.config.dimensions
-    size = (2 + _LISTED + SHEEP) * axes + _LISTED
-    views = np.zeros((len(step.seen), config.dogs.count, size), np.float32)
-    rules = config.task.target_radius, config.sensing.sight or np.inf, config.terrain.torus
+    """Each dog's view, (envs, dogs, size). It shows no animal that only another dog sees."""
+    config, scale, sensing = step.config, step.config.scale, step.config.sensing
+    (envs, dogs, axes), sheep = step.actions.shape, config.flock.size
+    size = (2 + _LISTED + SHEEP) * axes + _LISTED + 2 * config.dogs.is_robot
+    views = np.zeros((envs, dogs, size), np.float32)
+    # Where the perceived distances say what each dog sees, one search serves the whole team.
+    if dogs and (sensing.is_directional or (sensing.sight and sensing.noise and dogs > 1)):
+        rows, sight, out = _row_for_each_dog(step), np.inf, views.reshape(-1, 1, size)
+    else:
+        seen = np.ones((envs, sheep + dogs), bool)
+        seen[:, :sheep] = step.seen
+        rows, sight, out = (*step.packed[:3], seen), sensing.sight or np.inf, views
     scales = 1 / scale.length, 1 / scale.dog_speed, 1 / scale.sheep_speed
-    _write(*step.packed[:3], np.array(step.seen), rules + scales, views)
+    _write(*rows, sheep, (config.task.target_radius, sight, config.terrain.torus, *scales), out)
+    if config.dogs.is_robot:
+        views[..., -2:] = as_pairs(np.exp(1j * step.state.dog_headings))
     return views
