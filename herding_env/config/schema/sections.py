@@ -23,6 +23,7 @@ from herding_env.config.schema.reasons import NO_DOGS, Reason
 
 MAX_CHUNK_STEPS = 1_000_000
 MAX_DELAY = 100
+MAX_GROUPS = 100
 MAX_RAYS = 4096
 MAX_LISTED = 100_000
 # The shipped observations that have neither beams nor lists of a chosen length.
@@ -42,6 +43,10 @@ class StartConfig(Section):
     """The disc's radius. Unset: 45, more past 200 sheep, or the whole of a torus."""
     spacing: NonNegative = 6.0
     """The least distance between sheep. Crowded discs get a spiral, with at least 0.7 of it."""
+    groups: Annotated[Count, Field(le=MAX_GROUPS)] = 1
+    """How many separate discs the sheep are shared among. The dogs start round the first."""
+    group_distance: Distances | None = None
+    """From a group's centre to its neighbour's. Unset: they leave at least `scale.length` free."""
     speed: NonNegative = 0.0
     """Each sheep's speed, in a random direction."""
     dog_distance: Distances = (90.0, 150.0)
