@@ -1,5 +1,6 @@
 """Dogs that are robots: they have a heading, and an action sets their speed and turn rate."""
 
+import abc
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Robot(Dogs):
     is_robot = True
     action_unit = "max_speed"
 
+    @abc.abstractmethod
     def motion(self, actions: Floats, state: State) -> tuple[ArrayLike, ArrayLike]:
         """The forward speeds and turn rates to hold for one step, (envs, dogs) each.
 
@@ -27,7 +29,6 @@ class Robot(Dogs):
             actions: (envs, dogs, 2), each number from −1 to 1.
             state: Before the step, with the env as its first axis.
         """
-        raise NotImplementedError
 
     def actions_for(self, velocities: Complexes, time: float) -> Floats:
         """The actions, (envs, dogs, 2), that follow `velocities`: forward + i·leftward.

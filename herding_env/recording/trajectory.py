@@ -114,7 +114,8 @@ class Trajectory:
             shapes |= {name: (frames,) for name in arrays if name.startswith(_REPORTED)}
             shapes |= {"dog_headings": dogs[:2]} if "dog_headings" in arrays else {}
             fields = {name: real_array(name, arrays[name], shape) for name, shape in shapes.items()}
-            steady = {"walls": (frames, *fixed_walls(config, 0).shape[1:]), "goals": sheep}
+            pieces = min([config.terrain.max_pieces, *np.shape(arrays.get("walls"))[-2:-1]])
+            steady = {"walls": (frames, pieces, 5), "goals": sheep}
             steady = {name: shape for name, shape in steady.items() if name in arrays}
             for name, shape in steady.items():
                 fields[name] = real_array(name, arrays[name], shape[1:], shape)

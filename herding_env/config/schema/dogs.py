@@ -1,5 +1,6 @@
 """The `dogs` section of a config, and the registry of dog models by name."""
 
+import inspect
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import Field
@@ -61,9 +62,9 @@ Model = TypeVar("Model", bound=Dogs)
 def register_dog(model: type[Model]) -> type[Model]:
     """Makes a subclass of `Robot` available as `dogs.model`, under its `model` field's default."""
     is_robot = isinstance(model, type) and issubclass(model, Dogs) and model.is_robot
-    if not is_robot or model.model_fields["model"].default == "point":
+    if not is_robot or inspect.isabstract(model) or model.model_fields["model"].default == "point":
         raise TypeError(
-            f'{model!r:.60} must be a subclass of Robot, with a field `model: str = "name"`'
+            f'{model!r:.60} must be a subclass of Robot, with `model: str = "name"` and a `motion`'
         )
     DOG_MODELS.add(model.model_fields["model"].default, model)
     return model
