@@ -70,6 +70,12 @@ class Actuators:
         }
 
 
+def point_dog_speed(config: Config) -> float:
+    """At which a point dog settles under an action of length 1, or which it reaches in a step."""
+    drag = max(config.dogs.friction, 1 / config.engine.control_period)
+    return config.dogs.max_acceleration / (drag if config.flock.has_inertia else 1)
+
+
 class Wheels:
     """What actions mean to the robot dogs of a batch. `records` hold each env's settings."""
 
@@ -91,12 +97,10 @@ class Wheels:
 
     def from_point_dog(self, actions: Floats, headings: Floats | float) -> Floats:
         """The actions that follow the velocity at which a point dog's would let it settle."""
-        config, dogs = self._config, self._config.dogs
+        config = self._config
         period, wanted = config.engine.control_period, as_complex(actions.clip(-1, 1))
         if not config.flock.limits_each_axis:
             wanted /= np.maximum(np.abs(wanted), 1)
-        wanted *= dogs.max_acceleration * np.exp(-1j * headings)
-        if config.flock.has_inertia:
-            wanted /= max(dogs.friction, 1 / period)
+        wanted *= point_dog_speed(config) * np.exp(-1j * headings)
         # A quicker turn would overshoot before a delayed action could stop it.
         return self._robot.actions_for(wanted, period * (1 + 2 * config.sensing.delay))

@@ -103,3 +103,19 @@ def test_the_pages_car_is_short_and_is_trained_and_benchmarked(tmp_path, monkeyp
     turns = np.diff(np.unwrap(run.states.dog_headings[:, 0]))
     assert turns == pytest.approx(speeds * np.tan(steering) / 12)
     assert [record["kind"] for record in run.config.plugins()] == ["dog model"]
+
+
+@pytest.mark.slow
+def test_a_network_trained_on_a_point_dogs_view_is_shown_one(tiny, tmp_path):
+    """A robot that faces north is to it a point dog that faces east, in a world turned to match."""
+    view = {"task.observation": "entities", "flock.size": 2}
+    train(tiny(view, steps=200, evaluation_interval=200), tmp_path / "run")
+    places = {"sheep": np.array([[10, 50], [-20, 80]]), "dogs": np.array([[30, -40]])}
+    turned = {name: rows[:, ::-1] * [1, -1] for name, rows in places.items()}
+    with HerdingEnv(config=UNICYCLE | view) as robot, HerdingEnv(config=view) as point:
+        starts = {robot: places | FACING_NORTH, point: turned | {"dog_headings": [0]}}
+        steered, (x, y) = (
+            load_policy(tmp_path / "run", env).predict(env.reset(options=start)[0])[0]
+            for env, start in starts.items()
+        )
+        assert steered == pytest.approx(robot.batch.from_point_dog([-y, x]), abs=1e-4)

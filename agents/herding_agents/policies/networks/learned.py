@@ -22,6 +22,7 @@ from herding_env.envs.batch import Batch
 from herding_env.formats import FORMAT_VERSION
 from herding_env.plugins import records_of, require
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
+from herding_env.sensing.actuators import point_dog_speed
 
 if TYPE_CHECKING:
     import torch
@@ -123,14 +124,22 @@ class LearnedPolicy(Policy):
         self.recipe = json.dumps(recipe, sort_keys=True)
 
     def act(self, observations: Floats32) -> Floats:
-        inputs, to_actions = self.actor.features.encode(
-            np.asarray(observations, float), self.batch.observer, self.config
-        )
+        seen, in_own_axes = np.array(observations, float), self.observation == "entities"
+        if self._is_converted and in_own_axes and not self.actor.wrapper:
+            self._pose_as_point_dog(seen.reshape(-1, self.batch.observer.layout.size))
+        inputs, to_actions = self.actor.features.encode(seen, self.batch.observer, self.config)
         actions = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
         actions = scale_actions(actions, self._strength, self.config)
-        if self._is_converted:  # What it sees in the robot's own axes, it answers in those.
-            actions = self.batch.from_point_dog(actions, self.observation == "entities")
+        if self._is_converted:
+            actions = self.batch.from_point_dog(actions, in_own_axes)
         return np.asarray(actions)
+
+    def _pose_as_point_dog(self, views: Floats) -> None:
+        """Makes robots' `entities` those of point dogs that head along x at a steady speed."""
+        columns, config = self.batch.observer.layout.columns, self.config
+        velocities = views[:, columns["velocity"]] * config.scale.dog_speed
+        views[:, columns["action"]] = (velocities / point_dog_speed(config)).clip(-1, 1)
+        views[:, columns["heading"]], views[:, columns["is_robot"]] = (1, 0), 0
 
     def to_torch(self) -> "torch.nn.Module":
         from herding_agents.policies.networks.export import TorchPolicy  # Torch is slow to load.
