@@ -32,9 +32,11 @@ from herding_env.observations import Part, register_observation
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
 from herding_env.scenery import Disc, Line, Marks, Ties
+from herding_env.sensing.rays import beam_lengths
 from herding_env.starts.start import Start
 from herding_env.state import State
 from herding_env.tasks import Deliver, Drive, Fly, Gather, Protect
+from herding_env.terrain.layouts import register_layout
 
 __all__ = [
     "Airborne",
@@ -71,9 +73,11 @@ __all__ = [
     "Trajectory",
     "Transition",
     "Unicycle",
+    "beam_lengths",
     "import_plugins",
     "load_config",
     "register_dog",
+    "register_layout",
     "register_metric",
     "register_model",
     "register_observation",

@@ -3,7 +3,6 @@
 import numpy as np
 
 from herding_env.config import Config
-from herding_env.config.walls import fixed_walls
 from herding_env.errors import ConfigError
 
 MAX_ENVS = 65_536
@@ -11,7 +10,7 @@ MAX_NATIVE_ENVS = 256
 MAX_NATIVE_PAIRS = 250_000_000
 MAX_ANIMALS = 5_000_000
 MAX_MEMORY = 200_000_000
-MAX_WALLS = 10_000_000
+MAX_WALLS = 2_000_000
 # About a second of the slowest model's work, in pairs of animals.
 _PAIRS_IN_A_RUN = 100_000_000
 
@@ -27,8 +26,8 @@ def check_size(config: Config, count: int) -> None:
         raise ConfigError(f"{count:,} such envs are over the limit of {MAX_ANIMALS:,} animals")
     if config.engine.forces == "native" and count * config.flock.size**2 > 2 * MAX_NATIVE_PAIRS:
         raise ConfigError(f"native forces would list over {MAX_NATIVE_PAIRS:,} pairs, the limit")
-    if count * fixed_walls(config, 0).shape[1] > MAX_WALLS:
-        raise ConfigError(f"{count:,} such envs are over the limit of {MAX_WALLS:,} walls")
+    if config.terrain.layout and count * config.terrain.max_pieces > MAX_WALLS:
+        raise ConfigError(f"{count:,} such envs have over {MAX_WALLS:,} pieces of wall, the limit")
     if count * config.flock.memory_size() > MAX_MEMORY:
         raise ConfigError(f"{count:,} such envs remember over {MAX_MEMORY:,} numbers, the limit")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from herding_env.arrays import Flags, Floats, Records
+from herding_env.arrays import Flags, Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.state import State
 
@@ -64,7 +64,7 @@ class Step:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_constants": {}}  # They may hold machine code.
 
-    def __getitem__(self, rows: slice) -> "Step":
+    def __getitem__(self, rows: slice | Integers) -> "Step":
         """Some of the envs."""
         return Step(
             self.config,
