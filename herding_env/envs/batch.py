@@ -19,7 +19,7 @@ from herding_env.mdp.sampler import StartSampler
 from herding_env.observations import Observer
 from herding_env.sensing.actuators import Actuators, Wheels
 from herding_env.sensing.sensor import Sensor
-from herding_env.state import DrawnStart, State
+from herding_env.state import State
 
 
 class Batch:
@@ -80,7 +80,7 @@ class Batch:
                 sources = copy.deepcopy(sources)
             generators = [generator for generator, _ in sources]
             given = ({key: rows[env] for key, rows in options.items()} for env in indices)
-            starts = [DrawnStart(*drawn) for drawn in map(self._sampler.draw, generators, given)]
+            starts = list(map(self._sampler.draw, generators, given))
             positions = np.array([start.positions for start in starts])
             velocities = np.array([start.velocities for start in starts])
             noise_seeds = [int(generator.integers(2**63)) for generator in generators]
@@ -158,8 +158,9 @@ class Batch:
             rows = np.arange(self.count) if envs is None else np.array(envs)
             each = (len(rows), self.config.dimensions)
             checked = np.broadcast_to(coordinates("the target", targets, each[1:], each), each)
-            for target, centre in zip(checked, self.measures["centre"][rows], strict=True):
-                if problem := self._sampler.target_problem(target, complex(centre)):
+            for target, env in zip(checked, rows, strict=True):
+                centre, walls = self.measures["centre"][env], self.last_step.packed.walls[env]
+                if problem := self._sampler.target_problem(target, complex(centre), walls):
                     raise InputError(problem)
             self._episodes.set_targets(rows, checked)
             if self._sensor:

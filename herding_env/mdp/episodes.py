@@ -52,7 +52,7 @@ class Episodes:
     def at_starts(cls, config: Config, count: int) -> Self:
         """Episodes that have just begun, with no engine, to try a plug-in on."""
         sampler, random = StartSampler(config), np.random.default_rng(0)
-        starts = [DrawnStart(*sampler.draw(random, {})) for _ in range(count)]
+        starts = [sampler.draw(random, {}) for _ in range(count)]
         episodes = cls(config, count)
         positions = np.array([start.positions for start in starts])
         velocities = np.array([start.velocities for start in starts])

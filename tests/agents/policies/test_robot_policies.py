@@ -91,7 +91,9 @@ def test_the_pages_car_is_short_and_is_trained_and_benchmarked(tmp_path, monkeyp
     Path("car.py").write_text(code)
     brief = "--steps 300 --training.envs 4 --training.warm_up 100 --training.evaluation_episodes 2"
     try:
-        for line, rest in zip(commands.splitlines(), [brief, "--episodes 2 --out out"], strict=True):
+        for line, rest in zip(
+            commands.splitlines(), [brief, "--episodes 2 --out out"], strict=True
+        ):
             assert main(shlex.split(f"{line} --task.horizon 20 {rest}")[1:]) == 0
     finally:
         sys.modules.pop("car", None)
