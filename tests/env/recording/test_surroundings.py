@@ -9,6 +9,7 @@ import pytest
 
 from herding_agents import simulate
 from herding_env import FormatError, HerdingEnv, State, Trajectory, load_config
+from herding_env.arrays import as_complex
 from herding_env.engine import Engine
 from support.envs import assert_same, play, random_actions
 
@@ -99,8 +100,10 @@ def test_damaged_walls_are_refused(walls, tmp_path):
 def test_an_earlier_file_gets_goals_and_headings(version):
     states = Trajectory.load(FIXTURES / version / "trajectory.npz").states
     assert (states.goals == states.target[:, None]).all()
-    x, y = states.dog_velocities[1:].T
-    assert states.dog_headings[1:] == pytest.approx(np.arctan2(y, x).T)
+    velocities = as_complex(states.dog_velocities)  # They rest only before they first move.
+    to_target = as_complex(states.target[:, None] - states.dog_positions)
+    expected = np.angle(np.where(velocities == 0, to_target, velocities))
+    assert states.dog_headings == pytest.approx(expected)
 
 
 def test_a_file_without_walls_gets_its_configs(tmp_path):
