@@ -220,6 +220,12 @@ class Config(Section):
             )
         if self.episode_steps > MAX_EPISODE_STEPS:
             raise ValueError(f"task.horizon is over the limit of {MAX_EPISODE_STEPS:,} steps")
+        if self.start.groups > self.flock.size:
+            raise ValueError(
+                f"start.groups {self.start.groups} is more than flock.size, {self.flock.size}"
+            )
+        if self.start.groups > 1 and self.terrain.torus:
+            raise ValueError("start.groups cannot be used with terrain.torus")
         for key, points, count, count_key in [
             ("sheep", self.start.sheep, self.flock.size, "flock.size"),
             ("dogs", self.start.dogs, self.dogs.count, "dogs.count"),

@@ -20,7 +20,14 @@ from herding_env.errors import ConfigError
 
 # Each key that gives positions, and the keys that it overrules.
 POSITIONS = {
-    "start.sheep": ("start.flock_centre", "start.flock_distance", "start.radius", "start.spacing"),
+    "start.sheep": (
+        "start.flock_centre",
+        "start.flock_distance",
+        "start.radius",
+        "start.spacing",
+        "start.groups",
+        "start.group_distance",
+    ),
     "start.flock_centre": ("start.flock_distance",),
     "start.dogs": ("start.dog_distance", "start.dog_bearing", "start.dog_gap"),
 }

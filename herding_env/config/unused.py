@@ -33,6 +33,8 @@ def unused_in_start(start: StartConfig, terrain: Terrain) -> dict[str, str]:
     if terrain.torus and start.radius is None:
         why = Reason("the sheep fill {} while {} is unset", "terrain.torus", "start.radius")
         unused |= {f"start.{key}": why for key in ("flock_centre", "flock_distance", "spacing")}
+    if start.groups == 1:
+        unused["start.group_distance"] = Reason("{} is 1", "start.groups")
     for key, overruled in reversed(POSITIONS.items()):
         if getattr(start, key.removeprefix("start.")) is not None:
             unused |= dict.fromkeys(overruled, Reason("{} overrules it", key))

@@ -12,7 +12,7 @@ from herding_env.arrays import Floats, Floats32, Records
 from herding_env.config import Config
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
-from herding_env.kernels.vectors import vector
+from herding_env.kernels.vectors import direction, vector
 from herding_env.mdp.measures import offset
 from herding_env.mdp.step import Step
 from herding_env.observations.layout import Layout, Part, Parts
@@ -53,6 +53,9 @@ def _parts(level: int, config: Config) -> Parts:
     if level == _FULL:
         positions = Part("sheep", sheep, length, in_turn.format("sheep"))
         parts.append([positions, Part("sheep_velocities", sheep, scale.sheep_speed)])
+    if config.dogs.is_robot:
+        facing = "The cosine and sine of each robot's heading."
+        parts.append(of_dogs("dog_headings", meaning=facing, bounds=(-1, 1)))
     if level == _CENTRE and config.sensing.hides_sheep:
         parts.append(Part("in_sight", (), 1.0, "1 if any sheep is in sight.", (0, 1)))
     return parts
@@ -67,14 +70,15 @@ def _put(row: Floats32, at: int, value: complex, scale: float) -> int:
 
 @kernel
 def _wall_signal(point: complex, walls: Floats, reach: float) -> complex:
-    gap, direction = nearest_wall(point, in_use(walls))
-    return direction * math.exp(-max(gap, 0.0) / reach)
+    gap, towards = nearest_wall(point, in_use(walls))
+    return towards * math.exp(-max(gap, 0.0) / reach)
 
 
 @compiled
 def _write(
     level: int,
     size: int,
+    robots: int,
     rules: tuple[float, float, float, float],
     out: Floats32,
     positions: Floats,
@@ -82,6 +86,7 @@ def _write(
     targets: Floats,
     statistics: Records,
     walls: Floats,
+    headings: Floats,
 ) -> None:
     """In the order of `_parts`."""
     torus, length, dog_speed, sheep_speed = rules
@@ -105,6 +110,8 @@ def _write(
         for sheep in range(size if level == _FULL else 0):
             at = _put(row, at, centre + offset(x, sheep, flock.centre, torus), length)
             at = _put(row, at, vector(v, sheep), sheep_speed)
+        for dog in range(robots):
+            at = _put(row, at, direction(headings[env, dog]), 1.0)
         if at < len(row):
             row[at] = flock.sheep_seen > 0
 
@@ -113,7 +120,8 @@ def _writer(level: int, step: Step) -> tuple[BoundCall[None], Floats32]:
     config, scale, terrain = step.config, step.config.scale, step.config.terrain
     rules = terrain.torus, scale.length, scale.dog_speed, scale.sheep_speed
     out = np.empty((len(step.actions), Layout(_parts(level, config)).size), np.float32)
-    return BoundCall(_write, level, config.flock.size, rules, out), out
+    robots = config.dogs.count if config.dogs.is_robot else 0
+    return BoundCall(_write, level, config.flock.size, robots, rules, out), out
 
 
 _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
@@ -121,7 +129,7 @@ _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
 
 def _observe(step: Step, level: int) -> Floats32:
     write, out = step.constant(_WRITERS[level])
-    write.run_on(*step.packed[:5])
+    write.run_on(*step.packed[:5], step.packed.dog_headings)
     return out.copy()
 
 

@@ -1,4 +1,4 @@
-"""The default start of an episode: sheep in a disc, and the dogs on an arc round it."""
+"""The default start of an episode: sheep in discs, and the dogs on an arc round the first."""
 
 import math
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from herding_env.config import Config
 from herding_env.config.task import TASKS
 from herding_env.errors import ConfigError
 from herding_env.kernels.jit import compiled
+from herding_env.starts.groups import CANDIDATES, first_clear, group_centres
 from herding_env.starts.start import Start, polar
 
 _ATTEMPTS = 200
@@ -37,9 +38,16 @@ def draw_disc_start(
     elif torus and start.radius is None:
         centre, sheep = np.zeros(2), (random.random((size, 2)) - 0.5) * torus
     else:
-        away = polar(random.uniform(*start.flock_distance), random.uniform(0, 2 * math.pi))
-        centre = target + away if start.flock_centre is None else np.array(start.flock_centre)
-        sheep = centre + _disc(config, random)
+        check_disc(config)
+        radius = _radius(config)
+        centre = _centre(config, random, given, target, radius)
+        if start.groups == 1:
+            sheep = centre + _disc(size, radius, start.spacing, random)
+        else:
+            centres = group_centres(config, random, centre, target, radius, given.get("walls"))
+            sizes = map(len, np.array_split(np.arange(size), start.groups))
+            discs = [_disc(count, radius, start.spacing, random) for count in sizes]
+            sheep = np.concatenate([at + disc for at, disc in zip(centres, discs, strict=True)])
     dogs = given.get("dogs", start.dogs)
     if dogs is None:
         dogs = centre + _arc(config, random, centre - target)
@@ -48,19 +56,52 @@ def draw_disc_start(
 
 
 def check_disc(config: Config) -> None:
-    """Refuses a disc that is too small for its sheep."""
-    start, size, smallest = config.start, config.flock.size, _smallest_radius(config)
+    """Refuses a disc that is too small for its sheep, and groups that would overlap."""
+    start, size, smallest = config.start, _group_size(config), _smallest_radius(config)
     if size > 1 and start.sheep is None and (start.radius or math.inf) < smallest:
         raise ConfigError(
             f"{size} sheep do not fit {start.spacing:g} apart in a disc of radius "
             f"{start.radius:g}; raise start.radius to {math.ceil(smallest)}, "
             "or lower start.spacing"
         )
+    if start.groups > 1 and start.sheep is None and start.group_distance:
+        least = 2 * _radius(config) + start.spacing
+        if start.group_distance[0] < least:
+            raise ConfigError(
+                f"groups {start.group_distance[0]:g} apart would overlap; raise "
+                f"start.group_distance to {math.ceil(least)}, or lower start.radius"
+            )
+
+
+def _centre(
+    config: Config,
+    random: np.random.Generator,
+    given: Mapping[str, Floats],
+    target: Floats,
+    radius: float,
+) -> Floats:
+    start, count = config.start, CANDIDATES if "walls" in given else None
+    away = polar(
+        random.uniform(*start.flock_distance, count), random.uniform(0, 2 * math.pi, count)
+    )
+    if (chosen := start.flock_centre or given.get("flock_centre")) is not None:
+        return np.array(chosen, float)
+    return first_clear(target + away, radius, given["walls"]) if count else target + away
+
+
+def _group_size(config: Config) -> int:
+    return -(-config.flock.size // config.start.groups)
+
+
+def _radius(config: Config) -> float:
+    """Of each group's disc. Unless it is given, the groups share the area of one flock's."""
+    usual = _usual_radius(config) / math.sqrt(config.start.groups)
+    return config.start.radius or max(usual, _smallest_radius(config))
 
 
 def _smallest_radius(config: Config) -> float:
     """In any smaller disc, the spiral would put sheep closer than 0.7 of the spacing."""
-    return _RADIUS * config.start.spacing / 6 * math.sqrt(config.flock.size / 200)
+    return _RADIUS * config.start.spacing / 6 * math.sqrt(_group_size(config) / 200)
 
 
 def _usual_radius(config: Config) -> float:
@@ -76,10 +117,7 @@ def _arc(config: Config, random: np.random.Generator, behind: Floats) -> Floats:
     return polar(distance, math.atan2(behind[1], behind[0]) + np.radians(degrees))
 
 
-def _disc(config: Config, random: np.random.Generator) -> Floats:
-    check_disc(config)
-    size, spacing = config.flock.size, config.start.spacing
-    radius = config.start.radius or max(_usual_radius(config), _smallest_radius(config))
+def _disc(size: int, radius: float, spacing: float, random: np.random.Generator) -> Floats:
     cover = size * (spacing / (2 * radius + spacing)) ** 2
     # Random placement costs size², which only the spiral spares a very large flock.
     if spacing and (cover > _RANDOM_COVER or size > 5000):

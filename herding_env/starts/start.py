@@ -1,5 +1,6 @@
 """The start of an episode, and what tasks share that draw their own."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.typing import ArrayLike
 from herding_env.arrays import Floats
 from herding_env.config import Config
 from herding_env.config.schema.sections import StartConfig
+from herding_env.terrain.routes import wall_gaps
+
+_ATTEMPTS = 20
 
 
 class Start(NamedTuple):
@@ -31,6 +35,16 @@ def polar(radius: float | Floats, angle: float | Floats) -> Floats:
     x = radius * np.cos(angle)
     points = np.empty((*x.shape, 2))
     points[..., 0], points[..., 1] = x, radius * np.sin(angle)
+    return points
+
+
+def outside_walls(draw: Callable[[int], Floats], count: int, given: Mapping[str, Floats]) -> Floats:
+    """`draw(count)`, with each point that is inside a layout's wall drawn again by itself."""
+    points = draw(count)
+    for _ in range(_ATTEMPTS if "walls" in given else 0):
+        if not (is_inside := wall_gaps(points, given["walls"]) < 0).any():
+            break
+        points[is_inside] = draw(int(is_inside.sum()))
     return points
 
 

@@ -13,7 +13,7 @@ from herding_env.mdp.moving_target import MovingTarget
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import register_task
 from herding_env.metrics import EpisodeCurves, register_metric
-from herding_env.starts.start import Start, unused_start_keys, with_listed_animals
+from herding_env.starts.start import Start, outside_walls, unused_start_keys, with_listed_animals
 
 
 @register_metric(over_time=None, statistic="share", better="higher", is_headline=False)
@@ -65,9 +65,12 @@ class Deliver(MovingTarget):
     def draw_start(
         self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]
     ) -> Start:
-        target = np.array(given.get("target", config.start.target))
-        sheep = target + random.uniform(*self.sheep_square, (config.flock.size, 2))
-        dogs = target + random.uniform(*self.dog_square, (config.dogs.count, 2))
+        def scatter(square: tuple[float, float], count: int) -> Floats:
+            return outside_walls(lambda n: target + random.uniform(*square, (n, 2)), count, given)
+
+        target: Floats = np.array(given.get("target", config.start.target))
+        sheep = scatter(self.sheep_square, config.flock.size)
+        dogs = scatter(self.dog_square, config.dogs.count)
         return with_listed_animals(Start(sheep, dogs, target), config)
 
     def unused_keys(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The task `gather`: bring every sheep into the goal, a disc round the target."""
+"""The task `gather`: bring every sheep into its goal, by default a disc round the target."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -18,19 +18,25 @@ from herding_env.mdp.step import Step
 from herding_env.mdp.task import register_task
 from herding_env.metrics import EpisodeCurves, register_metric
 from herding_env.scenery import Scenery, Ties
-from herding_env.starts.start import Start, polar, unused_start_keys, with_listed_animals
+from herding_env.starts.start import (
+    Start,
+    outside_walls,
+    polar,
+    unused_start_keys,
+    with_listed_animals,
+)
 
 
 @compiled
 def _find_strays(
-    positions: Floats, targets: Floats, size: int, goal: float, torus: float
+    positions: Floats, goals: Floats, size: int, radius: float, torus: float
 ) -> Floats:
     totals = np.zeros((2, len(positions)))
     for env in range(len(positions)):
-        animals, target = positions[env], vector(targets, env)
+        animals, places = positions[env], goals[env]
         count, gaps = 0, 0.0
         for sheep in range(size):
-            gap = length(short_way(vector(animals, sheep) - target, torus)) - goal
+            gap = length(short_way(vector(animals, sheep) - vector(places, sheep), torus)) - radius
             count += gap > 0
             gaps += max(gap, 0.0)
         totals[0, env], totals[1, env] = count / size, gaps / size
@@ -41,7 +47,7 @@ def _strays(step: Step) -> Floats:
     """(2, envs): the share of the sheep outside the goal, and the sheep's mean distance from it."""
     config, packed = step.config, step.packed
     rules = config.flock.size, config.task.target_radius, config.terrain.torus
-    return _find_strays(packed.positions, packed.targets, *rules)
+    return _find_strays(packed.positions, packed.goals, *rules)
 
 
 @compiled
@@ -55,12 +61,12 @@ def _mean_length(moves: Floats, torus: float) -> Floats:
 
 def _fetchers(step: Step) -> Integers:
     """For each sheep outside the goal, the nearest dog that pushes it towards that, or −1."""
-    config, target = step.config, as_complex(step.state.target)[:, None]
-    sheep = as_complex(step.state.sheep_positions) - target
+    config, goals = step.config, as_complex(step.state.goals)
+    sheep = as_complex(step.state.sheep_positions) - goals
     found = np.full(sheep.shape, -1)
     nearest = config.dogs.repulsion_range * (abs(sheep) > config.task.target_radius)
-    for dog, place in enumerate((as_complex(step.state.dog_positions) - target).T):
-        gaps = place[:, None] - sheep
+    for dog, place in enumerate(as_complex(step.state.dog_positions).T):
+        gaps = place[:, None] - goals - sheep
         is_nearer = (abs(gaps) < nearest) & ((gaps * sheep.conj()).real > 0)
         found[is_nearer], nearest[is_nearer] = dog, abs(gaps[is_nearer])
     return found
@@ -86,7 +92,7 @@ def gathering_time(curves: EpisodeCurves) -> Floats:
 
 @register_task
 class Gather(MovingTarget):
-    """Have every sheep within `target_radius` of the target at one moment. That ends the episode.
+    """Have every sheep within `target_radius` of its goal at one moment. That ends the episode.
 
     The measure `gathering_time` is the clock, which stops there.
     """
@@ -143,7 +149,10 @@ class Gather(MovingTarget):
             return target + polar(distances, random.uniform(0, 2 * math.pi, count))
 
         target: Floats = np.array(given.get("target", config.start.target))
-        drawn = Start(scatter(config.flock.size), scatter(config.dogs.count), target)
+        sheep, dogs = (
+            outside_walls(scatter, n, given) for n in (config.flock.size, config.dogs.count)
+        )
+        drawn = Start(sheep, dogs, target)
         return with_listed_animals(drawn, config)
 
     def scenery(self, step: Step) -> Iterable[Scenery]:
