@@ -1,5 +1,7 @@
 """Flocks that start in groups, and sheep with goals of their own."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
@@ -12,7 +14,7 @@ from herding_env import ConfigError, InputError
 @pytest.mark.parametrize("scenario", ["random", "clutter"])
 @pytest.mark.parametrize(("groups", "size"), [(2, 30), (5, 32), (3, 3)])
 def test_the_sheep_start_in_that_many_even_groups(scenario, groups, size):
-    with make_vec(8, scenario, {"start.groups": groups, "flock.size": size}) as envs:
+    with closing(make_vec(8, scenario, {"start.groups": groups, "flock.size": size})) as envs:
         envs.reset(seed=0)
         for sheep in envs.unwrapped.state.sheep_positions:
             count, labels = connected_components(cdist(sheep, sheep) < 100)
@@ -23,7 +25,7 @@ def test_the_sheep_start_in_that_many_even_groups(scenario, groups, size):
 
 def test_each_group_is_within_the_range_of_its_nearest_neighbour():
     start = {"groups": 5, "group_distance": [150, 200], "radius": 1e-6, "spacing": 0}
-    with make_vec(20, config={"start": start, "flock.size": 5}) as envs:
+    with closing(make_vec(20, config={"start": start, "flock.size": 5})) as envs:
         envs.reset(seed=0)
         for sheep in envs.unwrapped.state.sheep_positions:
             nearest = np.sort(cdist(sheep, sheep))[:, 1]

@@ -4,6 +4,7 @@ import itertools
 import re
 import shlex
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +124,7 @@ def test_no_animal_crosses_a_generated_wall(scenario):
     """A step is one timestep, so that each move is a straight line."""
     wild = {"dogs.max_acceleration": 3000, "dogs.repulsion_strength": 3000, "flock.size": 8}
     touches = 0
-    with make_vec(6, scenario, wild | {"engine.control_period": 0.1}) as envs:
+    with closing(make_vec(6, scenario, wild | {"engine.control_period": 0.1})) as envs:
         envs.reset(seed=0)
         states = [envs.unwrapped.state]
         for action in np.repeat(random_actions(envs, 12), 10, axis=0):
@@ -167,7 +168,7 @@ def test_a_searched_route_is_that_of_the_full_table_whatever_was_asked_before(sc
 
 def test_each_env_has_the_route_round_its_own_disc():
     config = use(lambda random: [(150, 0, 150, 0, random.uniform(10, 60))], pieces=3)
-    with make_vec(3, config=config | {"terrain.obstacles": [[-900, 0, 5]]}) as envs:
+    with closing(make_vec(3, config=config | {"terrain.obstacles": [[-900, 0, 5]]})) as envs:
         for seed in (0, 10):
             observations, _ = envs.reset(seed=seed, options={"sheep": ring(30, 20, (300, 0))})
             walls = envs.unwrapped.state.walls
