@@ -23,6 +23,8 @@ class HerdingEnv(MemberEnv, gymnasium.Env[Floats32, Floats32]):
 
     (x, y) for each dog, in world axes: shape (2·dogs,). Each pair is clipped to [−1, 1]², cut back
     to the unit disc, multiplied by `dogs.max_acceleration`, and held for `engine.control_period`.
+    With `dogs.model` `unicycle`, a pair is the forward speed and the turn rate, as shares of their
+    limits.
 
     ## Observation
 
@@ -40,7 +42,8 @@ class HerdingEnv(MemberEnv, gymnasium.Env[Floats32, Floats32]):
     ## Start
 
     Drawn by the task, by default as the config's `start` section says. The reset options `sheep`,
-    `dogs`, `target`, `sheep_velocities` and `dog_velocities` each replace a part of it.
+    `dogs`, `target`, `sheep_velocities`, `dog_velocities`, `goals` and `dog_headings` each replace
+    a part of it.
 
     ## End
 

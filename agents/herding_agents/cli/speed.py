@@ -5,13 +5,13 @@ from typing import Annotated
 
 import tyro
 
-from herding_agents.diagnostics.speed import processes, stepping
+from herding_agents.diagnostics.speed import processes, senses, stepping
 from herding_agents.diagnostics.speed.timing import Effort
 from herding_agents.terminal import print_rows
 from herding_env import InputError
 from herding_env.config.schema.fields import choose
 
-PARTS = {part.__name__: part for part in (*stepping.PARTS, *processes.PARTS)}
+PARTS = {part.__name__: part for part in (*stepping.PARTS, *senses.PARTS, *processes.PARTS)}
 _HELP = f"Which tables to make, if not all: {' '.join(PARTS)}."
 
 

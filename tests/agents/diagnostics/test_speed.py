@@ -1,6 +1,7 @@
 """Nothing here is timed: `herding speed` shows the speed."""
 
 import contextlib
+import importlib.util
 import platform
 import re
 from pathlib import Path
@@ -39,6 +40,15 @@ def test_the_command_prints_its_tables(capsys):
     assert re.search(r"native, timestep 0.01 +[\d,.]+ +[\d,.]+ +1\.00 ", output)
     rows = ["4,096 envs", "HerdingVecEnv", "among 256", "3,000", "first step", "rgb_array"]
     assert all(text in output for text in rows)
+
+
+@pytest.mark.slow
+def test_the_senses_are_timed_and_vmas_too_if_it_is_installed(capsys):
+    assert main(["speed", "--parts", "senses", "growth", "vmas", *QUICK]) == 0
+    output = capsys.readouterr().out
+    for row in ("clutter, senses", "120 walls", "160 beams", "300 sheep"):
+        assert re.search(rf"{row}( +[\d,.]+){{4}}", output)
+    assert ("30 targets" if importlib.util.find_spec("vmas") else "not installed") in output
 
 
 @pytest.mark.slow

@@ -10,6 +10,8 @@ from herding_agents.diagnostics import validation
 from herding_agents.diagnostics.validation import Check, Simulator, run_group
 from herding_agents.diagnostics.validation.fences import crossings, entries
 from herding_agents.diagnostics.validation.two_body import rigid_rotation
+from herding_env.observations import entities
+from herding_env.sensing import sensor
 
 FORCES = ["compiled", "native"]
 
@@ -41,6 +43,8 @@ def misses(group, sim):
         ("two-body", "compiled"),
         ("consistency", "compiled"),
         ("fences", "compiled"),
+        ("unicycle", "compiled"),
+        ("senses", "compiled"),
     ],
 )
 def test_the_engine_passes(group, forces):
@@ -90,6 +94,27 @@ def test_the_articles_figures_catch_a_friction_that_is_two_percent_off():
 def test_the_fence_checks_catch_moves_that_are_longer_than_the_walls_assume():
     missed = misses("fences", Simulator("compiled", ["fix again all nve/noforce"], episodes=1))
     assert missed >= {"Moves across a fence, n = 1", "Moves into an obstacle, n = 1"}
+
+
+@pytest.mark.slow
+def test_the_unicycles_checks_catch_a_dog_that_moves_too_far():
+    missed = misses("unicycle", Simulator("compiled", ["fix again all nve/noforce"]))
+    assert "Forwards and left: off the circle" in missed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("error", "caught_by"), [(0.01, "into a wall"), (-0.01, "short of one")])
+def test_the_senses_checks_catch_wrong_beams_and_sight_through_walls(monkeypatch, error, caught_by):
+    lengths, rules = entities.beam_lengths, sensor.rules_of_sight
+
+    def wrong_lengths(step):
+        found = lengths(step)
+        return found + error * (found < step.config.sensing.ray_range)
+
+    monkeypatch.setattr(entities, "beam_lengths", wrong_lengths)
+    monkeypatch.setattr(sensor, "rules_of_sight", lambda config: (rules(config)[0], False))
+    missed = " ".join(misses("senses", Simulator()))
+    assert (missed.count(caught_by), missed.count("lines of sight")) == (2, 2)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,9 @@ def recording(steps: int) -> tuple[float, float]:
     simulate("idle", load_config(None, {"task.horizon": 2}))
     config = load_config(None, {"task.horizon": steps})
     growth, run = _peak_growth(lambda: simulate("idle", config))
-    return growth, sum(array.nbytes for array in (*vars(run.states).values(), run.actions))
+    # What does not change is kept once, with a stride of 0.
+    arrays = *vars(run.states).values(), run.actions
+    return growth, sum(array.nbytes for array in arrays if all(array.strides))
 
 
 def gif(seconds: float) -> tuple[float, float]:

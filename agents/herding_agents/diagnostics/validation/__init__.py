@@ -9,6 +9,8 @@ from herding_agents.diagnostics.validation import (
     forces,
     gathering,
     integration,
+    robots,
+    senses,
     strombom,
     two_body,
 )
@@ -29,6 +31,8 @@ GROUPS = _WITH_NATIVE_FORCES | {
     "gathering": gathering.check_gathering,
     "strombom": strombom.check_strombom,
     "flight": flight.check_flight,
+    "unicycle": robots.check_unicycle,
+    "senses": senses.check_senses,
 }
 
 
