@@ -120,11 +120,12 @@ class Field:
     def draw_dogs(
         self, frame: int, policy: int, actions: Floats | None = None, opacity: float = 1.0
     ) -> None:
-        """Each with an arrow for its action. A dog out of view is drawn hollow at the edge."""
+        """With an arrow for each action or robot's heading. One out of view is hollow, at the edge."""
         state, size = self.scene.states[frame], _DOG_PIXELS * self.pixel
         places = self.projection.of(state.dog_positions)
-        headings = np.exp(1j * np.angle(self.projection.of(state.dog_velocities)))
+        headings = self.scene.dog_headings(frame, self.projection)
         arrows = 0 * places if actions is None else self.projection.of(self.scene.arrows(actions))
+        arrows = 0.4 * headings if self.scene.config.dogs.is_robot else arrows
         low, high = self.view.border()[[0, 2]] + size * np.array([1 + 1j, -1 - 1j])
         within = places.real.clip(low.real, high.real) + 1j * places.imag.clip(low.imag, high.imag)
         for dog, colour in enumerate(self.scene.dog_colours(policy)):

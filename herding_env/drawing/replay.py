@@ -13,6 +13,7 @@ from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, render_page
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import MAX_SHEEP, Scene, evenly, sample
+from herding_env.drawing.senses import senses_data
 from herding_env.drawing.shapes import Shape, inset_map
 from herding_env.drawing.views import Projection, Viewport
 from herding_env.mdp.task import task_of
@@ -116,6 +117,8 @@ def _run_data(
         "torus": config.terrain.torus,
         "dogColours": scene.dog_colours(policy % len(LIGHT.policies)),
         "marked": [{"colour": colour, "label": label} for _, colour, label in scene.marked],
+        "hasRobots": config.dogs.is_robot,
+        "senses": senses_data(run.frames, frames, sheep, view.width),
         "tiesLabel": scene.ties_label,
         "goal": task_of(config).goal_word,
         "sheepRadius": min(scene.sheep_radius, view.width),
@@ -171,7 +174,7 @@ def _pane(
             "sheepHeadings": headings(motions),
             "moving": pack(motions != 0, 1),
             "dogs": places(states.dog_positions),
-            "dogHeadings": headings(projection.of(states.dog_velocities[frames])),
+            "dogHeadings": headings(scene.dog_headings(frames, projection)),
             "arrows": pack(as_pairs(projection.of(arrows)), 0.01),
             "centre": places(scene.centres),
         },

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from herding_env.arrays import Complexes, Flags, Floats, Integers, as_complex, checked_values
-from herding_env.drawing.shapes import STYLES, Shape, terrain_shapes
+from herding_env.drawing.shapes import STYLES, Shape, terrain_shapes, wall_shape
 from herding_env.drawing.views import ABOVE, ASPECT, PLANE, SIDE, Projection, Viewport
 from herding_env.errors import PluginError, suggest
 from herding_env.mdp.step import Step
@@ -25,6 +25,7 @@ _MARGIN = 0.07
 _DOG_REACH, _FALCON_REACH = 0.4, 0.05
 # The view of one animal that stands still, and the height of a cylinder, in `scale.length`.
 _LONE_SIDE, _CYLINDER_HEIGHT = 0.1, 20
+_GOAL_RADIUS, _GOAL_COLOURS = 0.08, ("marked", "policy1", "policy3", "policy2")
 _MAX_LETTERS = 36
 
 
@@ -49,12 +50,14 @@ class Scene:
         self.is_in_the_air = config.dimensions == 3
         # The parts of a picture, from top to bottom. They share the x axis and the scale.
         self.projections = [ABOVE, SIDE] if self.is_in_the_air else [PLANE]
-        self.scenery: list[Shape] = []
+        drawn = self.states.walls[0, len(config.terrain.walls()) :]
+        self.scenery = [wall_shape(wall, config.terrain) for wall in drawn if wall[4]]
         self.marked: list[MarkedSheep] = []
         self.ties: Integers | None = None
         self.ties_label = ""
         for item in (*config.flock.scenery(), *self._variation(), *task_of(config).scenery(step)):
             self._add(item)
+        self._add_goals()
         self.centres: Floats = step.measures["centre"]
         self.radii: Floats = step.measures["farthest"]
         if self.is_in_the_air:  # Birds that the flock has lost would pull its mean far away.
@@ -85,9 +88,16 @@ class Scene:
         even = share * math.sqrt(2 * math.pi * dispersion / size)
         return min(even, 0.55 * self._spacing) * math.sqrt(max(1, size / MAX_SHEEP))
 
+    def dog_headings(self, frames: int | Integers, projection: Projection) -> Complexes:
+        """Unit vectors. From the side, a dog is drawn along its velocity."""
+        angles = self.states.dog_headings[frames]
+        if projection == SIDE:
+            angles = np.angle(SIDE.of(self.states.dog_velocities[frames]))
+        return np.asarray(np.exp(1j * angles))
+
     def arrows(self, actions: Floats) -> Floats:
         """As long as the root of each action's size, or a steady push would be too short to see."""
-        if self.config.flock.moves_dogs or self.ties is not None:
+        if self.config.flock.moves_dogs or self.config.dogs.is_robot or self.ties is not None:
             return np.zeros(actions.shape)  # An action has no direction, or a tie says enough.
         sizes = np.linalg.norm(actions, axis=-1, keepdims=True)
         return np.asarray(actions / np.sqrt(sizes.clip(1e-12)))
@@ -128,6 +138,19 @@ class Scene:
                 for name, (low, high) in variation.ranges().items()
             )
             yield Marks(np.arange(size) < variation.count(size), label, "guide")
+
+    def _add_goals(self) -> None:
+        """A ring at each goal that is not the target. If they are few, each colours its sheep."""
+        goals, target = PLANE.of(self.states.goals[0]), PLANE.of(self.states.target[0])
+        others = np.unique(goals[goals != target])[:MAX_SHEEP]
+        are_few, radius = len(others) <= len(_GOAL_COLOURS), _GOAL_RADIUS * self.config.scale.length
+        for number, goal in enumerate(others, start=1):
+            colour = _GOAL_COLOURS[number - 1] if are_few else "target"
+            label = f"goal {number}" if are_few else "a sheep's goal"
+            self.scenery.append(Shape(np.array([goal]), radius, None, colour, 2, label=label))
+            if are_few:
+                flags = self._per_frame(goals == goal, len(goals))
+                self.marked.append(MarkedSheep(flags, colour, f"sheep for {label}"))
 
     def _add(self, item: Scenery) -> None:
         sheep, name = self.config.flock.size, getattr(item, "style", "goal")

@@ -72,10 +72,19 @@ def terrain_shapes(terrain: Terrain) -> list[Shape]:
         shapes.append(Shape(edge, label="wraps round", **STYLES["guide"]))
     if terrain.pen:
         shapes.append(Shape(as_complex(terrain.pen), fill="pen", label="pen"))
-    for x, y, radius in terrain.obstacles:
-        shapes.append(Shape(np.array([complex(x, y)]), radius, "rock", "wall", label="obstacle"))
-    fences = as_complex(terrain.fence_lines().reshape(-1, 2, 2))
-    return shapes + [Shape(ends, stroke="wall", weight=2, label="fence") for ends in fences]
+    return shapes + [wall_shape(wall, terrain) for wall in terrain.walls()]
+
+
+def wall_shape(wall: Floats, terrain: Terrain) -> Shape:
+    """From a row of `State.walls`: a disc, a fence, or a thick wall with round ends."""
+    (start, end), radius = as_complex(wall[:4].reshape(2, 2)), float(wall[4])
+    if start == end:
+        return Shape(np.array([start]), radius, "rock", "wall", label="obstacle")
+    if radius <= terrain.fence_radius:
+        return Shape(np.array([start, end]), stroke="wall", weight=2, label="fence")
+    cap = radius * 1j * (end - start) / abs(end - start) * _CIRCLE[:37:3]
+    outline = np.concatenate([start + cap, end - cap, start + cap[:1]])
+    return Shape(outline, fill="rock", stroke="wall", label="obstacle")
 
 
 def inset_map(terrain: Terrain, view: Viewport) -> list[Shape]:

@@ -35,7 +35,8 @@ class PathMaps(NamedTuple):
 
 def sample_paths(benchmark: Benchmark) -> PathMaps:
     rollouts = [method.rollouts[0] for method in benchmark.methods]
-    starts = min(SAMPLES, len(rollouts[0].seeds))
+    # Episodes that each have their own walls cannot share a map.
+    starts = 1 if benchmark.config.terrain.layout else min(SAMPLES, len(rollouts[0].seeds))
     longest = max(rollout.lengths[:starts].max() for rollout in rollouts)
     bead_steps = math.ceil(round_length(longest / _BEADS))
     firsts, borders = [], []
@@ -54,7 +55,9 @@ def sample_paths(benchmark: Benchmark) -> PathMaps:
         (method.name, _draw(firsts[index], centres[index], view, index, bead_steps))
         for index, method in enumerate(benchmark.methods)
     ]
-    title = f"{benchmark.config.scenario}: the first {starts} starts"
+    title = f"{benchmark.config.scenario}: the first " + (
+        f"{starts} starts" if starts > 1 else "start"
+    )
     interval = bead_steps * benchmark.config.engine.control_period
     return PathMaps(title, fields, firsts[0].shapes(PLANE), starts, interval)
 

@@ -9,8 +9,12 @@ class Field {
     if (this.isInTheAir) canvas.ariaLabel = "The episode from above and from the side";
   }
 
-  draw(frame, follows) {
+  /** `watched` is whose senses to show: the index of a dog, "all" or "none". */
+  draw(frame, follows, watched) {
     const { canvas, pen } = this;
+    const { senses } = this.run;
+    this.sensing = senses?.dogs.map((_, dog) => dog).filter((dog) => watched === "all" || dog === +watched) ?? [];
+    this.seen = this.sensing.length && (senses.dogs[watched] ?? senses).seen;
     const height = canvas.clientHeight;
     this.width = canvas.clientWidth;
     if (!this.width) return;
@@ -41,6 +45,7 @@ class Field {
 
     if (!run.torus) this.drawGrid();
     this.drawShapes(pane.shapes, run.torus ? Math.round(frame) : frame);
+    if (pane === run.panes[0]) for (const dog of this.sensing) drawSenses(this, frame, dog);
     const hasPaths = !run.torus && !run.tracks.ties;
     // In the air, old paths would cross the flock in the picture but not in space.
     const first = this.isInTheAir ? frame - RECENT_FRAMES : 0;
@@ -141,12 +146,15 @@ class Field {
       const corners = isMoving[index] ? this.sheepOutline : this.restingOutline;
       this.outline(corners, this.place(places, index), headings[index], size);
     };
-    this.paint({ fill: "sheep" }, () => headings.forEach((_, index) => body(index)));
+    const seen = this.seen ? rowAt(this.seen, Math.round(frame)) : headings.map(() => 1);
+    this.paint({ fill: "sheep", opacity: 0.25 }, () => seen.forEach((isSeen, index) => isSeen || body(index)));
+    this.paint({ fill: "sheep" }, () => seen.forEach((isSeen, index) => isSeen && body(index)));
     this.run.marked.forEach(({ colour }, group) => {
       rowAt(this.run.tracks[`marked${group}`], Math.round(frame)).forEach((isMarked, index) => {
         if (!isMarked) return;
-        this.paint({ fill: colour }, () => body(index));
-        this.paint({ stroke: colour, weight: 1.5 }, (pen) => pen.arc(...this.place(places, index), 1.3 * size + 2, 0, 2 * Math.PI));
+        const opacity = seen[index] ? 1 : 0.25;
+        this.paint({ fill: colour, opacity }, () => body(index));
+        this.paint({ stroke: colour, weight: 1.5, opacity }, (pen) => pen.arc(...this.place(places, index), 1.3 * size + 2, 0, 2 * Math.PI));
       });
     });
   }
@@ -180,7 +188,7 @@ class Field {
       const shown = [clamp(x, size, this.width - size), clamp(y, size, this.height - size)];
       const body = () => this.outline(this.dogOutline, shown, heading, size);
       if (Math.hypot(shown[0] - x, shown[1] - y) > size) return this.paint({ stroke: this.run.dogColours[dog], weight: 1.5 }, body);
-      const [right, up] = actions.subarray(2 * dog);
+      const [right, up] = this.run.hasRobots ? [0.4 * Math.cos(heading), 0.4 * Math.sin(heading)] : actions.subarray(2 * dog);
       if (right || up) this.drawArrow(shown, Math.atan2(up, right), size * (1.6 + 4 * Math.hypot(right, up)));
       this.paint({ fill: this.run.dogColours[dog], stroke: "ground" }, body);
     });

@@ -51,7 +51,8 @@ class Player {
   }
 
   listen() {
-    const { play, scrub, follow } = this.controls;
+    const { play, scrub, follow, senses } = this.controls;
+    senses?.addEventListener("change", () => this.draw());
     play.onclick = () => this.toggle();
     scrub.oninput = () => this.seek(scrub.valueAsNumber);
     follow.onclick = () => this.follow(!this.follows);
@@ -134,7 +135,7 @@ class Player {
       const times = tracks.time.values;
       const frame = indexAt(times, time + 1e-9);
       const share = clamp((time - times[frame]) / (times[frame + 1] - times[frame]), 0, 1) || 0;
-      this.fields[at].draw(frame + share, this.follows);
+      this.fields[at].draw(frame + share, this.follows, this.controls.senses?.value);
       this.panels[at].querySelector(".penned").hidden = !tracks.penned.values[frame];
       for (const cell of this.panels[at].querySelectorAll("[data-value]")) {
         const { values, decimals } = curves[cell.dataset.value];
