@@ -4,6 +4,7 @@ import gymnasium
 
 from herding_env.config import Config
 from herding_env.config.scenarios import load_config, resolve_config, scenario_names
+from herding_env.config.schema.dogs import register_dog
 from herding_env.config.schema.flock import FlockModel, register_model
 from herding_env.drawing.notebook import replay_frame
 from herding_env.envs.single import HerdingEnv
@@ -19,6 +20,7 @@ from herding_env.errors import (
     PluginError,
     SimulationError,
 )
+from herding_env.flocks.robots import Robot, Unicycle
 from herding_env.mdp import reward_terms  # noqa: F401
 from herding_env.mdp.airborne import Airborne
 from herding_env.mdp.moving_target import MovingTarget
@@ -30,9 +32,11 @@ from herding_env.observations import Part, register_observation
 from herding_env.plugins import import_plugins
 from herding_env.recording.trajectory import Trajectory
 from herding_env.scenery import Disc, Line, Marks, Ties
+from herding_env.sensing.rays import beam_lengths
 from herding_env.starts.start import Start
 from herding_env.state import State
 from herding_env.tasks import Deliver, Drive, Fly, Gather, Protect
+from herding_env.terrain.layouts import register_layout
 
 __all__ = [
     "Airborne",
@@ -59,6 +63,7 @@ __all__ = [
     "Part",
     "PluginError",
     "Protect",
+    "Robot",
     "SimulationError",
     "Start",
     "State",
@@ -67,8 +72,12 @@ __all__ = [
     "Ties",
     "Trajectory",
     "Transition",
+    "Unicycle",
+    "beam_lengths",
     "import_plugins",
     "load_config",
+    "register_dog",
+    "register_layout",
     "register_metric",
     "register_model",
     "register_observation",

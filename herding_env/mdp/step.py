@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from herding_env.arrays import Flags, Floats, Records
+from herding_env.arrays import Flags, Floats, Integers, Records
 from herding_env.config import Config
 from herding_env.state import State
 
@@ -22,6 +22,10 @@ class Packed(NamedTuple):
     velocities: Floats
     targets: Floats
     statistics: Records
+    walls: Floats
+    """(envs, pieces, 5). Unused rows have radius 0."""
+    goals: Floats
+    dog_headings: Floats
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -42,6 +46,8 @@ class Step:
     """The flock's statistics, such as `centre` and `distance`, and the task's own measures."""
     seen: Flags
     """(envs, sheep): which sheep the dogs see. Only an observation is ever given a false one."""
+    seen_by: Flags
+    """(envs, dogs, sheep + dogs): which animals each dog sees, for a view that is one dog's own."""
     first_target: Floats
     """(envs, dimensions): where the target was at the start of the episode."""
     packed: Packed = dataclasses.field(repr=False)
@@ -58,7 +64,7 @@ class Step:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_constants": {}}  # They may hold machine code.
 
-    def __getitem__(self, rows: slice) -> "Step":
+    def __getitem__(self, rows: slice | Integers) -> "Step":
         """Some of the envs."""
         return Step(
             self.config,
@@ -67,6 +73,7 @@ class Step:
             self.actions[rows],
             {name: values[rows] for name, values in self.measures.items()},
             self.seen[rows],
+            self.seen_by[rows],
             self.first_target[rows],
             Packed(*(np.ascontiguousarray(array[rows]) for array in self.packed)),
         )

@@ -43,6 +43,8 @@ class Task(TaskConfig):
     """What a picture says of a flock that is at the goal."""
     target_word: ClassVar[str] = ""
     """What a picture's key calls the disc of `target_radius`. Without a word, none is drawn."""
+    keeps_out: ClassVar[bool] = False
+    """The sheep must stay out of their goals, and not go into them. `entities` tells the dogs."""
     ends_on_success: ClassVar[bool] = False
     revision: ClassVar[int] = 0
     """Raise it when the rules change, so that sweeps do not reuse earlier scores."""
@@ -71,7 +73,8 @@ class Task(TaskConfig):
         Args:
             config: The env's config.
             random: The source of every random number, so that a seed fixes the start.
-            given: The reset options. They replace their parts of the result in any case.
+            given: The reset options. They replace their parts of the result in any case. With
+                a layout it also has the episode's `walls`, and any `flock_centre` that it chose.
         """
         return draw_disc_start(config, random, given)
 

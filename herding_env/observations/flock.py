@@ -12,12 +12,12 @@ from herding_env.arrays import Floats, Floats32, Records
 from herding_env.config import Config
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled, kernel
-from herding_env.kernels.vectors import vector
+from herding_env.kernels.vectors import direction, vector
 from herding_env.mdp.measures import offset
 from herding_env.mdp.step import Step
 from herding_env.observations.layout import Layout, Part, Parts
 from herding_env.observations.observer import register_observation
-from herding_env.terrain.geometry import nearest_wall
+from herding_env.terrain.geometry import in_use, nearest_wall
 
 MODES = ("centre", "summary", "full")
 _CENTRE, _SUMMARY, _FULL = range(3)
@@ -53,7 +53,10 @@ def _parts(level: int, config: Config) -> Parts:
     if level == _FULL:
         positions = Part("sheep", sheep, length, in_turn.format("sheep"))
         parts.append([positions, Part("sheep_velocities", sheep, scale.sheep_speed)])
-    if level == _CENTRE and config.sensing.sight:
+    if config.dogs.is_robot:
+        facing = "The cosine and sine of each robot's heading."
+        parts.append(of_dogs("dog_headings", meaning=facing, bounds=(-1, 1)))
+    if level == _CENTRE and config.sensing.hides_sheep:
         parts.append(Part("in_sight", (), 1.0, "1 if any sheep is in sight.", (0, 1)))
     return parts
 
@@ -67,21 +70,23 @@ def _put(row: Floats32, at: int, value: complex, scale: float) -> int:
 
 @kernel
 def _wall_signal(point: complex, walls: Floats, reach: float) -> complex:
-    gap, direction = nearest_wall(point, walls)
-    return direction * math.exp(-max(gap, 0.0) / reach)
+    gap, towards = nearest_wall(point, in_use(walls))
+    return towards * math.exp(-max(gap, 0.0) / reach)
 
 
 @compiled
 def _write(
     level: int,
     size: int,
+    robots: int,
     rules: tuple[float, float, float, float],
-    walls: Floats,
     out: Floats32,
     positions: Floats,
     velocities: Floats,
     targets: Floats,
     statistics: Records,
+    walls: Floats,
+    headings: Floats,
 ) -> None:
     """In the order of `_parts`."""
     torus, length, dog_speed, sheep_speed = rules
@@ -97,14 +102,16 @@ def _write(
         if level >= _SUMMARY:
             row[at] = flock.dispersion / (length**2 / 10) if flock.sheep_seen else -1.0
             at = _put(row, at + 1, flock.farthest_offset, length / 2)
-        if len(walls):
+        if walls.shape[1]:
             at = _put(row, at, flock.route, length)
-            at = _put(row, at, _wall_signal(flock.centre, walls, length / 2), 1.0)
+            at = _put(row, at, _wall_signal(flock.centre, walls[env], length / 2), 1.0)
             for dog in range(size, len(x)):
-                at = _put(row, at, _wall_signal(vector(x, dog), walls, length / 2), 1.0)
+                at = _put(row, at, _wall_signal(vector(x, dog), walls[env], length / 2), 1.0)
         for sheep in range(size if level == _FULL else 0):
             at = _put(row, at, centre + offset(x, sheep, flock.centre, torus), length)
             at = _put(row, at, vector(v, sheep), sheep_speed)
+        for dog in range(robots):
+            at = _put(row, at, direction(headings[env, dog]), 1.0)
         if at < len(row):
             row[at] = flock.sheep_seen > 0
 
@@ -113,7 +120,8 @@ def _writer(level: int, step: Step) -> tuple[BoundCall[None], Floats32]:
     config, scale, terrain = step.config, step.config.scale, step.config.terrain
     rules = terrain.torus, scale.length, scale.dog_speed, scale.sheep_speed
     out = np.empty((len(step.actions), Layout(_parts(level, config)).size), np.float32)
-    return BoundCall(_write, level, config.flock.size, rules, terrain.walls(), out), out
+    robots = config.dogs.count if config.dogs.is_robot else 0
+    return BoundCall(_write, level, config.flock.size, robots, rules, out), out
 
 
 _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
@@ -121,7 +129,7 @@ _WRITERS = [functools.partial(_writer, level) for level in range(len(MODES))]
 
 def _observe(step: Step, level: int) -> Floats32:
     write, out = step.constant(_WRITERS[level])
-    write.run_on(*step.packed)
+    write.run_on(*step.packed[:5], step.packed.dog_headings)
     return out.copy()
 
 

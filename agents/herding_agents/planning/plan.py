@@ -80,7 +80,7 @@ class PlanPolicy(Policy):
     def __init__(self, batch: Batch, plan: Plan) -> None:
         super().__init__(batch)
         self.plan = plan
-        for name in ("flock.model", "dogs.count", "engine.control_period"):
+        for name in ("flock.model", "dogs.model", "dogs.count", "engine.control_period"):
             made, here = map(operator.attrgetter(name), (plan.config, self.config))
             if made != here:
                 raise PolicyError(f"it is a plan for {name} {made}, and this is {here}")

@@ -22,6 +22,7 @@ from herding_env.envs.batch import Batch
 from herding_env.formats import FORMAT_VERSION
 from herding_env.plugins import records_of, require
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
+from herding_env.sensing.actuators import point_dog_speed
 
 if TYPE_CHECKING:
     import torch
@@ -85,8 +86,19 @@ class Actor:
                 header["stopped_at"] = _stopped_at(path, header["experiment"]["training"]["seed"])
             return cls(features, network, **{key: header[key] for key in header.keys() & _RECORDED})
 
+    @property
+    def steers(self) -> bool:
+        """Its outputs are a robot's actions, and not a point dog's."""
+        model = self.experiment["dogs"].get("model", "point")
+        return model != "point" and not self.features.for_point_dog
+
     def strength_in(self, config: Config) -> float:
         """The factor on its actions that gives the force which it learned, in the env's scale."""
+        if self.steers:
+            if not config.dogs.is_robot:
+                model = self.experiment["dogs"]["model"]
+                raise PolicyError(f"it was trained with dogs.model {model}, and this env has point")
+            return 1.0
         trained: float = self.experiment["dogs"]["max_acceleration"]
         scales = Scale.parse(self.experiment.get("scale")), config.scale
         then, now = (scale.dog_speed**2 / scale.length for scale in scales)
@@ -107,19 +119,36 @@ class LearnedPolicy(Policy):
             self._strength = actor.strength_in(self.config)
         except (KeyError, TypeError):
             raise PolicyError("its record of how it was trained is damaged") from None
+        self._is_converted = self.config.dogs.is_robot and not actor.steers
         recipe = identity.recipe(actor.experiment, actor.plugins, actor.stopped_at)
         self.recipe = json.dumps(recipe, sort_keys=True)
 
     def act(self, observations: Floats32) -> Floats:
-        inputs, to_actions = self.actor.features.encode(
-            np.asarray(observations, float), self.batch.observer, self.config
-        )
+        seen, in_own_axes = np.array(observations, float), self.observation == "entities"
+        if self._is_converted and in_own_axes and not self.actor.wrapper:
+            self._pose_as_point_dog(seen.reshape(-1, self.batch.observer.layout.size))
+        inputs, to_actions = self.actor.features.encode(seen, self.batch.observer, self.config)
         actions = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
-        return np.asarray(scale_actions(actions, self._strength, self.config))
+        actions = scale_actions(actions, self._strength, self.config)
+        if self._is_converted:
+            actions = self.batch.from_point_dog(actions, in_own_axes)
+        return np.asarray(actions)
+
+    def _pose_as_point_dog(self, views: Floats) -> None:
+        """Makes robots' `entities` those of point dogs that head along x at a steady speed."""
+        columns, config = self.batch.observer.layout.columns, self.config
+        velocities = views[:, columns["velocity"]] * config.scale.dog_speed
+        views[:, columns["action"]] = (velocities / point_dog_speed(config)).clip(-1, 1)
+        views[:, columns["heading"]], views[:, columns["is_robot"]] = (1, 0), 0
 
     def to_torch(self) -> "torch.nn.Module":
         from herding_agents.policies.networks.export import TorchPolicy  # Torch is slow to load.
 
+        if self._is_converted:
+            raise PolicyError(
+                "it gives a point dog's actions; export it for dogs.model point, or train the "
+                "robot on task.observation entities"
+            )
         network = self.actor.network.to_torch()
         return TorchPolicy(self.actor.features, network, self.config, self._strength).eval()
 
