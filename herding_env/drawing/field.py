@@ -120,7 +120,7 @@ class Field:
     def draw_dogs(
         self, frame: int, policy: int, actions: Floats | None = None, opacity: float = 1.0
     ) -> None:
-        """With an arrow for each action or robot's heading. One out of view is hollow, at the edge."""
+        """With arrows for actions or robots' headings. One out of view is hollow, at the edge."""
         state, size = self.scene.states[frame], _DOG_PIXELS * self.pixel
         places = self.projection.of(state.dog_positions)
         headings = self.scene.dog_headings(frame, self.projection)
