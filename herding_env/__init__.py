@@ -35,13 +35,14 @@ from herding_env.scenery import Disc, Line, Marks, Ties
 from herding_env.sensing.rays import beam_lengths
 from herding_env.starts.start import Start
 from herding_env.state import State
-from herding_env.tasks import Deliver, Drive, Fly, Gather, Protect
+from herding_env.tasks import Defend, Deliver, Drive, Fly, Gather, Protect, Shed, Trial
 from herding_env.terrain.layouts import register_layout
 
 __all__ = [
     "Airborne",
     "Config",
     "ConfigError",
+    "Defend",
     "Deliver",
     "Disc",
     "DivergenceError",
@@ -64,6 +65,7 @@ __all__ = [
     "PluginError",
     "Protect",
     "Robot",
+    "Shed",
     "SimulationError",
     "Start",
     "State",
@@ -72,6 +74,7 @@ __all__ = [
     "Ties",
     "Trajectory",
     "Transition",
+    "Trial",
     "Unicycle",
     "beam_lengths",
     "import_plugins",

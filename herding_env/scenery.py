@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-Style = Literal["goal", "limit", "guide", "keep_out"]
-"""A place to reach, a dashed bound on it, a faint dashed aid to the eye, or a place to avoid."""
+Style = Literal["goal", "limit", "guide", "keep_out", "marked"]
+"""A place to reach, a dashed bound on it, a faint dashed aid to the eye, a place to avoid, or the
+place of the sheep that stand out."""
 
 
 class Disc(NamedTuple):

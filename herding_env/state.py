@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from herding_env.arrays import Floats
+from herding_env.arrays import Flags, Floats
 
 _DERIVED: Any = None
 
@@ -14,7 +14,7 @@ _DERIVED: Any = None
 class State:
     """N sheep, M dogs, a target and walls, in D dimensions.
 
-    Every field may have leading axes, for envs or for time. The last three may be left out.
+    Every field may have leading axes, for envs or for time. The last four may be left out.
     """
 
     sheep_positions: Floats
@@ -33,6 +33,9 @@ class State:
     """(..., N, D): where each sheep should go. By default, the target."""
     dog_headings: Floats = _DERIVED
     """(..., M): radians anticlockwise from +x. A point dog's is its last direction of travel."""
+    present: Flags = _DERIVED
+    """(..., N): false for the rows that a level with fewer sheep leaves over, which come last.
+    They stand on the flock's centre, with its velocity."""
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -41,6 +44,8 @@ class State:
         if fields["goals"] is None:
             target = np.expand_dims(self.target, -2)
             fields["goals"] = np.broadcast_to(target, np.shape(self.sheep_positions))
+        if fields["present"] is None:
+            fields["present"] = np.broadcast_to(True, np.shape(self.sheep_positions)[:-1])
         if fields["dog_headings"] is None:
             velocities = np.asarray(self.dog_velocities)
             fields["dog_headings"] = np.arctan2(velocities[..., 1], velocities[..., 0])
@@ -48,6 +53,12 @@ class State:
     def __getitem__(self, index: Any) -> Self:
         """Indexes the leading axis of every field."""
         return type(self)(**{name: value[index] for name, value in vars(self).items()})
+
+    def first_sheep(self, count: int) -> Self:
+        """With only so many sheep."""
+        of_sheep = ("sheep_positions", "sheep_velocities", "goals")
+        cut: dict[str, Any] = {name: vars(self)[name][..., :count, :] for name in of_sheep}
+        return dataclasses.replace(self, **cut, present=self.present[..., :count])
 
     def copy(self) -> Self:
         """With arrays of its own, which can be written to."""
@@ -67,3 +78,6 @@ class DrawnStart(NamedTuple):
     """(up to `Terrain.max_pieces`, 5), the config's fixed walls first. None: only those."""
     dog_headings: Floats | None = None
     """(M,). None: a dog faces the way that it moves or, at rest, the target."""
+    difficulty: float = 1.0
+    level: Any = None
+    """If the config has levels, the `Config` of this one."""

@@ -18,15 +18,17 @@ from herding_env.config.layers import Layer, file_names, flatten, read_layer, up
 from herding_env.config.rewards import RewardWeights
 from herding_env.config.scenario_files import find_scenario
 from herding_env.config.schema.dogs import DOG_MODELS, Dogs
+from herding_env.config.schema.easiest import Easiest
 from herding_env.config.schema.fields import Count, Section, choose
 from herding_env.config.schema.flock import MODELS, FlockModel
-from herding_env.config.schema.reasons import decided_by
+from herding_env.config.schema.reasons import Reason, decided_by
 from herding_env.config.schema.sections import EngineConfig, Randomise, Scale, Sensing, StartConfig
 from herding_env.config.schema.terrain import Terrain
 from herding_env.config.schema.variation import Variation
-from herding_env.config.task import TASKS, TaskConfig
+from herding_env.config.task import TASKS, Difficulty, PenRadius, TaskConfig
 from herding_env.formats import FORMAT_VERSION
-from herding_env.plugins import Plugin, Registry, records_of
+from herding_env.identity import Plugin
+from herding_env.plugins import Registry, records_of
 
 MAX_EPISODE_STEPS = 10_000_000
 
@@ -67,6 +69,7 @@ class Config(Section):
     terrain: Terrain = Field(default_factory=Terrain)
     randomise: Randomise = Field(default_factory=Randomise)
     variation: Variation = Field(default_factory=Variation)
+    easiest: Easiest = Field(default_factory=Easiest)
     engine: EngineConfig = Field(default_factory=EngineConfig)
 
     @property
@@ -102,6 +105,26 @@ class Config(Section):
         is_default = type(self.flock).group_gap is FlockModel.group_gap
         return self.flock.group_gap() * (self.scale.length / 100 if is_default else 1)
 
+    @property
+    def has_levels(self) -> bool:
+        """Whether its episodes have a difficulty."""
+        return bool(self.easiest.dotted_keys())
+
+    @property
+    def difficulty(self) -> float | None:
+        """That of every episode, if `task.difficulty` fixes it."""
+        return self.task.difficulty if isinstance(self.task, Difficulty) else None
+
+    def at_difficulty(self, difficulty: float) -> Self:
+        """The config of one level: a plain one, with no `easiest` section."""
+        changes = self.easiest.changes(self, difficulty)
+        rules = changes.setdefault("task", {})
+        rules |= {"pen_radius": self.pen_radius} if isinstance(self.task, PenRadius) else {}
+        rules |= {"difficulty": None} if isinstance(self.task, Difficulty) else {}
+        sections = {name: getattr(self, name).model_copy(update=changes[name]) for name in changes}
+        cleared = Easiest(**{name: dict.fromkeys(values) for name, values in self.easiest})
+        return self.model_copy(update={**sections, "easiest": cleared})
+
     def plugins(self) -> list[Plugin]:
         """The record of each thing that this config names and herding does not ship."""
         names = [("flock model", self.flock.model), ("task", self.task.kind)]
@@ -118,6 +141,10 @@ class Config(Section):
         keys |= self.variation.unused_keys(self.flock, self.dogs.count)
         keys |= decided_by("flock.model", self.flock.unused_keys(self))
         keys |= decided_by("task.kind", self.task.unused_in(self))
+        if isinstance(self.task, Difficulty) and not self.has_levels:
+            keys["task.difficulty"] = Reason("the config has no section {}", "easiest")
+        reasons = ((key, unused.reason(key, keys)) for key in self.easiest.dotted_keys())
+        keys |= {f"easiest.{key}": why for key, why in reasons if why}
         return keys | unused.unused_in_ranges(self.randomise, self.flock, self.dogs, keys)
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
@@ -205,6 +232,8 @@ class Config(Section):
         if self.flock.has_inertia:
             self._check_friction()
         self._check_ranges()
+        if self.has_levels:
+            self._check_levels()
         return self
 
     def _check_sizes(self) -> None:
@@ -249,6 +278,7 @@ class Config(Section):
                 ("terrain", self.terrain.has_walls or self.terrain.torus),
                 ("randomise", self.randomise.flock or self.randomise.dogs),
                 ("variation", self.variation.ranges()),
+                ("easiest", self.has_levels),
             ]:
                 if used:
                     raise ValueError(f"{feature} has no native forces; use engine.forces: compiled")
@@ -259,6 +289,12 @@ class Config(Section):
     def _check_friction(self) -> None:
         for key, friction in [("dogs", self.dogs.friction), ("flock", self.flock.friction)]:
             self.engine.check_rate(f"{key}.friction", friction)
+
+    def _check_levels(self) -> None:
+        self.easiest.check(self)
+        level = self.at_difficulty(0)
+        changed = {name: dict(getattr(level, name)) for name, values in self.easiest if values}
+        Config.parse({**dict(level), **changed}, source="easiest")
 
     def _check_ranges(self) -> None:
         """Both ends of every range must make a valid config."""

@@ -31,6 +31,8 @@ POSITIONS = {
     "start.flock_centre": ("start.flock_distance",),
     "start.dogs": ("start.dog_distance", "start.dog_bearing", "start.dog_gap"),
 }
+# The sections that make a key differ from one episode to the next.
+_RANGES = ("randomise", "easiest")
 _COUNTS = {"start.sheep": "flock.size", "start.dogs": "dogs.count"}
 
 WriteOut = Callable[[dict[str, Any]], dict[str, Any]]
@@ -93,8 +95,8 @@ def _changes(stored: Layer, below: Sequence[Layer], write_out: WriteOut) -> Laye
         if is_same(stored.values[key], usual[key])
     ]
     changes = stored.without(*inherited)
-    if "randomise" in stored.settings:  # So a range of the scenario's that it lacks was removed.
-        ranges = {key for key in shipped.values if key.startswith("randomise.")}
+    for section in stored.settings.keys() & _RANGES:  # What it lacks of these was removed.
+        ranges = {key for key in shipped.values if key.startswith(f"{section}.")}
         removed = nest(dict.fromkeys(ranges - stored.values.keys()))
         changes = dataclasses.replace(changes, settings=overlay(changes.settings, removed))
     return changes
@@ -160,6 +162,8 @@ def _of_another_class(
             continue
         for key in present if new != old else ():
             section, _, name = key.partition(".")
+            if section in _RANGES and origins[key].role == "shipped":
+                section, _, name = name.partition(".")
             of_scenario = origins[key].role in ("shipped", "scenario")
             if section == "reward" and selector == "task.kind" and of_scenario:
                 yield key
@@ -178,7 +182,7 @@ def _of_another_class(
 
 def _ranges_in_the_way(layer: Layer) -> Iterator[str]:
     if layer.role != "stored":
-        yield from (f"randomise.{key}" for key in layer.values)
+        yield from (f"{section}.{key}" for section in _RANGES for key in layer.values)
 
 
 def _positions_in_the_way(

@@ -28,6 +28,11 @@ def scenario_names() -> list[str]:
     return sorted(file.name[:-5] for file in _FOLDER.iterdir() if file.name.endswith(".yaml"))
 
 
+def scenario_summary(name: str) -> str:
+    """The first line of a shipped scenario's file, which says what it is."""
+    return (_FOLDER / f"{name}.yaml").read_text("utf-8").partition("\n")[0].removeprefix("# ")
+
+
 def is_file(scenario: object) -> bool:
     """Whether a scenario is given, or labelled, as a file. No shipped name has a dot or a slash."""
     return isinstance(scenario, os.PathLike) or (

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, SupportsIndex
 from pydantic import field_validator
 
 from herding_env.config.rewards import REPORTED_TERMS
-from herding_env.config.schema.fields import NonNegative, Positive, Section
+from herding_env.config.schema.fields import Fraction, NonNegative, Positive, Section
 from herding_env.plugins import REGISTRIES, Registry, load_entry_points
 
 
@@ -18,6 +18,9 @@ class TaskConfig(Section):
     """The default weight of each reward term. Those not named have none."""
     dimensions: ClassVar[int | None] = None
     """2 or 3, if it can be set only in a plane or only in the air."""
+    varied_keys: ClassVar[tuple[str, ...]] = ()
+    """More dotted keys that `easiest` may have: its own that only `draw_start` reads, and
+    `flock.size` if its rules count only the sheep that are `State.present`."""
     extends: ClassVar[type["TaskConfig"] | None] = None
     """The class that `with_keys` made this one from, if it did."""
 
@@ -76,7 +79,17 @@ class PenRadius(TaskConfig):
     """Every sheep of a penned flock is this near its centre. Unset: 60, more for large flocks."""
 
 
-EXTENSIONS: dict[type[TaskConfig], set[str]] = {PenRadius: {"pen_radius"}}
+class Difficulty(TaskConfig):
+    """The key that sets `Config.difficulty`."""
+
+    difficulty: Fraction | None = None
+    """From 0, as in `easiest`, to 1, as in the rest of the config. Unset: drawn at each reset."""
+
+
+EXTENSIONS: dict[type[TaskConfig], set[str]] = {
+    PenRadius: {"pen_radius"},
+    Difficulty: {"difficulty"},
+}
 """Classes that any task is given as further bases, when a config has one of their keys."""
 
 

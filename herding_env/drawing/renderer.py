@@ -41,16 +41,16 @@ class Renderer:
         self._last_time = math.inf
         self._window: Window | None = None
 
-    def pixels(self, step: Step, env: int) -> Any:
+    def pixels(self, step: Step) -> Any:
         """(height, width, 3) bytes."""
-        return np.array(self.draw(step, env))
+        return np.array(self.draw(step))
 
-    def show(self, step: Step, env: int) -> None:
-        frame = self.draw(step, env)
+    def show(self, step: Step) -> None:
+        frame = self.draw(step)
         try:
             self._window = self._window or Window(f"herding: {step.config.scenario}", self._fps)
         except DisplayError as error:
-            if step.state.time[env]:
+            if step.state.time[0]:
                 raise
             # Gymnasium's `check_env` renders a start in every mode, and must pass on a server.
             logging.getLogger(__name__).warning(error)
@@ -66,8 +66,9 @@ class Renderer:
         """A copy of an env chooses its own view, and opens its own window."""
         return type(self), (self._fps, self._size, self._margin)
 
-    def draw(self, step: Step, env: int) -> Image.Image:
-        scene, time = Scene(step[env : env + 1]), step.state.time[env]
+    def draw(self, step: Step) -> Image.Image:
+        """`step` is of one env."""
+        scene, time = Scene(step), step.state.time[0]
         is_start, aspect = not time or time < self._last_time, self._size[0] / self._size[1]
         if scene.is_in_the_air and not step.config.dogs.count:
             least = step.config.scale.length if is_start else self.view.width
@@ -76,7 +77,7 @@ class Renderer:
         elif is_start or not self._holds(scene):
             self.view = view_of([scene], self._margin).widened_to(aspect)
         self._last_time = time
-        return draw_frame(scene, 0, step.actions[env], self.view, self._size)
+        return draw_frame(scene, 0, step.actions[0], self.view, self._size)
 
     def _holds(self, scene: Scene) -> bool:
         above, last = scene.projections[0], scene.projections[-1]

@@ -55,9 +55,11 @@ class Scene:
         self.marked: list[MarkedSheep] = []
         self.ties: Integers | None = None
         self.ties_label = ""
-        for item in (*config.flock.scenery(), *self._variation(), *task_of(config).scenery(step)):
+        of_task = list(task_of(config).scenery(step))
+        for item in (*config.flock.scenery(), *self._variation(), *of_task):
             self._add(item)
-        self._add_goals()
+        if not any(isinstance(item, Marks) for item in of_task):  # Else it shows who goes where.
+            self._add_goals()
         self.centres: Floats = step.measures["centre"]
         self.radii: Floats = step.measures["farthest"]
         if self.is_in_the_air:  # Birds that the flock has lost would pull its mean far away.

@@ -21,7 +21,8 @@ def senses_data(
 ) -> dict[str, Any] | None:
     """For these `frames` and `sheep`, in a view this wide. None if the dogs see all, unaided."""
     config, sensing = episode.config, episode.config.sensing
-    if not (config.dogs.count and (sensing.hides_sheep or sensing.rays)):
+    shows_beams = sensing.rays and config.terrain.has_walls  # In the open they tell nothing.
+    if not (config.dogs.count and (sensing.hides_sheep or shows_beams)):
         return None
     step, reach, rounding = episode[frames], sensing.sight or 2 * width, width / _STEPS_ACROSS
     all_round = {"rays": _OUTLINE_RAYS * sensing.occlusion, "ray_range": reach}

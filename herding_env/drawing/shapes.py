@@ -16,6 +16,7 @@ STYLES: dict[Style, dict[str, Any]] = {
     "limit": {"stroke": "target", "dashed": True},
     "guide": {"stroke": "muted", "dashed": True},
     "keep_out": {"fill": "danger_zone", "stroke": "danger", "weight": 1.5},
+    "marked": {"stroke": "marked", "weight": 2},
 }
 
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 73))

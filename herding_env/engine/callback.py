@@ -113,10 +113,11 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
                     stop_at_walls(positions[env], velocities[env], context.timestep, in_use)
             if context.torus:
                 _wrap(positions[env], dimensions, context.torus)
+            present, varied = record.flock.size, record.varied_count
             herd = Herd(
-                positions[env][:sheep],
-                velocities[env][:sheep],
-                forces[env][:sheep],
+                positions[env][:present],
+                velocities[env][:present],
+                forces[env][:present],
                 positions[env][sheep:],
                 velocities[env][sheep:],
                 forces[env][sheep:],
@@ -126,11 +127,11 @@ def force_callback(model: type[FlockModel], record_type: np.dtype[Any]) -> CFunc
                 context.torus,
                 record.step,
                 record.seed,
-                traits[env, WARINESS],
+                traits[env, WARINESS][:varied],
             )
             model_forces(herd, record.flock, record.dogs)
-            if (record.flock.noise or context.varied_count) and not adds_own_noise:
-                add_noise(herd, record.flock.noise, traits[env, NOISE], dimensions)
+            if (record.flock.noise or varied) and not adds_own_noise:
+                add_noise(herd, record.flock.noise, traits[env, NOISE][:varied], dimensions)
             if context.robots:
                 if not context.is_setup:
                     herd.dog_forces[:] = totals[env][sheep:] = 0.0  # Its wheels grip.

@@ -8,7 +8,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers
 from herding_env.config import Config
-from herding_env.config.schema.variation import TRAITS
+from herding_env.config.schema.variation import TRAITS, Variation
 from herding_env.cores import core_count
 from herding_env.engine.extra_commands import checked_commands
 from herding_env.engine.flock_arrays import RUNNING, STARTING, STOPPED, FlockArrays
@@ -84,6 +84,7 @@ class Engine:
         seeds: Integers | Sequence[int] | int = 0,
         parameters: Mapping[tuple[str, str], Floats] | None = None,
         walls: Sequence[Floats | None] = (),
+        variations: Sequence[Variation] = (),
     ) -> None:
         """Starts some envs afresh, without touching the others.
 
@@ -94,6 +95,7 @@ class Engine:
             seeds: Of each one's noise.
             parameters: For each (section, key), each one's value in place of the config's.
             walls: Each one's, (pieces, 5), or None for the config's fixed walls.
+            variations: Each one's, in place of the config's.
         """
         if self.closed:  # Stable-Baselines3's checker resets an env that it has closed.
             self.closed, self._arrays.records["status"] = False, STOPPED
@@ -107,7 +109,8 @@ class Engine:
         arrays.records["seed"][envs] = seeds
         for (section, key), values in (parameters or {}).items():
             arrays.records[section][key][envs] = values
-        arrays.draw_traits(self.config, envs)
+        for row, env in enumerate(envs if arrays.traits.size else ()):
+            arrays.draw_traits(env, variations[row] if variations else self.config.variation)
         for row, pieces in enumerate(walls):
             if pieces is not None:
                 arrays.put_walls(envs[row], pieces)

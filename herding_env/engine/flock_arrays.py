@@ -6,7 +6,7 @@ import numpy as np
 
 from herding_env.arrays import Floats, Integers, Records
 from herding_env.config import Config
-from herding_env.config.schema.variation import TRAITS
+from herding_env.config.schema.variation import TRAITS, Variation
 from herding_env.config.walls import fixed_walls
 from herding_env.engine.parameters import as_record
 
@@ -34,7 +34,7 @@ class FlockArrays(NamedTuple):
     robots: Floats
     """(B, M, 3): each robot's heading, speed and turn rate. Point dogs have no rows."""
     records: Records
-    """(B,): each env's status, step, noise seed, count of walls and parameters."""
+    """(B,): each env's status, step, noise seed, counts and parameters."""
 
     @classmethod
     def allocate(cls, config: Config, count: int) -> Self:
@@ -44,12 +44,14 @@ class FlockArrays(NamedTuple):
             ("step", np.int64),
             ("seed", np.int64),
             ("wall_count", np.int64),
+            ("varied_count", np.int64),
             ("flock", flock.dtype),
             ("dogs", dogs.dtype),
         ]
         records = np.zeros(count, np.dtype(fields, align=True))
         records["flock"], records["dogs"] = flock, dogs
         records["wall_count"] = len(config.terrain.walls())
+        records["varied_count"] = config.variation.count(config.flock.size)
         shape = (count, config.flock.size + config.dogs.count, config.dimensions)
         return cls(
             positions=np.zeros(shape),
@@ -63,14 +65,14 @@ class FlockArrays(NamedTuple):
             records=records,
         )
 
-    def draw_traits(self, config: Config, envs: Integers) -> None:
-        """Draws them for these envs, from each one's seed. What has no range is as in its flock."""
-        ranges = config.variation.ranges()
-        for env in envs if ranges else ():
-            random = np.random.default_rng(self.records[env]["seed"])
-            for row, name in zip(self.traits[env], TRAITS, strict=True):
-                usual = 1.0 if name == "wariness" else self.records[env]["flock"][name]
-                row[:] = random.uniform(*ranges.get(name, (usual, usual)), len(row))
+    def draw_traits(self, env: int, variation: Variation) -> None:
+        """Draws them from the env's seed. What has no range is as in its flock."""
+        record, ranges = self.records[env], variation.ranges()
+        count = record["varied_count"] = variation.count(int(record["flock"]["size"]))
+        random = np.random.default_rng(record["seed"])
+        for row, name in zip(self.traits[env], TRAITS, strict=True):
+            row[:] = usual = 1.0 if name == "wariness" else record["flock"][name]
+            row[:count] = random.uniform(*ranges.get(name, (usual, usual)), count)
 
     def put_walls(self, env: int, walls: Floats) -> None:
         in_use = walls[walls[:, 4] > 0]

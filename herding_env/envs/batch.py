@@ -16,6 +16,7 @@ from herding_env.errors import InputError, SimulationError
 from herding_env.flocks.robots import Robot
 from herding_env.mdp.episodes import Episodes
 from herding_env.mdp.sampler import StartSampler
+from herding_env.mdp.step import Step
 from herding_env.observations import Observer
 from herding_env.sensing.actuators import Actuators, Wheels
 from herding_env.sensing.sensor import Sensor
@@ -49,9 +50,12 @@ class Batch:
         self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
         self.last_step, self.steps = episodes.step, episodes.tracker.steps
         self.targets, self.measures = episodes.step.packed[2:4]
-        self.has_goals = episodes.tracker.has_goals
+        self.has_goals, self.difficulties = (
+            episodes.tracker.has_goals,
+            episodes.tracker.difficulties,
+        )
         self.rewards, self.reward_keys = episodes.rewards.values, episodes.rewards.keys
-        self.terminated = episodes.terminated
+        self.terminated, self.succeeded = episodes.terminated, episodes.succeeded
         self.info, self.info_of = episodes.info, episodes.info_of
 
     @property
@@ -84,11 +88,14 @@ class Batch:
             positions = np.array([start.positions for start in starts])
             velocities = np.array([start.velocities for start in starts])
             noise_seeds = [int(generator.integers(2**63)) for generator in generators]
-            engine, walls = self.engine, [start.walls for start in starts]
-            engine.place(envs, positions, velocities, noise_seeds, self._draw(generators), walls)
+            engine, levels = self.engine, [start.level or self.config for start in starts]
+            surroundings = [start.walls for start in starts], [one.variation for one in levels]
+            parameters = self._parameters(generators, levels)
+            engine.place(envs, positions, velocities, noise_seeds, parameters, *surroundings)
             for env, source in zip(indices, sources, strict=True):
                 self.generators[env], self.generator_seeds[env] = source
-            self._actuators.begin(envs, engine.records["dogs"][self.config.dogs.action_unit][envs])
+            limits = engine.records["dogs"][self.config.dogs.action_unit][envs]
+            self._actuators.begin(envs, limits, [level.sensing.delay for level in levels])
             self._episodes.begin(envs, starts, engine.positions[envs], engine.velocities[envs])
             if self._wheels:
                 engine.face(envs, self.last_step.state.dog_headings[envs])
@@ -116,18 +123,18 @@ class Batch:
             self._is_running = True
         except SimulationError as error:
             failure = error  # The other envs have moved on, so it is raised once they are scored.
-        targets = episodes.next_targets(self.last_step)
+        targets, goals = episodes.next_targets(self.last_step), episodes.next_goals(self.last_step)
 
         # Measure: the flock's statistics, the task's own, and whether it is at its goal.
         positions, velocities = engine.positions, engine.velocities
-        step = episodes.tracker.measure(positions, velocities, targets, actions, headings)
+        step = episodes.tracker.measure(positions, velocities, targets, actions, headings, goals)
         terminated = episodes.find_ends(step)
 
         # Reward: each weighted term and, last, their sum.
         rewards = episodes.rewards.pay(step)
 
         # Sense: the same step, as far as the dogs' sight and its noise let them know it.
-        seen = sensor.sense(step, self.episode_seeds, self.steps) if sensor else step
+        seen = sensor.sense(step, self.episode_seeds, self.steps, goals) if sensor else step
         if failure:
             raise failure
 
@@ -185,12 +192,28 @@ class Batch:
             return self.last_step.state.copy()
 
     def drawn_parameters(self, env: int) -> dict[str, float]:
-        """What `randomise` drew for this env's episode, by dotted key."""
-        return {
+        """What `randomise` drew for this env's episode, and its difficulty, by dotted key."""
+        level = {"task.difficulty": float(self.difficulties[env])} if self.config.has_levels else {}
+        return level | {
             f"{section}.{key}": float(self.engine.records[section][key][env])
             for section, ranges in self.config.randomise
             for key in ranges
         }
+
+    def level(self, env: int) -> Config:
+        """The config of this env's episode. Without levels, that is the batch's."""
+        config = self.config
+        return config.at_difficulty(float(self.difficulties[env])) if config.has_levels else config
+
+    def step_of(self, env: int) -> Step:
+        """The latest step of one env, with its level's config and only the sheep that it has."""
+        step = self.last_step[env : env + 1]
+        if not self.config.has_levels:
+            return step
+        level = self.level(env)
+        return Episodes.over_time(
+            level, step.state.first_sheep(level.flock.size), step.actions[1:]
+        ).step
 
     def snapshot(self) -> Snapshot:
         with self.lock:
@@ -242,8 +265,16 @@ class Batch:
             raise InputError(f"a seed must be a whole number of at least 0, got {seed!r}")
         return seeding.np_random(int(seed))
 
-    def _draw(self, generators: list[np.random.Generator]) -> dict[tuple[str, str], Floats]:
-        return {
+    def _parameters(
+        self, generators: list[np.random.Generator], levels: list[Config]
+    ) -> dict[tuple[str, str], Floats]:
+        """Each episode's values for the keys of `flock` and `dogs` that differ among them."""
+        of_levels = {
+            (section, key): np.array([getattr(getattr(level, section), key) for level in levels])
+            for section in ("flock", "dogs")
+            for key in getattr(self.config.easiest, section)
+        }
+        return of_levels | {
             (section, key): np.array([generator.uniform(*ends) for generator in generators])
             for section, ranges in self.config.randomise
             for key, ends in sorted(ranges.items())

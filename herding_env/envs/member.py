@@ -70,7 +70,7 @@ class MemberEnv(BatchEnv, gymnasium.Env[Floats32, Floats32]):
         raise NotImplementedError("the envs of a batch step together; step the vector env")
 
     def get_state(self) -> Snapshot:
-        return self.batch.snapshot().of_env(self.index)
+        return self.batch.snapshot().of_envs([self.index])
 
     def set_state(self, snapshot: Snapshot) -> None:
         check_fit(snapshot, self.config, 1)
@@ -96,7 +96,7 @@ class MemberEnv(BatchEnv, gymnasium.Env[Floats32, Floats32]):
             if self.index in self.batch.engine.stopped():
                 raise NotReadyError(f"call reset() first for env {self.index}")
             draw = self._renderer.show if self.render_mode == "human" else self._renderer.pixels
-            return draw(self.batch.last_step, self.index)
+            return draw(self.batch.step_of(self.index))
 
     def close(self) -> None:
         if self._renderer:

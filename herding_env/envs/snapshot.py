@@ -23,12 +23,13 @@ class Snapshot:
     generators: list[np.random.Generator | None]
     generator_seeds: list[int | None]
 
-    def of_env(self, env: int) -> Self:
-        """That of one env of the batch, as if it ran alone."""
-        row = slice(env, env + 1)
-        memories = [{key: rows[row] for key, rows in memory.items()} for memory in self.memories]
-        parts = self.flocks.rows(row), memories, self.generators[row], self.generator_seeds[row]
-        return copy.deepcopy(type(self)(self.config, *parts))
+    def of_envs(self, envs: list[int]) -> Self:
+        """That of a batch of these envs alone. One may be named several times."""
+        flocks = FlockArrays(*(array[envs] for array in self.flocks))
+        memories = [{key: rows[envs] for key, rows in memory.items()} for memory in self.memories]
+        generators = [copy.deepcopy(self.generators[env]) for env in envs]
+        seeds = [self.generator_seeds[env] for env in envs]
+        return type(self)(self.config, flocks, memories, generators, seeds)
 
     def replace_env(self, env: int, single: Self) -> None:
         for rows, row in zip(self.flocks, single.flocks, strict=True):
@@ -46,7 +47,7 @@ def check_fit(snapshot: object, config: Config, count: int) -> None:
     if not isinstance(snapshot, Snapshot):
         raise InputError(f"expected the result of get_state(), got {type(snapshot).__name__}")
     saved = snapshot.config
-    for name in ("flock", "dogs", "terrain", "variation", "engine"):
+    for name in ("flock", "dogs", "terrain", "variation", "easiest", "engine"):
         if dict(getattr(saved, name)) != dict(getattr(config, name)):
             raise InputError(f"the state is from an env with other '{name}' settings")
     if (saved.task.kind, saved.sensing.delay) != (config.task.kind, config.sensing.delay):

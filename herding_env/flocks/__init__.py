@@ -10,6 +10,7 @@ from herding_env.flocks.cucker_smale import CuckerSmale
 from herding_env.flocks.dogs import repel_sheep
 from herding_env.flocks.driver_evader import DriverEvader
 from herding_env.flocks.flight_zone import FlightZone
+from herding_env.flocks.mixed import Mixed
 from herding_env.flocks.netlogo import NetLogo
 from herding_env.flocks.starlings import Starlings
 from herding_env.flocks.strombom import Strombom
@@ -31,6 +32,7 @@ __all__ = [
     "FlightZone",
     "FlockModel",
     "Herd",
+    "Mixed",
     "NetLogo",
     "Reason",
     "Starlings",

@@ -58,6 +58,9 @@ class BoidSettings(FlockModel):
     roost_turn: NonNegative = 0.5
     """The sideways force on a boid that heads straight away from the roost."""
 
+    lure: NonNegative = 0.0
+    """A steady pull on every boid towards the origin, as of food."""
+
     scent_release: NonNegative = 0.0
     """The scent that a boid beside a dog gives off per unit of time. 0 is no fear."""
     scent_spread: NonNegative = 1.0

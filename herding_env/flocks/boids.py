@@ -27,7 +27,7 @@ from herding_env.kernels.jit import kernel
 from herding_env.kernels.neighbours import Bins, sort_into_bins, within
 from herding_env.kernels.random import random_direction
 from herding_env.kernels.simd import WIDTH, load, shortest_lanes
-from herding_env.kernels.vectors import add
+from herding_env.kernels.vectors import add, unit
 
 
 @kernel
@@ -87,6 +87,8 @@ def boid_forces(herd: Herd, flock: BoidSettings, dogs: Dogs) -> None:
         if flock.roost_radius:
             point, heading = get(table, POSITION, boid), get(table, HEADING, boid)
             force += roost_turn(flock, point, heading, herd.torus)
+        if flock.lure:
+            force -= flock.lure * unit(get(table, POSITION, boid))
         if flock.informed_share:
             force += preference(flock, boid)
         add(herd.sheep_forces, boid, force)

@@ -15,7 +15,7 @@ from herding_env.state import State
 class Robot(Dogs):
     """The `dogs` section for a robot in the plane. A subclass names its `model`, and has `motion`.
 
-    In the two methods, a setting that `randomise` draws has each env's value, (envs, 1).
+    In the two methods, a setting that differs among episodes has each env's value, (envs, 1).
     """
 
     is_robot = True

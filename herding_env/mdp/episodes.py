@@ -45,6 +45,7 @@ class Episodes:
         self._states_at_goal = np.zeros(count, np.int64)
         counts = self._hold_steps, self._states_at_goal, self.succeeded
         self._count_successes = BoundCall(_count_successes, *counts)
+        self._of_level = {"difficulty": self.tracker.difficulties} if config.has_levels else {}
         self._usual_keys = len(self._reported())
         self._columns: dict[str, memoryview] = {}
 
@@ -92,6 +93,13 @@ class Episodes:
         moved = checked_values(f"move_target of the task '{self._task.kind}'", moved, targets.shape)
         return np.ascontiguousarray(np.where(self._is_target_set[:, None], targets, moved), float)
 
+    def next_goals(self, step: Step) -> Floats | None:
+        """Likewise the sheep's goals, or None if the task leaves them."""
+        if (moved := self._task.move_goals(step)) is None:
+            return None
+        source = f"move_goals of the task '{self._task.kind}'"
+        return checked_values(source, moved, step.packed.goals.shape)
+
     def find_ends(self, step: Step) -> Flags:
         """Counts a step towards success, and gives which episodes have terminated."""
         self._count_successes.run_on(step.packed.statistics)
@@ -130,6 +138,7 @@ class Episodes:
         return {
             **{key: self.step.measures[key] for key in _REPORTED},
             "is_success": self.succeeded,
+            **self._of_level,
             **self.tracker.task_measures,
             **dict(zip(self.rewards.keys, self.rewards.values.T, strict=False)),
         }

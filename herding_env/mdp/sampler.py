@@ -1,5 +1,6 @@
 """Starts that an episode can begin from: the task's, with the reset options, clear of terrain."""
 
+import copy
 import itertools
 from collections.abc import Mapping
 
@@ -25,8 +26,8 @@ class StartSampler:
     """Draws the starts of one config. Making it refuses a config that can have none."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._task, self._shapes = config, task_of(config), start_shapes(config)
-        self._terrain, self._fixed = config.terrain, config.terrain.walls()
+        self._use(config)
+        self._fixed = config.terrain.walls()
         try:
             self._task.check(config)
         except ValueError as error:
@@ -35,9 +36,13 @@ class StartSampler:
             raise ConfigError(problem)
         if config.terrain.layout:
             self._draw_with_layout(np.random.default_rng(0))
+        if config.has_levels:
+            StartSampler(config.at_difficulty(0))
 
     def draw(self, random: np.random.Generator, given: Mapping[str, Floats]) -> DrawnStart:
         """A start is drawn again while terrain is in its way. No option changes a seed's walls."""
+        if self._config.has_levels:
+            return self._draw_level(random, dict(given))
         site: Mapping[str, Floats] = {}
         if self._terrain.layout:
             start, site = self._draw_with_layout(random)
@@ -80,6 +85,29 @@ class StartSampler:
                     f"terrain.clearance, {terrain.clearance:g}, from every wall"
                 )
         return None
+
+    def _use(self, config: Config) -> None:
+        self._config, self._task, self._shapes = config, task_of(config), start_shapes(config)
+        self._terrain = config.terrain
+
+    def _draw_level(self, random: np.random.Generator, given: dict[str, Floats]) -> DrawnStart:
+        """As that level's own config draws it. The rows left over repeat the last sheep's."""
+        asked = given.pop("difficulty", self._config.difficulty)
+        difficulty = random.random() if asked is None else float(asked)
+        level, sampler = self._config.at_difficulty(difficulty), copy.copy(self)
+        sampler._use(level)
+        start, size, room = sampler.draw(random, given), level.flock.size, self._config.flock.size
+        sheep = np.minimum(np.arange(room), size - 1)
+        animals = np.append(sheep, np.arange(size, len(start.positions)))
+        velocities = start.velocities[animals]
+        velocities[size:room] = 0
+        return start._replace(
+            positions=start.positions[animals],
+            velocities=velocities,
+            goals=None if start.goals is None else start.goals[sheep],
+            difficulty=difficulty,
+            level=level,
+        )
 
     def _draw_with_layout(
         self, random: np.random.Generator

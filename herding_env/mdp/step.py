@@ -26,6 +26,7 @@ class Packed(NamedTuple):
     """(envs, pieces, 5). Unused rows have radius 0."""
     goals: Floats
     dog_headings: Floats
+    present: Flags
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Step:
     measures: Mapping[str, NDArray[Any]]
     """The flock's statistics, such as `centre` and `distance`, and the task's own measures."""
     seen: Flags
-    """(envs, sheep): which sheep the dogs see. Only an observation is ever given a false one."""
+    """(envs, sheep): which sheep the dogs see. In the true world, all that are present."""
     seen_by: Flags
     """(envs, dogs, sheep + dogs): which animals each dog sees, for a view that is one dog's own."""
     first_target: Floats

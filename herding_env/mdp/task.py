@@ -82,6 +82,12 @@ class Task(TaskConfig):
         """Where each env's target is after the coming step. None leaves it where it is."""
         return None
 
+    def move_goals(self, step: Step) -> ArrayLike | None:
+        """Likewise each sheep's goal, (envs, sheep, dimensions). Goals are part of the state, so
+        they can hold how far a sheep has got in a sequence.
+        """
+        return None
+
     def target_stops(self) -> Sequence[Sequence[float]]:
         """The places that the target goes straight on to, which no wall may cut off."""
         return ()

@@ -13,8 +13,8 @@ from herding_env.config import Config
 from herding_env.config.walls import fixed_walls
 from herding_env.formats import FORMAT_VERSION
 from herding_env.mdp.episodes import Episodes
+from herding_env.mdp.motion import headings_of_travel
 from herding_env.mdp.step import Step
-from herding_env.mdp.tracker import headings_of_travel
 from herding_env.plugins import require
 from herding_env.recording.order_parameters import measure_order
 from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
@@ -28,13 +28,14 @@ class Trajectory:
     """T states, with time as the first axis, and the T − 1 actions between them."""
 
     config: Config
+    """For a level, that level's own."""
     states: State
     actions: Floats
     """(T − 1, dogs, dimensions): those that took effect, cut back to their limit."""
     policy: str = ""
     seed: int | None = None
     parameters: dict[str, float] = dataclasses.field(default_factory=dict)
-    """What `randomise` drew for this episode, by dotted key."""
+    """What `randomise` drew for this episode, and a level's `task.difficulty`, by dotted key."""
     reported: dict[str, Floats] = dataclasses.field(default_factory=dict)
     """What the flock model reported of its own memory, such as the birds' `bank`: (T,) each."""
 
@@ -138,7 +139,7 @@ class Trajectory:
 
 def _stored_once(states: State) -> dict[str, Floats]:
     """The fields, less the time axis of those that stay, and less goals that are the target."""
-    arrays = dict(vars(states))
+    arrays = {name: values for name, values in vars(states).items() if name != "present"}
     for name in ("walls", "goals"):
         if (arrays[name] == arrays[name][0]).all():
             arrays[name] = arrays[name][0]

@@ -1,8 +1,11 @@
 """From the actions that a policy gives to those that take effect: limited, delayed and scaled."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from herding_env.arrays import Floats, Integers, Records, as_complex, checked_values, read_only
 from herding_env.config import Config
@@ -16,7 +19,13 @@ from herding_env.state import State
 
 @compiled
 def _take_in(
-    each_axis: bool, waiting: Floats, limits: Floats, actions: Floats, forces: Floats, given: Floats
+    each_axis: bool,
+    waiting: Floats,
+    delays: Integers,
+    limits: Floats,
+    actions: Floats,
+    forces: Floats,
+    given: Floats,
 ) -> bool:
     """False, with nothing changed, if an action is not finite."""
     for number in given.flat:
@@ -30,7 +39,7 @@ def _take_in(
             excess = 1.0 if each_axis else max(math.sqrt(squared), 1.0)
             for axis in range(given.shape[2]):
                 value = min(max(given[env, dog, axis], -1.0), 1.0) / excess
-                for age in range(waiting.shape[1]):
+                for age in range(delays[env]):
                     value, waiting[env, age, dog, axis] = waiting[env, age, dog, axis], value
                 actions[env, dog, axis], forces[env, dog, axis] = value, value * limits[env]
     return True
@@ -44,15 +53,16 @@ class Actuators:
         self.actions, self.forces = np.zeros((count, *shape)), np.zeros((count, *shape))
         self._waiting = np.zeros((count, config.sensing.delay, *shape))
         self._limits, self._given = np.zeros(count), np.zeros((count, math.prod(shape)))
-        arrays = self._waiting, self._limits, self.actions, self.forces
+        self._delays = np.full(count, config.sensing.delay)
+        arrays = self._waiting, self._delays, self._limits, self.actions, self.forces
         given = self._given.reshape(count, *shape)
         each_axis = config.flock.limits_each_axis or config.dogs.is_robot
         self._take_in = BoundCall(_take_in, each_axis, *arrays, given)
 
-    def begin(self, envs: Integers, limits: Floats) -> None:
+    def begin(self, envs: Integers, limits: Floats, delays: Sequence[int]) -> None:
         """New episodes, in which an action of length 1 gives the forces `limits`."""
         self.actions[envs] = self.forces[envs] = self._waiting[envs] = 0
-        self._limits[envs] = limits
+        self._limits[envs], self._delays[envs] = limits, delays
 
     def act(self, given: Floats) -> tuple[Floats, Floats]:
         """The actions that take effect and their forces. `given` has a row for each env."""
@@ -61,11 +71,12 @@ class Actuators:
             raise InputError(f"the action must be finite, got NaN or infinity in {given!s:.80}")
         return self.actions, self.forces
 
-    def memory(self) -> dict[str, Floats]:
+    def memory(self) -> dict[str, NDArray[Any]]:
         return {
             "actions": self.actions,
             "forces": self.forces,
             "waiting": self._waiting,
+            "delays": self._delays,
             "limits": self._limits,
         }
 
@@ -83,7 +94,7 @@ class Wheels:
         self._config, self._robot = config, robot
         trial = Episodes.at_starts(config, 3).step.state  # A faulty model is refused at once.
         self.motion(np.linspace(-1, 1, 3).repeat(2 * robot.count).reshape(3, -1, 2), trial)
-        drawn = {key: records[key][:, None] for key in config.randomise.dogs}
+        drawn = {key: records[key][:, None] for key in config.randomise.dogs | config.easiest.dogs}
         self._robot = robot.model_copy(update=drawn)
 
     def motion(self, actions: Floats, state: State) -> tuple[Floats, Floats]:

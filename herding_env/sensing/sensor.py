@@ -5,40 +5,30 @@ that it gives nothing away. If none is seen, all are put at rest on the target.
 """
 
 import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from herding_env.arrays import Flags, Floats, Integers, Records, read_only
 from herding_env.config import Config
 from herding_env.kernels.binding import BoundCall
-from herding_env.kernels.jit import compiled, kernel
+from herding_env.kernels.jit import compiled
 from herding_env.kernels.random import seeded_normal_pair
-from herding_env.mdp.measures import centre_of
+from herding_env.mdp.motion import copy_array, hide
 from herding_env.mdp.step import Packed, Step
-from herding_env.mdp.tracker import Tracker, copy_array
-from herding_env.sensing.sight import mark_seen, rules_of_sight
+from herding_env.mdp.tracker import Tracker
+from herding_env.sensing.sight import mark_seen, senses_of
+from herding_env.state import DrawnStart
 
 # Two streams for each pair of coordinates, below those of the engine.
 _NOISE_STREAM = -20
 
 
-@kernel
-def _hide(x: Floats, v: Floats, seen: Flags, target: Floats, torus: float) -> None:
-    shown, hidden = np.flatnonzero(seen), np.flatnonzero(~seen)
-    for axis in range(x.shape[1]):
-        place, speed = target[axis], 0.0
-        if len(shown):
-            place, speed = x[shown, axis].mean(), v[shown, axis].mean()
-        if len(shown) and torus:
-            centre = centre_of(x[shown], torus)
-            place = centre.imag if axis else centre.real
-        for sheep in hidden:
-            x[sheep, axis], v[sheep, axis] = place, speed
-
-
 @compiled
 def _perceive(
-    noise: float,
+    senses: Records,
     torus: float,
     x: Floats,
     v: Floats,
@@ -52,6 +42,7 @@ def _perceive(
 ) -> None:
     """Sets the perceived positions `x` and velocities `v`, and which sheep are `seen` by any."""
     for env in envs:
+        noise = senses[env].noise
         copy_array(true.positions[env], x[env])
         copy_array(true.velocities[env], v[env])
         for dog in range(seen_by.shape[1]):
@@ -64,7 +55,7 @@ def _perceive(
                     x[env, sheep, axis] += noise * errors[axis - first]
         statistics[env].sheep_seen = seen[env].sum()
         if statistics[env].sheep_seen < seen.shape[1]:
-            _hide(x[env], v[env], seen[env], true.targets[env], torus)
+            hide(x[env], v[env], seen[env], true.targets[env], torus)
 
 
 class Sensor(Tracker):
@@ -77,20 +68,34 @@ class Sensor(Tracker):
     def __init__(self, config: Config, count: int, measures: bool = True) -> None:
         super().__init__(config, count)
         self._takes_measures, sensing = measures, config.sensing
+        self._hide_absent = None  # They are never seen, and so are hidden with the rest.
         self._x, self._v = np.zeros((2, *self.step.packed.positions.shape))
+        self._senses, torus = senses_of(sensing, count), float(config.terrain.torus)
         self._mark_seen, seen_by = None, np.ones((count, 0, 0), bool)
         if sensing.hides_sheep:
             self.seen[:], seen_by = False, np.ones(self.step.seen_by.shape, bool)
             self.step = dataclasses.replace(self.step, seen_by=read_only(seen_by))
-            self._mark_seen = BoundCall(mark_seen, *rules_of_sight(config), seen_by)
+            self._mark_seen = BoundCall(mark_seen, self._senses, torus, sensing.occlusion, seen_by)
         arrays = self._x, self._v, seen_by, self.seen, self.statistics
-        self._perceive = BoundCall(_perceive, sensing.noise, config.terrain.torus, *arrays)
+        self._perceive = BoundCall(_perceive, self._senses, torus, *arrays)
 
-    def sense(self, true: Step, seeds: Integers, steps: Integers) -> Step:
-        """The step just made, as it is seen."""
+    def sense(self, true: Step, seeds: Integers, steps: Integers, goals: Floats | None) -> Step:
+        """The step just made, as it is seen. `goals` are given if they have moved."""
         self._look(true, seeds, steps, self._everyone)
-        packed = true.packed
-        return self.measure(self._x, self._v, packed.targets, true.actions, packed.dog_headings)
+        targets, headings = true.packed.targets, true.packed.dog_headings
+        return self.measure(self._x, self._v, targets, true.actions, headings, goals)
+
+    def restart(self, envs: Integers, starts: Sequence[DrawnStart]) -> None:
+        super().restart(envs, starts)
+        for env, start in zip(envs, starts, strict=True):
+            if start.level:
+                self._senses[env] = senses_of(start.level.sensing)[0]
+
+    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(saved)
+        config = self.step.config
+        for env, difficulty in enumerate(self.difficulties if config.has_levels else ()):
+            self._senses[env] = senses_of(config.at_difficulty(difficulty).sensing)[0]
 
     def look_again(self, true: Step, seeds: Integers, steps: Integers, envs: Integers) -> None:
         """Takes in a jump of the animals or the target in these envs."""

@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
-from herding_env.arrays import Flags, Floats, Integers
-from herding_env.config import Config
+from herding_env.arrays import Flags, Floats, Integers, Records
+from herding_env.config.schema.sections import Sensing
 from herding_env.kernels.grid import SLOT_BITS, key_of
 from herding_env.kernels.jit import borrowing_kernel, compiled
 from herding_env.kernels.simd import padded
 from herding_env.kernels.vectors import direction, shortest
 from herding_env.mdp.step import Packed, Step
 from herding_env.sensing.rays import cast
+
+_SENSES = np.dtype([("squared_sight", float), ("half_view", float), ("noise", float)])
 
 
 @borrowing_kernel
@@ -39,24 +41,26 @@ def _aim(places: Floats, dog: int, torus: float, x: Floats, y: Floats, distances
 
 @compiled
 def mark_seen(
-    rules: tuple[float, float, float], occlusion: bool, seen_by: Flags, true: Packed, envs: Integers
+    senses: Records, torus: float, occlusion: bool, seen_by: Flags, true: Packed, envs: Integers
 ) -> None:
-    """Sets these envs' rows of `seen_by`. The first two arguments are from `rules_of_sight`."""
-    limit, half_view, torus = rules
+    """Sets these envs' rows of `seen_by`, from each one's `senses`."""
     dogs, animals = seen_by.shape[1:]
-    places, room, least_cosine = np.zeros((3, animals)), padded(animals), math.cos(half_view)
+    places, room = np.zeros((3, animals)), padded(animals)
     x, y, distances, clear = np.zeros(room), np.zeros(room), np.zeros(room), np.zeros(room)
     for env in envs:
+        limit, half_view = senses[env].squared_sight, senses[env].half_view
         for axis in range(true.positions.shape[2]):
             for animal in range(animals):
                 places[axis, animal] = true.positions[env, animal, axis]
         for dog in range(dogs):
             itself, seen = animals - dogs + dog, seen_by[env, dog]
             _mark_near(places, itself, limit, torus, seen)
+            for sheep in range(animals - dogs):
+                seen[sheep] &= true.present[env, sheep]
             if occlusion or half_view < math.pi:
                 _aim(places, itself, torus, x, y, distances)
             if half_view < math.pi:
-                ahead = direction(true.dog_headings[env, dog])
+                ahead, least_cosine = direction(true.dog_headings[env, dog]), math.cos(half_view)
                 for animal in range(animals):
                     cosine = x[animal] * ahead.real + y[animal] * ahead.imag
                     seen[animal] &= (cosine >= least_cosine) | (distances[animal] == 0)
@@ -70,17 +74,20 @@ def mark_seen(
                     seen[animal] &= clear[animal] == distances[animal]
 
 
-def rules_of_sight(config: Config) -> tuple[tuple[float, float, float], bool]:
-    sensing, limit = config.sensing, math.inf
+def senses_of(sensing: Sensing, count: int = 1) -> Records:
+    """For each of `count` envs, the settings that may differ within a batch."""
+    limit = math.inf
     if sensing.sight:  # Rounded up as the grid's searches do, so that both find the same animals.
         limit = float(np.int64(key_of(sensing.sight**2, SLOT_BITS)).view(np.float64))
-    half_view = math.radians(sensing.field_of_view / 2)
-    return (limit, half_view, float(config.terrain.torus)), sensing.occlusion
+    row = limit, math.radians(sensing.field_of_view / 2), sensing.noise
+    return np.array([row] * count, _SENSES)
 
 
 def seen_by_each(true: Step) -> Flags:
     """What an observation is given as `Step.seen_by`, for a step of the true world."""
     seen_by = np.ones(true.seen_by.shape, bool)
-    if true.config.sensing.hides_sheep:
-        mark_seen(*rules_of_sight(true.config), seen_by, true.packed, np.arange(len(seen_by)))
+    sensing, torus, count = true.config.sensing, float(true.config.terrain.torus), len(seen_by)
+    if sensing.hides_sheep:
+        rules = senses_of(sensing, count), torus, sensing.occlusion
+        mark_seen(*rules, seen_by, true.packed, np.arange(count))
     return seen_by

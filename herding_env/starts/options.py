@@ -23,7 +23,7 @@ def read_options(config: Config, options: object, count: int | None = None) -> d
         return {}
     if not isinstance(options, Mapping):
         raise InputError(f"reset options must be a dict, got {options!r:.60}")
-    shapes, checked = start_shapes(config), {}
+    shapes, checked = start_shapes(config) | {"difficulty": ()}, {}
     for key, value in options.items():
         if key not in shapes:
             raise InputError(f"unknown reset option '{key}'; {suggest(key, shapes)}")
@@ -31,8 +31,22 @@ def read_options(config: Config, options: object, count: int | None = None) -> d
             continue
         shape = shapes[key]
         whole = shape if count is None else (count, *shape)
-        lone_animal = [shape[1:]] if shape[0] == 1 else []
+        lone_animal = [shape[1:]] if shape[:1] == (1,) else []
         allowed = dict.fromkeys([shape, whole, *lone_animal])
         array = coordinates(f"the reset option '{key}'", value, *allowed)
         checked[key] = np.broadcast_to(array, whole)
+    _check_for_levels(config, checked)
     return checked
+
+
+def _check_for_levels(config: Config, options: Mapping[str, Floats]) -> None:
+    if (difficulty := options.get("difficulty")) is not None:
+        if not config.has_levels:
+            raise InputError("the reset option 'difficulty' needs a config with a section easiest")
+        if not 0 <= difficulty.min() <= difficulty.max() <= 1:
+            raise InputError(f"a difficulty must be from 0 to 1, got {difficulty!s:.60}")
+    for key in ("sheep", "sheep_velocities", "goals"):
+        if key in options and "size" in config.easiest.flock:
+            raise InputError(
+                f"the reset option '{key}' needs a flock of one size; set flock.size to fix it"
+            )

@@ -10,6 +10,7 @@ from herding_env.arrays import Floats
 from herding_env.config import Config
 from herding_env.config.schema.sections import StartConfig
 from herding_env.terrain.routes import wall_gaps
+from herding_env.terrain.search import have_routes
 
 _ATTEMPTS = 20
 
@@ -38,11 +39,14 @@ def polar(radius: float | Floats, angle: float | Floats) -> Floats:
     return points
 
 
-def outside_walls(draw: Callable[[int], Floats], count: int, given: Mapping[str, Floats]) -> Floats:
-    """`draw(count)`, with each point that is inside a layout's wall drawn again by itself."""
-    points = draw(count)
+def outside_walls(
+    draw: Callable[[int], Floats], count: int, config: Config, given: Mapping[str, Floats]
+) -> Floats:
+    """`draw(count)`, with each point that a layout's walls hold or shut in drawn again by itself."""
+    points, target = draw(count), complex(*given.get("target", config.start.target))
     for _ in range(_ATTEMPTS if "walls" in given else 0):
-        if not (is_inside := wall_gaps(points, given["walls"]) < 0).any():
+        has_way = have_routes(points, target, given["walls"], config.terrain.clearance)
+        if not (is_inside := (wall_gaps(points, given["walls"]) < 0) | ~has_way).any():
             break
         points[is_inside] = draw(int(is_inside.sum()))
     return points

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from herding_env.arrays import Flags, Floats, Records
 from herding_env.config import Config
 from herding_env.config.schema.reasons import Reason
-from herding_env.config.task import PenRadius
+from herding_env.config.task import Difficulty, PenRadius
 from herding_env.kernels.binding import BoundCall
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import vector
@@ -26,26 +26,26 @@ from herding_env.terrain.geometry import is_inside
 
 @compiled
 def _find_penned(
-    size: int,
     target_radius: float,
     pen_radius: float,
     corners: Floats,
     penned: Flags,
     positions: Floats,
+    present: Flags,
     statistics: Records,
 ) -> None:
     for env, flock in enumerate(statistics):
         penned[env] = len(corners) > 0 or (
             flock.distance <= target_radius and flock.farthest <= pen_radius
         )
-        for sheep in range(size if len(corners) else 0):
+        for sheep in range(present[env].sum() if len(corners) else 0):
             penned[env] &= is_inside(vector(positions[env], sheep), corners)
 
 
 def _pen_test(step: Step) -> tuple[BoundCall[None], Flags]:
     config, penned = step.config, np.empty(len(step.actions), bool)
     pen = config.task.target_radius, config.pen_radius, config.terrain.pen_corners()
-    return BoundCall(_find_penned, config.flock.size, *pen, penned), penned
+    return BoundCall(_find_penned, *pen, penned, step.packed.positions, step.packed.present), penned
 
 
 @register_metric(over_time=None, better="lower", bounds=(0, math.inf), is_headline=False)
@@ -55,7 +55,7 @@ def delivery_cost(curves: EpisodeCurves) -> Floats:
 
 
 @register_task
-class Drive(MovingTarget, PenRadius):
+class Drive(MovingTarget, PenRadius, Difficulty):
     """Pen the flock: its centre near the target and no sheep astray, or all inside a fenced pen.
 
     The episode runs on after success, since holding the flock is half of the task.
@@ -81,6 +81,7 @@ class Drive(MovingTarget, PenRadius):
     )
     extra_metrics = ("split",)
     objective = "delivery_cost"
+    varied_keys = ("flock.size",)
     goal_word = "penned"
     target_word = "target"
 
@@ -89,7 +90,7 @@ class Drive(MovingTarget, PenRadius):
 
     def at_goal(self, step: Step) -> ArrayLike:
         test, penned = step.constant(_pen_test)
-        test.run_on(step.packed.positions, step.packed.statistics)
+        test.run_on(step.packed.statistics)
         return penned
 
     def scenery(self, step: Step) -> Iterable[Scenery]:

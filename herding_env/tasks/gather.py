@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.arrays import Floats, Integers, as_complex
+from herding_env.arrays import Flags, Floats, Integers, as_complex
 from herding_env.config import Config
 from herding_env.config.schema.fields import Distances, NonNegative, Positive
 from herding_env.kernels.jit import compiled
@@ -29,12 +29,12 @@ from herding_env.starts.start import (
 
 @compiled
 def _find_strays(
-    positions: Floats, goals: Floats, size: int, radius: float, torus: float
+    positions: Floats, goals: Floats, present: Flags, radius: float, torus: float
 ) -> Floats:
     totals = np.zeros((2, len(positions)))
     for env in range(len(positions)):
         animals, places = positions[env], goals[env]
-        count, gaps = 0, 0.0
+        size, count, gaps = present[env].sum(), 0, 0.0
         for sheep in range(size):
             gap = length(short_way(vector(animals, sheep) - vector(places, sheep), torus)) - radius
             count += gap > 0
@@ -46,7 +46,7 @@ def _find_strays(
 def _strays(step: Step) -> Floats:
     """(2, envs): the share of the sheep outside the goal, and the sheep's mean distance from it."""
     config, packed = step.config, step.packed
-    rules = config.flock.size, config.task.target_radius, config.terrain.torus
+    rules = packed.present, config.task.target_radius, config.terrain.torus
     return _find_strays(packed.positions, packed.goals, *rules)
 
 
@@ -114,6 +114,7 @@ class Gather(MovingTarget):
         "path_length": (0, math.inf),
     }
     baseline = "farthest-first"
+    varied_keys = ("flock.size",)
     target_word = "target"
     ends_on_success = True
     dimensions = 2
@@ -150,7 +151,7 @@ class Gather(MovingTarget):
 
         target: Floats = np.array(given.get("target", config.start.target))
         sheep, dogs = (
-            outside_walls(scatter, n, given) for n in (config.flock.size, config.dogs.count)
+            outside_walls(scatter, n, config, given) for n in (config.flock.size, config.dogs.count)
         )
         drawn = Start(sheep, dogs, target)
         return with_listed_animals(drawn, config)

@@ -50,13 +50,13 @@ class Terrain(Section):
     torus: NonNegative = 0.0
     """The side of a periodic square centred on the origin, or 0 for the open plane."""
     layout: str | None = None
-    """Draws more walls for each episode: clutter, maze, or a registered name."""
+    """Draws more walls for each episode: clutter, maze, rectangles, course, or a registered name."""
     pieces: Annotated[Count, Field(le=MAX_LAYOUT_PIECES)] = 12
-    """How many discs and fences `clutter` has."""
+    """How many discs and fences `clutter` has, or how many `rectangles` there are."""
     cells: Annotated[Count, Field(ge=2, le=MAX_CELLS)] = 3
     """How many cells each side of a `maze` has."""
     gap: Positive | None = None
-    """The least room between a layout's walls. Unset: 100 in clutter and 240 in a maze, scaled."""
+    """The least room between a layout's walls. Unset: the layout's own, which follows `scale`."""
 
     @field_validator("layout", mode="before")
     @classmethod
