@@ -6,3 +6,4 @@ from herding_agents.policies.rules import (  # noqa: F401
     heuristics,
     strombom,
 )
+from herding_agents.policies.rules.shepherd import reflex, witness  # noqa: F401

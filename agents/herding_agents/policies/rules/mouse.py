@@ -70,7 +70,7 @@ class MouseDog(Policy):
     def act(self, observations: Floats32) -> Floats:
         config, window, steps = self.config, self._window, self.batch.steps[0]
         if window.is_open and steps % self._steps_per_frame == 0:
-            window.show(self._renderer.draw(self.batch.last_step, 0))
+            window.show(self._renderer.draw(self.batch.step_of(0)))
         if not steps:
             help_text = "The dog runs to the pointer."
             if config.flock.moves_dogs:
