@@ -9,6 +9,7 @@ from herding_agents.policies.features.dog_frame import DogFrame, VectorDogFrame
 from herding_agents.policies.loading import load_policy, policy_names, wrapped
 from herding_agents.policies.loading.each_dog import for_each_dog
 from herding_agents.policies.registry import register_policy
+from herding_agents.suite import SuiteResults, run_suite
 from herding_agents.training.algorithms import register_algorithm
 from herding_env.metrics import register_metric
 
@@ -17,6 +18,7 @@ __all__ = [
     "DogFrame",
     "Policy",
     "PolicyError",
+    "SuiteResults",
     "VectorDogFrame",
     "for_each_dog",
     "load_policy",
@@ -25,6 +27,7 @@ __all__ = [
     "register_metric",
     "register_policy",
     "run_benchmark",
+    "run_suite",
     "simulate",
     "wrapped",
 ]

@@ -28,7 +28,7 @@ class Options(EnvOptions):
     """Names, run folders, module:callable or sb3:model.zip. Runs of one recipe are pooled.
     By default the baseline, and ddpg if it can run."""
     episodes: int = 200
-    """How many of the suite's starts each policy meets."""
+    """How many of the benchmark's starts each policy meets."""
     baseline: str | None = None
     """The policy that the others are compared with. By default the task's own."""
     metrics: tuple[str, ...] = ()

@@ -7,6 +7,8 @@ import tyro
 
 from herding_agents.evaluation.results import load_results
 from herding_agents.evaluation.score_table import summary_table
+from herding_agents.suite.results import SUMMARY, load_summary
+from herding_agents.suite.table import suite_table
 from herding_agents.sweep.reporting.table import stored_table
 from herding_agents.tables import TableStyle
 from herding_env import InputError
@@ -18,10 +20,10 @@ _STYLES: dict[str, TableStyle] = {".tex": "latex", ".html": "html"}
 
 @dataclasses.dataclass(kw_only=True)
 class Options:
-    """Print the scores of a finished benchmark or sweep, with their 95 % intervals."""
+    """Print the scores of a finished benchmark, suite or sweep, with their 95 % intervals."""
 
     folder: tyro.conf.Positional[Path]
-    """What `herding benchmark` or `herding sweep` wrote. Its results.csv has each episode."""
+    """What `herding benchmark`, `suite` or `sweep` wrote. Its results.csv has each episode."""
     style: TableStyle | None = None
     """By default what the suffix of --out says, or else markdown. latex needs booktabs."""
     metrics: tuple[str, ...] = ()
@@ -35,10 +37,14 @@ def run(options: Options) -> None:
     style = options.style or _STYLES.get(out.suffix.lower() if out else "", "markdown")
     if (folder / "sweep.json").exists():
         text = stored_table(folder, style, metrics)
+    elif (folder / SUMMARY).exists():
+        if metrics:
+            raise InputError("--metrics has no effect on the suite, whose table shows success")
+        text = suite_table(load_summary(folder), style)
     elif (folder / "summary.json").exists():
         text = summary_table(load_results(folder)[1], style, metrics)
     else:
-        raise InputError(f"{folder} is not the folder of a benchmark or a sweep")
+        raise InputError(f"{folder} is not the folder of a benchmark, a suite or a sweep")
     if out is None:
         print(text)
         return

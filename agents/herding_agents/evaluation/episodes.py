@@ -33,6 +33,8 @@ class EpisodeLoop:
 
     A policy's wrappers leave the return and success to the bare env, so that policies compare. A
     `wrapper` that is given here is part of the problem, and has the last word on both.
+
+    In a config with levels, `difficulties` may give one for each seed.
     """
 
     policy: Policy
@@ -49,13 +51,14 @@ class EpisodeLoop:
         progress: Progress | None = None,
         wrapper: Wrapper | None = None,
         lammps_commands: Sequence[str] = (),
+        difficulties: Sequence[float] = (),
     ) -> None:
         if not len(seeds):
             raise InputError("there must be at least one seed")
         self.maker = wrapped(maker, wrapper) if wrapper else maker
         self.config, self.seeds, self.wrapper = self.maker.config_for(config), list(seeds), wrapper
         self._progress, self.lammps_commands = progress or (lambda _: None), lammps_commands
-        self.finished = 0
+        self.difficulties, self.finished = list(difficulties), 0
         self.lengths = np.zeros(len(seeds), np.int64)
         self.successes, self.returns = np.zeros(len(seeds), bool), np.zeros(len(seeds))
 
@@ -150,6 +153,10 @@ class _WatchedEnv(HerdingVectorEnv):
         self._loop = loop
 
     def reset(self, **arguments: Any) -> tuple[Floats32, dict[str, Any]]:
+        if chosen := self._loop.difficulties[
+            self._loop.rows
+        ]:  # Here, as wrappers may drop options.
+            arguments["options"] = {"difficulty": np.resize(chosen, self.num_envs)}
         observations, info = super().reset(**arguments)
         if not self._loop.step:
             self._loop.note(self.batch, info, None)

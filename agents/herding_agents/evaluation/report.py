@@ -55,7 +55,7 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         Path(folder) / "report.html",
         title=f"Benchmark: {summary['scenario']}",
         subtitle=f"{replay.describe_animals(benchmark.config)}. Every policy meets the same "
-        f"{summary['episodes']:,} starts, from version {summary['suite_version']} of the suite.",
+        f"{summary['episodes']:,} starts.",
         config=benchmark.config,
         goal=summary_of(type(benchmark.config.task)),
         config_text=yaml_text(summary["config"]),

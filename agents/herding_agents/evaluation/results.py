@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from herding_agents.evaluation.seeds import SUITE_VERSION, benchmark_seeds
+from herding_agents.evaluation.seeds import STARTS_VERSION, benchmark_seeds
 from herding_agents.evaluation.summary import Benchmark, Method, Scores, set_estimates
 from herding_agents.tables import read_csv, write_csv
 from herding_env.formats import FORMAT_VERSION
@@ -15,7 +15,7 @@ from herding_env.recording.storage import PathLike, check_format, format_header,
 
 Row = dict[str, Any]
 
-_VERSIONS = {"suite_version": SUITE_VERSION, "format_version": FORMAT_VERSION}
+_VERSIONS = {"suite_version": STARTS_VERSION, "format_version": FORMAT_VERSION}
 
 
 def save_results(benchmark: Benchmark, folder: PathLike) -> None:

@@ -14,7 +14,7 @@ from herding_agents.policies.base import Policy, action_size
 from herding_agents.policies.loading import find_policy
 from herding_agents.policies.registry import PolicyLike, PolicyMaker
 from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper
-from herding_env import InputError, State, Trajectory
+from herding_env import Config, InputError, State, Trajectory
 from herding_env.arrays import Floats, Floats32
 from herding_env.config.scenarios import ConfigLike, resolve_config
 from herding_env.envs.batch import Batch
@@ -55,6 +55,11 @@ def roll_out(
     """Runs one episode from each seed's start, and keeps what `score` needs."""
     maker, config = find_policy(policy), resolve_config(config)
     return CurveRecorder(maker, config, seeds, progress, wrapper, lammps_commands).record()
+
+
+def record_level(maker: PolicyMaker, config: Config, seed: int, difficulty: float) -> Trajectory:
+    """Every state of one episode, in a config with levels."""
+    return _StateRecorder(maker, config, [seed], difficulties=[difficulty]).record()
 
 
 def simulate(
@@ -135,7 +140,7 @@ class _StateRecorder(EpisodeLoop):
         config, self._replayed = self.config, replayed
         frames = 1 + (config.episode_steps if replayed is None else len(replayed))
         sheep, dogs = config.flock.size, config.dogs.count
-        _check_size(2 * config.dimensions * (frames - 1) * (sheep + dogs))
+        _check_size(config.dimensions * (frames - 1) * (3 * sheep + 2 * dogs))
 
         def room(*rows: int) -> Floats:
             return np.zeros((frames, *rows, config.dimensions))
@@ -148,18 +153,17 @@ class _StateRecorder(EpisodeLoop):
             "target": room(),
             "time": np.zeros(frames),
             "dog_headings": np.zeros((frames, dogs)),
+            "goals": room(sheep),
         }
         self._actions = room(dogs)
         self._reported = collections.defaultdict[str, Floats](lambda: np.zeros(frames))
         self.run()
-        end = self.lengths[0] + 1
-        steady = {
-            name: np.broadcast_to(values, (frames, *values.shape))
-            for name, values in self._steady.items()
-        }
+        end, level = self.lengths[0] + 1, self._level
+        walls = self._walls[: level.terrain.max_pieces]
+        states = State(**self._changing, walls=np.broadcast_to(walls, (frames, *walls.shape)))
         return Trajectory(
-            config,
-            State(**self._changing, **steady)[:end],
+            level,
+            states[:end].first_sheep(level.flock.size),
             self._actions[1:end],
             self.policy.name,
             self.seeds[0],
@@ -181,8 +185,7 @@ class _StateRecorder(EpisodeLoop):
         state = batch.last_step.state
         if actions is None:
             self._parameters = batch.drawn_parameters(0)
-            self._steady = {"walls": state.walls[0].copy()}
-            self._steady |= {"goals": state.goals[0].copy()} if batch.has_goals[0] else {}
+            self._level, self._walls = batch.level(0), state.walls[0].copy()
         for name, values in self._changing.items():
             values[self.step] = getattr(state, name)[0]
         for name, values in batch.engine.report().items():

@@ -1,12 +1,16 @@
-"""Which seeds draw which starts. The three kinds lie in ranges that never meet."""
+"""Which seeds draw which starts. The kinds lie in ranges that never meet."""
+
+import numbers
 
 from herding_env import InputError
 
-SUITE_VERSION = 1
+STARTS_VERSION = 1
+"""Of the benchmark's starts. Its files give that as `suite_version`."""
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
 
 _RANGE = 10**15
+_FRESH_BLOCK = 1000
 
 
 def training_seed(seed: int) -> int:
@@ -20,8 +24,19 @@ def validation_seeds(episodes: int) -> list[int]:
 
 
 def benchmark_seeds(episodes: int) -> list[int]:
-    """The suite. A shorter benchmark runs the first starts of a longer one."""
-    return _block(1 + SUITE_VERSION, episodes)
+    """A shorter benchmark runs the first starts of a longer one."""
+    return _block(1 + STARTS_VERSION, episodes)
+
+
+def fresh_seeds(seed: int, episodes: int) -> list[int]:
+    """Other starts than all of the above, for each `seed`."""
+    if (
+        isinstance(seed, bool)
+        or not isinstance(seed, numbers.Integral)
+        or not 0 <= seed <= MAX_SEED
+    ):
+        raise InputError(f"a seed must be a whole number from 0 to {MAX_SEED:,}, got {seed!r}")
+    return [training_seed(int(seed)) + one for one in _block(_FRESH_BLOCK, episodes)]
 
 
 def _block(block: int, episodes: int) -> list[int]:

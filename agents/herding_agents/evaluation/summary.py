@@ -11,7 +11,7 @@ from herding_agents.evaluation.intervals import estimate
 from herding_agents.evaluation.metrics import metric_records, score
 from herding_agents.evaluation.rollout import Rollout
 from herding_agents.evaluation.score_table import knowledge_of, metrics_in, remark_on, summary_table
-from herding_agents.evaluation.seeds import SUITE_VERSION
+from herding_agents.evaluation.seeds import STARTS_VERSION
 from herding_agents.tables import TableStyle
 from herding_env import Config
 from herding_env.arrays import Floats
@@ -80,7 +80,7 @@ class Benchmark:
         names = {key: m.name for m in singles for key in (m.rollouts[0].policy.name, m.name)}
         wanted = self.baseline or task_of(self.config).baseline_in(self.config)
         summary = {
-            "suite_version": SUITE_VERSION,
+            "suite_version": STARTS_VERSION,
             "scenario": self.config.scenario,
             "episodes": len(self.methods[0].rollouts[0].seeds),
             "methods": [self._describe(method) for method in self.methods],

@@ -105,14 +105,17 @@ def test_the_unicycles_checks_catch_a_dog_that_moves_too_far():
 @pytest.mark.slow
 @pytest.mark.parametrize(("error", "caught_by"), [(0.01, "into a wall"), (-0.01, "short of one")])
 def test_the_senses_checks_catch_wrong_beams_and_sight_through_walls(monkeypatch, error, caught_by):
-    lengths, rules = entities.beam_lengths, sensor.rules_of_sight
+    lengths, bind = entities.beam_lengths, sensor.BoundCall
 
     def wrong_lengths(step):
         found = lengths(step)
         return found + error * (found < step.config.sensing.ray_range)
 
+    def without_occlusion(function, *arguments):
+        return bind(function, *(False if one is True else one for one in arguments))
+
     monkeypatch.setattr(entities, "beam_lengths", wrong_lengths)
-    monkeypatch.setattr(sensor, "rules_of_sight", lambda config: (rules(config)[0], False))
+    monkeypatch.setattr(sensor, "BoundCall", without_occlusion)
     missed = " ".join(misses("senses", Simulator()))
     assert (missed.count(caught_by), missed.count("lines of sight")) == (2, 2)
 

@@ -83,6 +83,8 @@ def check_task(config: Config) -> None:
         )
     if config.dogs.is_robot:
         raise PolicyError(f"the planner does not cover dogs.model {config.dogs.model}, only point")
+    if config.has_levels:
+        raise PolicyError("the planner does not cover easiest, only episodes of one config")
     if config.sensing.delay:
         raise PolicyError("the planner does not cover sensing.delay, only actions that act at once")
 

@@ -54,6 +54,8 @@ class Job:
     plugins: Sequence[Plugin] = ()
     """The records of its code, and of the network that its training starts from."""
     version: str = dataclasses.field(default_factory=herding_version)
+    difficulties: Sequence[float] = ()
+    """One for each seed, if the config has levels and they are not to be drawn."""
 
     @property
     def env_config(self) -> Config:
@@ -90,7 +92,7 @@ JobResult = Success | Failure
 def run_job(job: Job) -> JobResult:
     """Runs on a worker. A failure comes back as text, since not every exception can be pickled."""
     if job.version != (ours := herding_version()):
-        return Failure(f"the worker has herding-gym {ours}, and the sweep {job.version}")
+        return Failure(f"the worker has herding-gym {ours}, and the job {job.version}")
     with contextlib.ExitStack() as undo:
         try:
             load_entry_points()
@@ -134,9 +136,8 @@ def _train(job: Job, scratch: Path, wrappers: list[Wrapper]) -> JobResult:
 
 def _score(job: Job, policy: str, settings: dict[str, Any], wrappers: list[Wrapper]) -> Success:
     maker = dataclasses.replace(find_policy(policy, **settings, wrapper="none"), name=job.policy)
-    recorder = CurveRecorder(
-        functools.reduce(wrapped, reversed(wrappers), maker), job.env_config, job.seeds
-    )
+    maker = functools.reduce(wrapped, reversed(wrappers), maker)
+    recorder = CurveRecorder(maker, job.env_config, job.seeds, difficulties=job.difficulties)
     scores = score(recorder.record(job.metrics, keeps_actions=False))
     records = [*map(identity.updated, job.code.records)]
     return Success({name: scores[name] for name in job.metrics}, records)

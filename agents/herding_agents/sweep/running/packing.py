@@ -49,11 +49,16 @@ class JobPacker:
         work = experiment.as_dict(), TRAIN, dict[str, Any](), self._seeds
         return Job(*work, key, metrics, *names, {}, code, plugins)
 
-    def benchmark_job(self, name: str, config: Config, wanted: Mapping[str, Any]) -> Job:
-        """`wanted` are settings for the policy. Those that it does not have are passed over."""
-        policy = (maker := self._find(name)).try_in(config)
+    def benchmark_job(
+        self, name: str, config: Config, wanted: Mapping[str, Any], given: PolicyMaker | None = None
+    ) -> Job:
+        """The job of the policy with this `name`, or of the one that is `given` in its place.
+
+        `wanted` are settings for the policy. Those that it does not have are passed over.
+        """
+        policy = (maker := given or self._find(name)).try_in(config)
         # What `wrapped` made and a user has registered holds its settings, and is sent whole.
-        whole = POLICIES.get(split_name(name)[0])
+        whole = given or POLICIES.get(split_name(name)[0])
         is_whole = isinstance(whole, PolicyMaker)
         settings = {} if is_whole else policy.settings.model_dump(mode="json")
         if taken := {key: wanted[key] for key in settings if key in wanted}:

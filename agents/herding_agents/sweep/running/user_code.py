@@ -36,6 +36,10 @@ _turn = threading.Lock()
 _kept: dict[object, tuple[dict[str, ModuleType], list[object]]] = {}
 
 
+class UnsendableError(PluginError):
+    """A plug-in cannot be pickled."""
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class UserCode:
     sources: tuple[Source, ...] = ()
@@ -55,7 +59,7 @@ class UserCode:
             try:
                 pickles.append(_dumps(thing))
             except Exception as error:
-                raise PluginError(
+                raise UnsendableError(
                     f"the {what} cannot be sent to a worker ({error}); define it in a module"
                 ) from None
             modules = sources_behind(_origins(record), as_run=False)
