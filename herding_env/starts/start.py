@@ -42,7 +42,7 @@ def polar(radius: float | Floats, angle: float | Floats) -> Floats:
 def outside_walls(
     draw: Callable[[int], Floats], count: int, config: Config, given: Mapping[str, Floats]
 ) -> Floats:
-    """`draw(count)`, with each point that a layout's walls hold or shut in drawn again by itself."""
+    """`draw(count)`, with each point that a layout's walls hold or shut in drawn again."""
     points, target = draw(count), complex(*given.get("target", config.start.target))
     for _ in range(_ATTEMPTS if "walls" in given else 0):
         has_way = have_routes(points, target, given["walls"], config.terrain.clearance)

@@ -36,7 +36,7 @@ def _gaps(step: Step) -> Floats:
 
 @register_reward
 def encroaching(step: Step) -> ArrayLike:
-    """Penalty that grows to 1 as the nearest sheep comes within half a `scale.length` of the zone."""
+    """Penalty that grows to 1 over the nearest sheep's last half `scale.length` to the zone."""
     return (2 * step.measures["margin"] / step.config.scale.length).clip(0, 1) - 1
 
 

@@ -47,7 +47,7 @@ def test_a_policy_still_gives_its_stored_trajectory(stored):
         assert getattr(again.states, name) == pytest.approx(values, abs=1e-3)
 
 
-def test_results_open_and_the_suite_still_gives_them(stored):
+def test_results_open_and_the_benchmark_still_gives_them(stored):
     rows, summary = load_results(stored / "results")
     config = load_experiment(None, summary["config"]).env
     methods = run_benchmark(["heuristic", stored / "run"], config, summary["episodes"]).methods

@@ -48,7 +48,7 @@ def enter(policies: Policies, try_out: Callable[[PolicyMaker], Policy | None]) -
 
 
 def methods_among(entrants: Sequence[tuple[str | None, Policy | None]]) -> list[list[int]]:
-    """The indices of each method's seeds. Without a label, only a recipe can show that it is one."""
+    """The indices of each method's seeds. Without a label, only a recipe can join two."""
 
     def are_seeds(one: int, other: int) -> bool:
         (label, policy), (its_label, fellow) = entrants[one], entrants[other]

@@ -12,9 +12,10 @@ def describe_levels(summary: Mapping[str, Any]) -> str:
     count, families = summary["levels"], len(summary["families"])
     if summary["is_test_set"]:
         return f"The test set of suite version {summary['suite_version']}"
+    each = f"each of {families} families" if families > 1 else "one family"
     return (
-        f"Suite version {summary['suite_version']}: {count:,} level{'s' * (count > 1)} of "
-        f"{f'each of {families} families' if families > 1 else 'one family'}, from {summary['source']}"
+        f"Suite version {summary['suite_version']}: {count:,} level{'s' * (count > 1)} of {each}, "
+        f"from {summary['source']}"
     )
 
 

@@ -50,7 +50,7 @@ class Terrain(Section):
     torus: NonNegative = 0.0
     """The side of a periodic square centred on the origin, or 0 for the open plane."""
     layout: str | None = None
-    """Draws more walls for each episode: clutter, maze, rectangles, course, or a registered name."""
+    """Draws more walls for each episode: clutter, maze, rectangles, course or a registered name."""
     pieces: Annotated[Count, Field(le=MAX_LAYOUT_PIECES)] = 12
     """How many discs and fences `clutter` has, or how many `rectangles` there are."""
     cells: Annotated[Count, Field(ge=2, le=MAX_CELLS)] = 3

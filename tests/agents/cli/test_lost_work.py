@@ -31,6 +31,7 @@ WRITERS = {
     "fit": f"{FIT} --out out",
     "export": f"export {SHORT} --out out",
     "sweep": "sweep ../sweep.yaml --workers 1 --out out",
+    "suite": "suite --policies idle --families shed --levels 1 --workers 1 --out out",
     "train": f"{TRAIN} --out out",
     "draw": "draw ../trajectory.npz --out out/a.html",
     "table": "table ../results --out out/table.tex",

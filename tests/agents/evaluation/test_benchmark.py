@@ -87,7 +87,7 @@ def test_differences_from_the_heuristic_are_paired(benchmark):
     assert difference["low"] <= difference["value"] <= difference["high"] < 0
 
 
-def test_the_suite_is_apart_from_training_and_validation():
+def test_the_benchmarks_starts_are_apart_from_training_and_validation():
     assert training_seed(MAX_SEED) + MAX_EPISODES < min(validation_seeds(1))
     assert max(validation_seeds(MAX_EPISODES)) < min(benchmark_seeds(1))
     assert benchmark_seeds(10)[:3] == benchmark_seeds(3)

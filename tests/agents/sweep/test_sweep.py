@@ -13,7 +13,7 @@ import psutil
 import pytest
 from distributed import Client
 
-from herding_agents import load_policy, run_benchmark
+from herding_agents import load_policy, run_benchmark, run_suite
 from herding_agents.cli import main
 from herding_agents.sweep import SweepResults, load_sweep, run_sweep
 from herding_agents.sweep.reporting.heat_maps import heat_map
@@ -169,7 +169,7 @@ def test_a_folder_of_other_files_or_of_a_running_sweep_is_left_alone(tmp_path):
 
 
 def test_a_worker_of_another_version_refuses_the_job():
-    assert "the sweep 0.0.1" in run_job(Job({}, "idle", {}, [0], version="0.0.1")).cause
+    assert "the job 0.0.1" in run_job(Job({}, "idle", {}, [0], version="0.0.1")).cause
 
 
 @contextlib.contextmanager
@@ -225,6 +225,9 @@ def test_dask_gives_the_same_results_although_a_worker_is_killed(tmp_path, clust
             killed[0].kill()
 
     address = client.scheduler.address
+    levels = {"families": ["shed"], "levels": 2, "validation": True}
+    on_dask = run_suite(["chase"], scheduler=address, **levels)
+    assert on_dask.rows() == run_suite(["chase"], workers=1, **levels).rows() != []
     remote = run_sweep(sweep, "remote", scheduler=address, progress=kill_a_busy_worker)
     assert [process.wait() for process in killed] == [-signal.SIGKILL]
     assert (local.failures, remote.failures, len(remote.rows())) == ([], [], 16 * 3)

@@ -174,7 +174,7 @@ def test_the_command_writes_a_scenario_that_runs_and_pages_that_open(tracks, tmp
     errors, *distributions, replay = embedded_data(out / "report.html")
     assert [len(chart["series"]) for chart in [errors, *distributions]] == [4, 2, 2, 2, 2]
     assert [run["name"] for run in replay["runs"]] == ["tracked", "simulated"]
-    assert abs(replay["runs"][0]["view"]["y"]) < 100
+    assert abs(replay["runs"][0]["panes"][0]["view"]["y"]) < 100
     with chromium() as browser:
         with visit(browser, out / "report.html", width=400) as page:
             assert fits_its_window(page)

@@ -98,18 +98,18 @@ def test_an_edited_data_file_stops_a_resume_and_both_versions_are_kept(capsys):
     ]
 
 
-def halved(env):
+def weakened(env):
     return vector.TransformObservation(env, lambda observations: observations / 2)
 
 
 def test_a_runs_config_brings_its_wrapper(tiny):
-    train(tiny(steps=160), "run", wrapper=halved)
+    train(tiny(steps=160), "run", wrapper=weakened)
     assert main(["train", "--config", "run/config.yaml", "--out", "again"]) == 0
     np.testing.assert_equal(weights("again"), weights("run"))
 
 
 def test_a_wrapper_that_has_no_name_is_asked_for(tiny, capsys):
-    train(tiny(steps=8), "run", wrapper=lambda env: halved(env))
+    train(tiny(steps=8), "run", wrapper=lambda env: weakened(env))
     shutil.copy("run/config.yaml", "copy.yaml")
     for config in ("run/config.yaml", "copy.yaml"):
         assert main(["train", "--config", config, "--out", "again"]) == 2

@@ -159,8 +159,8 @@ def test_trainings_that_start_together_get_a_folder_each(tiny_run, tmp_path, mon
     assert [main(command), *outcomes] == [0, 0]
     assert sorted(path.name for path in tmp_path.glob("runs/*")) == ["ddpg-1", "ddpg-2"]
     with ThreadPoolExecutor(8) as threads:
-        claimed = set(threads.map(lambda _: RunFolder.claim(tmp_path / "runs", "ddpg"), range(16)))
-    assert len(claimed) == 16
+        claimed = [*threads.map(lambda _: RunFolder.claim(tmp_path / "runs", "ddpg"), range(16))]
+    assert len({run.path for run in claimed}) == 16
 
 
 @pytest.mark.parametrize(("algorithm", "rate"), [("ddpg", 1e6), ("sac", 1e3), ("ppo", 10)])

@@ -33,6 +33,8 @@ HARMLESS = {
     "reward.straggler": lambda config: config.flock.size == 1,
     # Then it only says which animals count as one group, in a recording's order parameters.
     "flock.sight": lambda config: getattr(config.flock, "topological", False),
+    # No wall comes between a dog and a sheep in these few steps. test_sight.py shows the effect.
+    "sensing.occlusion": lambda config: config.terrain.layout in ("clutter", "course"),
     "reward.dog_away": lambda config: 0 < config.terrain.torus < 2 * config.scale.length,
 }
 
@@ -113,22 +115,29 @@ def has_no_effect(scenario, usual, key, values):
     accepted = False
     for value in values:
         with contextlib.suppress(ConfigError):
-            with contextlib.closing(run(load_config(scenario, {key: value}))) as changed:
+            with contextlib.closing(run(load_config(*scenario, {key: value}))) as changed:
                 if any(own != other for own, other in itertools.zip_longest(changed, usual)):
                     return False
             accepted = True
     return accepted
 
 
-@pytest.mark.parametrize("scenario", scenario_names())
+# These have no key that another scenario lacks.
+REPEATS = {f"suite-{name}" for name in ("clutter", "maze", "muster", "search", "gather-clutter")}
+
+
+@pytest.mark.parametrize("scenario", sorted({*scenario_names()} - REPEATS))
 def test_every_key_takes_effect_or_is_refused(scenario):
     config = load_config(scenario)
+    # The staged starts need a flock of one size.
+    fixed = {"flock.size": config.flock.size} if "size" in config.easiest.flock else {}
+    config, scenario = load_config(scenario, fixed), (scenario, fixed)
     usual = list(run(config))
     assert list(run(config)) == usual
     keys = {
         f"{name}.{key}": value
         for name, section in config
-        if name not in ("version", "stored", "scenario")
+        if name not in ("version", "stored", "scenario", "easiest")
         for key, value in section
     }
     keys = {f"reward.{term}": 0.0 for term in REWARD_TERMS} | keys

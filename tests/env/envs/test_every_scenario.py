@@ -1,4 +1,4 @@
-"""The one suite that every scenario passes."""
+"""The tests that every scenario passes."""
 
 import copy
 import pickle

@@ -124,7 +124,7 @@ def test_no_animal_crosses_a_generated_wall(scenario):
     """A step is one timestep, so that each move is a straight line."""
     wild = {"dogs.max_acceleration": 3000, "dogs.repulsion_strength": 3000, "flock.size": 8}
     touches = 0
-    with closing(make_vec(6, scenario, wild | {"engine.control_period": 0.1})) as envs:
+    with closing(make_vec(24, scenario, wild | {"engine.control_period": 0.1})) as envs:
         envs.reset(seed=0)
         states = [envs.unwrapped.state]
         for action in np.repeat(random_actions(envs, 12), 10, axis=0):
@@ -150,7 +150,7 @@ def search(places, target, walls):
 @SHIPPED
 def test_a_searched_route_is_that_of_the_full_table_whatever_was_asked_before(scenario):
     random, detours = np.random.default_rng(0), 0
-    for start in starts(scenario, count=4):
+    for start in starts(scenario, count=6):
         rows, is_disc = start.walls, start.walls[:, 4] > 1
         fixed = Terrain(obstacles=rows[is_disc][:, 2:].tolist(), fences=rows[~is_disc, :4].tolist())
         table, corners = route_map(fixed), rows[:, :4].reshape(-1, 2)

@@ -42,7 +42,7 @@ def test_walls_that_are_never_met_change_nothing():
         for each in (plain, env):
             each.reset(seed=0)
             play(each, [[0.2, -0.1]] * 20)
-        assert_same(vars(env.state), vars(plain.state))
+        assert_same(vars(env.state) | {"walls": None}, vars(plain.state) | {"walls": None})
 
 
 @pytest.mark.parametrize("scenario", ["obstacles", "pen"])
