@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,9 @@ def probe(checkout: Path | None = None, cores: int = 0) -> Iterator[Callable[...
     with contextlib.ExitStack() as undo:
         variables = os.environ | {"TMPDIR": undo.enter_context(tempfile.TemporaryDirectory())}
         if checkout:
-            variables["PYTHONPATH"] = os.pathsep.join([str(checkout), str(checkout / "agents")])
+            _register(checkout, scratch := Path(variables["TMPDIR"]))
+            folders = checkout, checkout / "agents", scratch
+            variables["PYTHONPATH"] = os.pathsep.join(map(str, folders))
         command = [sys.executable, "-P", str(Path(__file__).with_name("probe.py")), str(cores)]
         pipes: Any = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
         # In a group of its own it misses Ctrl-C, and is ended from here.
@@ -52,6 +55,14 @@ def probe(checkout: Path | None = None, cores: int = 0) -> Iterator[Callable[...
         if checkout and not Path(ask("location")).is_relative_to(checkout):
             raise InputError(f"Python does not import herding_env from {checkout}")
         yield ask
+
+
+def _register(checkout: Path, folder: Path) -> None:
+    """A run records its own version, so a checkout must seem installed under the name it has."""
+    if (file := checkout / "pyproject.toml").exists():
+        name = tomllib.loads(file.read_text("utf-8"))["project"]["name"]
+        (record := folder / f"{name.replace('-', '_')}-0.dist-info").mkdir()
+        (record / "METADATA").write_text(f"Name: {name}\nVersion: 0\n")
 
 
 def footprint(case: Case) -> tuple[float, float]:
