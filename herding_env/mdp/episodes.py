@@ -13,7 +13,7 @@ from herding_env.kernels.jit import compiled
 from herding_env.mdp.rewards import Rewards
 from herding_env.mdp.sampler import StartSampler
 from herding_env.mdp.step import Step
-from herding_env.mdp.task import task_of
+from herding_env.mdp.task import replaced, task_of
 from herding_env.mdp.tracker import Tracker
 from herding_env.state import DrawnStart, State
 
@@ -39,6 +39,9 @@ class Episodes:
     def __init__(self, config: Config, count: int) -> None:
         self._task, self._hold_steps = task_of(config), config.hold_steps
         self._ends_on_success = self._task.ends_on_success
+        self._move_target, self._move_goals, self._has_failed = (
+            replaced(self._task, name) for name in ("move_target", "move_goals", "has_failed")
+        )
         self.tracker, self.rewards = Tracker(config, count), Rewards(config, count)
         self.step, self.statistics = self.tracker.step, self.tracker.statistics
         self.succeeded, self.terminated, self._is_target_set = np.zeros((3, count), bool)
@@ -88,14 +91,14 @@ class Episodes:
     def next_targets(self, step: Step) -> Floats:
         """Where the targets are after the step that follows `step`."""
         targets = step.packed.targets
-        if (moved := self._task.move_target(step)) is None:
+        if not self._move_target or (moved := self._move_target(step)) is None:
             return targets
         moved = checked_values(f"move_target of the task '{self._task.kind}'", moved, targets.shape)
         return np.ascontiguousarray(np.where(self._is_target_set[:, None], targets, moved), float)
 
     def next_goals(self, step: Step) -> Floats | None:
         """Likewise the sheep's goals, or None if the task leaves them."""
-        if (moved := self._task.move_goals(step)) is None:
+        if not self._move_goals or (moved := self._move_goals(step)) is None:
             return None
         source = f"move_goals of the task '{self._task.kind}'"
         return checked_values(source, moved, step.packed.goals.shape)
@@ -105,7 +108,7 @@ class Episodes:
         self._count_successes.run_on(step.packed.statistics)
         if self._ends_on_success:
             self.terminated |= self.succeeded
-        if (failed := self._task.has_failed(step)) is not None:
+        if self._has_failed and (failed := self._has_failed(step)) is not None:
             self.terminated |= self.tracker.flags("has_failed", failed)
         return self.terminated
 

@@ -1,7 +1,7 @@
 """What a task is, and the registry of tasks by name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -123,6 +123,11 @@ def register_task(task: type[TaskType]) -> type[TaskType]:
         raise TypeError(f'{task.__name__} needs a field `kind: str = "name"`')
     TASKS.add(task.model_fields["kind"].default, task)
     return task
+
+
+def replaced(task: Task, method: str) -> Any:
+    """The task's method, or None if it is the idle one of `Task`, which a step need not call."""
+    return None if getattr(type(task), method) is getattr(Task, method) else getattr(task, method)
 
 
 def task_of(config: Config) -> Task:

@@ -15,7 +15,7 @@ from herding_env.kernels.binding import BoundCall
 from herding_env.mdp.measures import FlockStatistics
 from herding_env.mdp.motion import BEFORE, NOW, hide_absent, move_on, place
 from herding_env.mdp.step import Packed, Step
-from herding_env.mdp.task import task_of
+from herding_env.mdp.task import replaced, task_of
 from herding_env.state import DrawnStart, State
 
 
@@ -24,6 +24,7 @@ class Tracker:
 
     def __init__(self, config: Config, count: int) -> None:
         self._task, self._everyone = task_of(config), np.arange(count)
+        self._task_measure, self._test_goal = replaced(self._task, "measure"), self._task.at_goal
         size, dogs, axes = config.flock.size, config.dogs.count, config.dimensions
         # These five are now and before. The motion is of positions and velocities.
         self._motion = np.zeros((2, 2, count, size + dogs, axes))
@@ -194,11 +195,11 @@ class Tracker:
 
     def _update(self, envs: Integers) -> None:
         self._flock.update(self.step.packed, envs)
-        for name, values in self._task.measure(self.step).items():
+        for name, values in self._task_measure(self.step).items() if self._task_measure else ():
             self._column(name)[:] = self._checked(f"the measure '{name}'", values)
 
     def _is_at_goal(self) -> Flags:
-        return self.flags("at_goal", self._task.at_goal(self.step))
+        return self.flags("at_goal", self._test_goal(self.step))
 
     def _increments(self) -> list[tuple[Floats, Floats]]:
         """Each total, and what the latest step adds to it."""
