@@ -7,7 +7,7 @@ A study is a YAML file with a `title`, a few sentences `about` it, its `place` o
       - {scenario: pen, policies: [pathfinder, ddpg], episodes: 200, settings: {flock.noise: 0.5}}
     metrics: [success, effort]    # The columns, if not the task's headline metrics.
     commands: [herding validate]  # The page shows the tables that each prints.
-    ranks: {article: 20}          # Ranks every study's cases, and these on so many starts.
+    matrix: {starts: 10}          # Every shipped policy in every scenario.
 
 What a study found is kept in docs/data/, so that one can be run again without the others.
 """
@@ -26,7 +26,7 @@ import tyro
 from pydantic import BaseModel
 
 from herding_agents import cli, policy_names
-from herding_agents.evaluation.formatting import format_estimate, format_score, heading
+from herding_agents.evaluation.formatting import format_estimate, heading
 from herding_agents.evaluation.intervals import estimate
 from herding_agents.evaluation.metrics import metrics_of, score
 from herding_agents.evaluation.rollout import roll_out
@@ -35,20 +35,17 @@ from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.policies.loading import find_policy
 from herding_agents.tables import table_text
 from herding_agents.terminal import printed_tables
-from herding_env import HerdingError, load_config
+from herding_env import HerdingError, load_config, scenario_names
 from herding_env.config.files.yaml_files import read_yaml
 from herding_env.recording.storage import write_text
 
 ROOT = Path(__file__).parents[1]
-FIRST_STARTS = 5
-# The least success of the best policy for each verdict.
-VERDICTS = {"solved": 0.99, "nearly solved": 0.9, "open": 0.0}
 PREFACE = """\
 # Results
 
 <!-- scripts/results.py writes this page. Edit configs/results/ instead. -->
 
-Every policy meets the [benchmark's first starts](benchmarking.md#starts), and each cell gives a
+After the suite, every policy meets the [benchmark's first starts](benchmarking.md#starts), and each cell gives a
 [metric](benchmarking.md#metrics) with its [95 % interval](benchmarking.md#intervals). An arrow
 points the better way. Each shipped network is one training run, so the tables do not rank the
 algorithms.
@@ -74,6 +71,14 @@ class Trial(BaseModel, extra="forbid"):
         return ", ".join([self.scenario, *self.flags])
 
 
+class Matrix(BaseModel, extra="forbid"):
+    starts: int
+    fewer: dict[str, int] = {}
+    """The starts of slow scenarios and policies."""
+    variants: dict[str, str] = {}
+    """Policies that run with other settings than their defaults."""
+
+
 class Study(BaseModel, extra="forbid"):
     title: str
     about: str = ""
@@ -81,7 +86,7 @@ class Study(BaseModel, extra="forbid"):
     benchmarks: list[Trial] = []
     metrics: list[str] = []
     commands: list[str] = []
-    ranks: dict[str, int] | None = None
+    matrix: Matrix | None = None
 
 
 @dataclasses.dataclass
@@ -112,9 +117,6 @@ class Entry:
         remarks = "; ".join(filter(None, [", ".join(flags), remark]))
         return f"{self.name} ({remarks})" if remarks else self.name
 
-    def failures(self, starts: int) -> int:
-        return self.scores(starts)["success"].count(0) if starts else 0
-
 
 def scenario_table(entries: list[Entry], names: list[str]) -> str:
     measured = metrics_of(entries[0].config)
@@ -143,41 +145,27 @@ def command_tables(command: str) -> list[str]:
     return parts
 
 
-def best_of(entries: list[Entry], starts: int) -> tuple[float, str]:
-    """The best success, and by whom. Only the one with the fewest failures meets more starts."""
-    met = [entry.trial.episodes for entry in entries]
-    while True:
-        standings = [(entry.failures(n), -n) for entry, n in zip(entries, met, strict=True)]
-        leader = standings.index(min(standings))
-        if met[leader] == starts:
-            return 1 - standings[leader][0] / starts, entries[leader].label().replace(",", ", ")
-        met[leader] = min(max(2 * met[leader], FIRST_STARTS), starts)
-
-
-def ranking(trials: list[Trial], folder: Path) -> str:
-    """Of each case, by every shipped policy that can run on it, and those that the trials list."""
-    ranked = []
-    for case in dict.fromkeys(trial.case for trial in trials):
-        alike = sorted((one for one in trials if one.case == case), key=lambda one: one.episodes)
-        unlisted, starts = alike[0].model_copy(update={"episodes": 0}), alike[-1].episodes
-        listed = {name: trial for trial in alike for name in trial.policies}
-        entries = []
-        for name in dict.fromkeys([*listed, *policy_names()]):
+def matrix(size: Matrix, folder: Path) -> str:
+    """How many starts each shipped policy solves, in each scenario that has a dog."""
+    names, rows = [size.variants.get(name, name) for name in policy_names()], []
+    labels = {name: name for name in names}
+    for scenario in (name for name in scenario_names() if load_config(name).dogs.count):
+        cells = []
+        for name in names:
+            starts = min(size.fewer.get(key, size.starts) for key in (scenario, name))
             try:
-                entries.append(Entry(listed.get(name, unlisted), name, folder))
-            except HerdingError as error:
-                print(f"{case}: {error}")
-        top, by = best_of(entries, starts)
-        rules = [one for one in entries if not (one.policy.recipe or one.policy.reads_true_state)]
-        rule, by_rule = best_of(rules, starts)
-        verdict = next(word for word, least in VERDICTS.items() if top >= least)
-        cells = [format_score("success", top), by, format_score("success", rule), by_rule]
-        ranked.append((-top, -rule, [case, verdict, f"{starts:,}", str(len(entries)), *cells]))
-    columns = ["Scenario", "Verdict", "Starts", "Policies", "Best success", "By", "Best rule", "By"]
-    return table_text(columns, [row for *_, row in sorted(ranked)], "markdown")
+                entry = Entry(Trial(scenario=scenario), name, folder)
+                solved = sum(entry.scores(starts)["success"])
+            except HerdingError:
+                cells.append("")
+                continue
+            cells.append(f"{solved:.0f}/{starts}")
+            labels[name] = f"{name} †" if entry.policy.reads_true_state else name
+        rows.append([scenario, *cells])
+    return table_text(["Scenario", *labels.values()], rows, "markdown")
 
 
-def run_study(study: Study, studies: dict[str, Study], folder: Path) -> str:
+def run_study(study: Study, folder: Path) -> str:
     """Its tables, as Markdown."""
     parts = []
     for scenario, trials in groupby(study.benchmarks, lambda trial: trial.scenario):
@@ -185,10 +173,8 @@ def run_study(study: Study, studies: dict[str, Study], folder: Path) -> str:
         parts += [f"**Scenario `{scenario}`**", scenario_table(entries, study.metrics)]
     for command in study.commands:
         parts += command_tables(command)
-    if study.ranks is not None:
-        cases = [trial for other in studies.values() for trial in other.benchmarks]
-        cases += [Trial(scenario=name, episodes=starts) for name, starts in study.ranks.items()]
-        parts.append(ranking(cases, folder))
+    if study.matrix:
+        parts.append(matrix(study.matrix, folder))
     return "\n\n".join(parts)
 
 
@@ -228,7 +214,7 @@ def main(
     (root / "docs/data").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         for name in (names or studies) if measure else ():
-            tables = run_study(studies[name], studies, scores or Path(scratch)).splitlines()
+            tables = run_study(studies[name], scores or Path(scratch)).splitlines()
             found = json.dumps({"tables": tables}, indent=0, ensure_ascii=False)
             write_text(root / f"docs/data/{name}.json", found + "\n")
     write_text(root / "docs/results.md", page(root))
