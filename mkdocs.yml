@@ -17,10 +17,12 @@ nav:
       - training.md
       - networks.md
       - benchmarking.md
+      - suite.md
       - sweeps.md
       - paper.md
       - pictures.md
       - terrain.md
+      - robots.md
       - gathering.md
       - real-sheep.md
       - starlings.md

@@ -73,7 +73,7 @@ def commands() -> str:
 
 def readme() -> str:
     text = (ROOT / "README.md").read_text("utf-8").replace("](docs/", "](")
-    return text.replace("[CITATION.cff](CITATION.cff)", "`CITATION.cff`")
+    return re.sub(r"\[(\S+)\]\(\1\)", r"`\1`", text)  # Files that are not part of the manual.
 
 
 def source(name: str) -> str:

@@ -45,7 +45,8 @@ PREFACE = """\
 
 <!-- scripts/results.py writes this page. Edit configs/results/ instead. -->
 
-After the suite, every policy meets the [benchmark's first starts](benchmarking.md#starts), and each cell gives a
+Outside the suite, every policy meets the [benchmark's first starts](benchmarking.md#starts).
+A cell gives a
 [metric](benchmarking.md#metrics) with its [95 % interval](benchmarking.md#intervals). An arrow
 points the better way. Each shipped network is one training run, so the tables do not rank the
 algorithms.

@@ -1,6 +1,7 @@
 """The suite, in real processes."""
 
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -141,6 +142,16 @@ def test_seeds_of_one_recipe_are_pooled(tiny, tmp_path):
     [method] = results.summary["methods"]
     assert method["name"].endswith("run (2 seeds)")
     assert len(results.rows()) == 2
+
+
+def test_the_manuals_ppo_trains_on_a_family_and_is_scored_on_it(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/suite.md").read_text("utf-8")
+    code, command = re.search(r"```py\n(.*?)```\n\n```sh\nherding (.*?)```", page, re.S).groups()
+    monkeypatch.chdir(tmp_path)
+    exec(code.replace("200_000", "1").replace("n_steps=64", "n_steps=16"), {})
+    assert main([*command.split(), "--levels", "1", "--workers", "1"]) == 0
+    rows = read_csv("out/suite/results.csv")
+    assert [(row["policy"], row["privileged"]) for row in rows][1:] == [("sb3:clutter.zip", "0")]
 
 
 @pytest.mark.parametrize(
