@@ -19,8 +19,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from herding_env.errors import ConfigError, PluginError, suggest
-from herding_env.identity import Plugin as Plugin
-from herding_env.identity import definition, describe, file_parts, is_outdated, updated
+from herding_env.identity import Plugin, definition, describe, file_parts, is_outdated, updated
 from herding_env.identity.reads import file_digest, run_source
 from herding_env.identity.sources import sources_behind
 from herding_env.identity.values import script_globals

@@ -156,11 +156,10 @@ def matrix(size: Matrix, folder: Path) -> str:
             starts = min(size.fewer.get(key, size.starts) for key in (scenario, name))
             try:
                 entry = Entry(Trial(scenario=scenario), name, folder)
-                solved = sum(entry.scores(starts)["success"])
             except HerdingError:
                 cells.append("")
                 continue
-            cells.append(f"{solved:.0f}/{starts}")
+            cells.append(f"{sum(entry.scores(starts)['success']):.0f}/{starts}")
             labels[name] = f"{name} †" if entry.policy.reads_true_state else name
         rows.append([scenario, *cells])
     return table_text(["Scenario", *labels.values()], rows, "markdown")

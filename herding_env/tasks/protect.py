@@ -32,7 +32,7 @@ def _share_inside(step: Step) -> Floats:
 def _inward(gaps: Floats, any_seen: Flags) -> Floats:
     """Directions, of length 1 for a dog that sees any bird, and otherwise 0."""
     lengths = np.linalg.norm(gaps, axis=-1, keepdims=True)
-    directions = np.where(lengths > 0, gaps / lengths.clip(1e-300), (1.0, 0.0, 0.0))
+    directions = np.where(lengths > 0, gaps / lengths.clip(1e-300), np.eye(gaps.shape[-1])[0])
     return np.asarray(directions * any_seen)
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from envs import make
+from envs import make, ring
 from herding_agents import load_policy, simulate
 from herding_agents.diagnostics.validation import Simulator, run_group
 from herding_agents.evaluation.metrics import score_trajectory
@@ -144,3 +144,10 @@ def test_a_network_acts_alike_when_the_world_is_turned_or_mirrored_about_the_air
         exported = policy.to_torch()(torch.tensor(observation)).detach().numpy()
     np.testing.assert_allclose(actions, [actions[0]] * 3, atol=1e-4)
     np.testing.assert_allclose(exported.reshape(2, 3) @ change.T, actions[0], atol=1e-4)
+
+
+def test_airspace_also_serves_in_the_plane():
+    with make("random", {"task.observation": "airspace"}) as env:
+        observation, _ = env.reset(seed=0, options={"sheep": ring(30, 10, (200, 0))})
+        inward = env.unwrapped.batch.observer.decode(observation)["inward"]
+    assert inward == pytest.approx(np.array([[-1, 0]]), abs=1e-6)
