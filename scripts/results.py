@@ -149,7 +149,6 @@ def command_tables(command: str) -> list[str]:
 def matrix(size: Matrix, folder: Path) -> str:
     """How many starts each shipped policy solves, in each scenario that has a dog."""
     names, rows = [size.variants.get(name, name) for name in policy_names()], []
-    labels = {name: name for name in names}
     for scenario in (name for name in scenario_names() if load_config(name).dogs.count):
         cells = []
         for name in names:
@@ -159,10 +158,11 @@ def matrix(size: Matrix, folder: Path) -> str:
             except HerdingError:
                 cells.append("")
                 continue
-            cells.append(f"{sum(entry.scores(starts)['success']):.0f}/{starts}")
-            labels[name] = f"{name} †" if entry.policy.reads_true_state else name
+            solved, given = sum(entry.scores(starts)["success"]), entry.config.task.observation
+            mark = " †" if remark_on(knowledge_of(entry.policy), given) else ""
+            cells.append(f"{solved:.0f}/{starts}{mark}")
         rows.append([scenario, *cells])
-    return table_text(["Scenario", *labels.values()], rows, "markdown")
+    return table_text(["Scenario", *names], rows, "markdown")
 
 
 def run_study(study: Study, folder: Path) -> str:

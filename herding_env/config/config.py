@@ -122,7 +122,7 @@ class Config(Section):
         rules |= {"pen_radius": self.pen_radius} if isinstance(self.task, PenRadius) else {}
         rules |= {"difficulty": None} if isinstance(self.task, Difficulty) else {}
         sections = {name: getattr(self, name).model_copy(update=changes[name]) for name in changes}
-        cleared = Easiest(**{name: dict.fromkeys(values) for name, values in self.easiest})
+        cleared = Easiest.model_validate({name: dict.fromkeys(keys) for name, keys in self.easiest})
         return self.model_copy(update={**sections, "easiest": cleared})
 
     def plugins(self) -> list[Plugin]:

@@ -76,7 +76,12 @@ def show_field(axes: Axes, field: Field, title: str, policy: int) -> None:
             axes.add_artist(patch)
     backing = {"facecolor": LIGHT.ground, "alpha": 0.8, "linewidth": 0, "pad": 1.5}
     for text, place, side, colour, size in field.texts:
-        style = {"ha": side, "va": "center", "size": 0.8 * size, "color": LIGHT[colour]}
+        style: dict[str, Any] = {
+            "ha": side,
+            "va": "center",
+            "size": 0.8 * size,
+            "color": LIGHT[colour],
+        }
         axes.text(place.real, place.imag, text, bbox=backing if colour == "ink" else None, **style)
 
 

@@ -41,7 +41,7 @@ class Shape:
 
     @property
     def is_disc(self) -> bool:
-        return self.points.shape[-1] == 1
+        return bool(self.points.shape[-1] == 1)
 
     def at(self, frame: int) -> Self:
         if self.points.ndim == 1:
@@ -63,7 +63,7 @@ class Shape:
         return dataclasses.replace(self, points=points, radius=0 * self.radius)
 
     def _round(self, directions: Complexes | Floats) -> Complexes:
-        return self.points + np.multiply.outer(self.radius, directions)
+        return np.asarray(self.points + np.multiply.outer(self.radius, directions))
 
 
 def terrain_shapes(terrain: Terrain) -> list[Shape]:

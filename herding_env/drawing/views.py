@@ -40,7 +40,9 @@ class Viewport(NamedTuple):
 
     def border(self) -> Complexes:
         """The corners, anticlockwise from the bottom left and back to it."""
-        return self.centre + (_CORNERS.real * self.width + 1j * _CORNERS.imag * self.height) / 2
+        return np.asarray(
+            self.centre + (_CORNERS.real * self.width + 1j * _CORNERS.imag * self.height) / 2
+        )
 
     def widened_to(self, aspect: float) -> Self:
         """The smallest rectangle round this one whose width is `aspect` times its height."""

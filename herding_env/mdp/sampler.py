@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -149,7 +150,7 @@ class StartSampler:
             is_plain = isinstance(value, np.ndarray) and value.shape == shape
             is_plain |= name.endswith("velocities") and isinstance(value, int | float)
             place[:] = value if is_plain else checked_values(f"{name} in {source}", value, shape)
-        optional = {
+        optional: dict[str, Any] = {
             name: checked_values(f"{name} in {source}", value, self._shapes[name]).astype(float)
             for name in ("goals", "dog_headings")
             if (value := given.get(name, getattr(start, name))) is not None

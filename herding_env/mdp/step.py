@@ -76,5 +76,5 @@ class Step:
             self.seen[rows],
             self.seen_by[rows],
             self.first_target[rows],
-            Packed(*(np.ascontiguousarray(array[rows]) for array in self.packed)),
+            Packed._make(np.ascontiguousarray(array[rows]) for array in self.packed),
         )

@@ -114,8 +114,10 @@ class Trajectory:
             }
             shapes |= {name: (frames,) for name in arrays if name.startswith(_REPORTED)}
             shapes |= {"dog_headings": dogs[:2]} if "dog_headings" in arrays else {}
-            fields = {name: real_array(name, arrays[name], shape) for name, shape in shapes.items()}
-            pieces = min([config.terrain.max_pieces, *np.shape(arrays.get("walls"))[-2:-1]])
+            fields: dict[str, Any] = {
+                name: real_array(name, arrays[name], shape) for name, shape in shapes.items()
+            }
+            pieces = min([config.terrain.max_pieces, *np.shape(arrays.get("walls", ()))[-2:-1]])
             steady = {"walls": (frames, pieces, 5), "goals": sheep}
             steady = {name: shape for name, shape in steady.items() if name in arrays}
             for name, shape in steady.items():

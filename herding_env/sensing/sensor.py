@@ -71,7 +71,8 @@ class Sensor(Tracker):
         self._hide_absent = None  # They are never seen, and so are hidden with the rest.
         self._x, self._v = np.zeros((2, *self.step.packed.positions.shape))
         self._senses, torus = senses_of(sensing, count), float(config.terrain.torus)
-        self._mark_seen, seen_by = None, np.ones((count, 0, 0), bool)
+        self._mark_seen = None
+        seen_by: Flags = np.ones((count, 0, 0), bool)
         if sensing.hides_sheep:
             self.seen[:], seen_by = False, np.ones(self.step.seen_by.shape, bool)
             self.step = dataclasses.replace(self.step, seen_by=read_only(seen_by))

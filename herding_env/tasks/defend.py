@@ -37,7 +37,7 @@ def _gaps(step: Step) -> Floats:
 @register_reward
 def encroaching(step: Step) -> ArrayLike:
     """Penalty that grows to 1 over the nearest sheep's last half `scale.length` to the zone."""
-    return (2 * step.measures["margin"] / step.config.scale.length).clip(0, 1) - 1
+    return np.asarray((2 * step.measures["margin"] / step.config.scale.length).clip(0, 1) - 1)
 
 
 @register_metric(over_time=None, statistic="median", better="higher", bounds=(0, "horizon"))

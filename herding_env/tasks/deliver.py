@@ -66,7 +66,9 @@ class Deliver(MovingTarget):
         self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]
     ) -> Start:
         def scatter(square: tuple[float, float], count: int) -> Floats:
-            return outside_walls(lambda n: target + random.uniform(*square, (n, 2)), count, given)
+            return outside_walls(
+                lambda n: target + random.uniform(*square, (n, 2)), count, config, given
+            )
 
         target: Floats = np.array(given.get("target", config.start.target))
         sheep = scatter(self.sheep_square, config.flock.size)

@@ -86,7 +86,7 @@ def airspace(step: Step) -> Floats:
         centre - dogs,
         intruder - dogs,
         np.where(any_seen, state.sheep_velocities[nearest], 0),
-        _inward(target - intruder, any_seen),
+        _inward(target - intruder, np.asarray(any_seen)),
         np.where(any_seen, gaps[nearest][..., None], -step.config.task.target_radius),
     ]
     parts = zip(values, airspace_parts(step.config), strict=True)

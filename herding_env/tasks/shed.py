@@ -96,7 +96,7 @@ class Shed(Task):
         self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]
     ) -> Start:
         start, size = draw_disc_start(config, random, given), config.flock.size
-        x, y = np.mean(start.sheep, axis=0) - start.target
+        x, y = np.asarray(start.sheep).mean(axis=0) - start.target
         bearing = math.atan2(y, x) + random.uniform(-math.pi / 6, math.pi / 6)
         goals = np.tile(start.target, (size, 1))
         marked = random.permutation(size)[: max(round(self.marked * size), 1)]

@@ -74,7 +74,8 @@ class _Course(NamedTuple):
 
     def stages(self, state: State) -> Integers:
         """(envs, sheep): which of `points` each sheep's goal is."""
-        return abs(as_complex(state.goals)[..., None] - self.points[:, None]).argmin(axis=2)
+        gaps = abs(as_complex(state.goals)[..., None] - self.points[:, None])
+        return np.asarray(gaps.argmin(axis=2))
 
     def at_gates(self, sheep: Floats, gates: Integers) -> tuple[Complexes, Floats]:
         """Each sheep in the axes of one gate, with x through it, and half that gate's width."""
@@ -105,7 +106,7 @@ def course_progress(step: Step) -> ArrayLike:
     config = step.config
     before = _Course.of(step.state.walls, config).way_left(step.previous)
     gained = before - step.measures["way_left"]
-    return gained / (config.engine.control_period * config.scale.sheep_speed)
+    return np.asarray(gained / (config.engine.control_period * config.scale.sheep_speed))
 
 
 @register_task

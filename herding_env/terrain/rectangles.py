@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from herding_env.arrays import Floats, as_pairs
+from herding_env.arrays import Complexes, Floats, as_pairs
 from herding_env.config import Config
 from herding_env.terrain.layouts import register_layout
 from herding_env.terrain.routes import wall_gaps
@@ -20,7 +20,8 @@ def rectangles(config: Config, random: np.random.Generator) -> Floats:
     terrain, unit, target = config.terrain, config.scale.length, complex(*config.start.target)
     gap, fixed = terrain.gap or _GAP * unit, terrain.walls()
     # Each keeps its gap as a circle would. The first circle is the target's.
-    circles, outlines, spread = [(target, config.task.target_radius - gap / 2)], [], unit
+    circles, spread = [(target, config.task.target_radius - gap / 2)], unit
+    outlines: list[Complexes] = []
     while len(outlines) < terrain.pieces:
         length, width = unit * random.uniform(*_SIDES)
         radius, spread = math.hypot(length, width) / 2, spread + unit / 50

@@ -45,8 +45,8 @@ def test_a_study_is_measured_and_tabled_with_every_policy(tmp_path, monkeypatch)
     (tmp_path / "configs/results/try.yaml").write_text(STUDY)
     SCRIPT["main"](root=tmp_path, scores=tmp_path / "scores")
     page = " ".join((tmp_path / "docs/results.md").read_text("utf-8").split())
-    assert "| Scenario | idle | ddpg-falcon | chase † | ddpg |" in page
-    assert page.endswith("| random | 0/3 | | 0/1 | 3/3 |")
+    assert "| Scenario | idle | ddpg-falcon | chase | ddpg |" in page
+    assert page.endswith("| random | 0/3 | | 0/1 † | 3/3 |")
     direct = run_benchmark(["idle"], {"task.horizon": 20}, 2).table().splitlines()[-1]
     assert " ".join(direct.split()).removeprefix("| idle") in page
     assert "| Sheep's friction | compiled | 0.45 | 0.45 |" in page

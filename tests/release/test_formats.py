@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from herding_agents import run_benchmark, simulate
+from herding_agents import run_benchmark, run_suite, simulate
 from herding_agents.evaluation.results import load_results
 from herding_agents.planning.plan import Plan
+from herding_agents.suite.results import load_summary
+from herding_agents.suite.table import suite_table
 from herding_agents.sweep import load_sweep, run_sweep
 from herding_agents.tables import read_csv
 from herding_agents.training.config import load_experiment
 from herding_agents.training.run_folder import RunFolder
 from herding_agents.training.trainer import resume
-from herding_env import FormatError, Trajectory
+from herding_env import FormatError, Trajectory, load_config
 from herding_env.formats import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -81,3 +83,21 @@ def test_newer_and_damaged_json_is_refused(name, load, stored):
     path.write_text(text[:100])
     with pytest.raises(FormatError, match=path.name):
         load(path.parent)
+
+
+def test_a_suite_folder_opens_and_its_finished_levels_are_found(tmp_path):
+    folder, told = shutil.copytree(FIXTURES / "v3/suite", tmp_path / "suite"), []
+    before, summary = read_csv(folder / "results.csv"), load_summary(folder)
+    levels = {"families": ["shed"], "levels": 2, "validation": True}
+    results = run_suite(["chase"], folder, **levels, progress=told.append)
+    assert (told, results.table()) == ([2], suite_table(summary, "markdown"))
+    assert [row["return"] for row in results.rows()] == [float(row["return"]) for row in before]
+
+
+def test_a_robots_level_with_walls_and_goals_replays():
+    saved = Trajectory.load(FIXTURES / "v3/level.npz")
+    config = load_config("suite-trial", {"dogs.model": "unicycle", "task.horizon": 3})
+    again = simulate("reflex", config, saved.seed)
+    assert again.parameters == saved.parameters
+    for name, values in vars(saved.states).items():
+        assert getattr(again.states, name) == pytest.approx(values, abs=1e-3)

@@ -145,7 +145,7 @@ class _StateRecorder(EpisodeLoop):
         def room(*rows: int) -> Floats:
             return np.zeros((frames, *rows, config.dimensions))
 
-        self._changing = {
+        self._changing: dict[str, Any] = {
             "sheep_positions": room(sheep),
             "sheep_velocities": room(sheep),
             "dog_positions": room(dogs),

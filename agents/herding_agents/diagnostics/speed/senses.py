@@ -4,7 +4,7 @@ import contextlib
 import functools
 import importlib
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
@@ -91,7 +91,7 @@ def vmas(effort: Effort) -> Table:
 
     with _one_thread(torch), contextlib.closing(make_env(_ENVS, _CLUTTER)) as ours:
         theirs = library.make_env("discovery", _ENVS, seed=0, **scene)
-        steps = {
+        steps: dict[str, Callable[[], object]] = {
             f"VMAS {library.__version__}: discovery, {sheep} targets": (
                 lambda: theirs.step([torch.from_numpy(actions())])
             ),

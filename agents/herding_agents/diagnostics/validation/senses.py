@@ -34,7 +34,7 @@ def check_senses(sim: Simulator) -> Iterator[Check]:
         yield Check(f"{scenario}, {beams}: farthest short of one", 0, gap, _ROUNDING)
         yield Check(f"{scenario}, {lines}: wrong", 0, wrong, 0)
         # Without this, dogs that never faced a wall would pass.
-        met = np.count_nonzero([hits, hidden, shown])
+        met = int(np.count_nonzero([hits, hidden, shown]))
         yield Check(f"{scenario}: of hits, hidden and seen sheep, kinds met", 3, met, 0)
 
 

@@ -195,7 +195,7 @@ def _label(word: object) -> str:
 def _times(table: Table, time: str | None, date: str | None, export: Export) -> dict[str, Any]:
     """Dates are left as written, since only those of all the files show whether days come first."""
     rows = np.arange(len(table.cells))  # Without a time, each row is a frame.
-    written = table.cells[time].str.strip() if time else rows.astype(str)
+    written: Any = table.cells[time].str.strip() if time else rows.astype(str)
     if time and written.head(1000).str.contains(":").mean() > 0.5:
         if export.frame_rate:
             raise InputError(f"{table.source}: '{time}' holds times, so omit --frame-rate")

@@ -65,7 +65,8 @@ def _nearest_goal_first(view: View, row: int) -> Flags:
         distance = length(view.goals[row, sheep] - view.sheep[row, sheep])
         if view.goal_radius < distance < best:
             best, goal = distance, view.goals[row, sheep]
-    return np.abs(view.goals[row, :count] - goal) < _SAME_GOAL
+    is_due: Flags = np.abs(view.goals[row, :count] - goal) < _SAME_GOAL
+    return is_due
 
 
 @kernel

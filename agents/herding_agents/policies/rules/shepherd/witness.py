@@ -125,7 +125,8 @@ class Witness(Shepherd):
             running, solved = np.ones(batch.count, bool), np.zeros(batch.count, bool)
             observations, returns = batch.observe(), np.zeros(batch.count)
             while running.any():
-                observations, rewards, terminated = batch.step(stand_in.act(observations))
+                actions = stand_in.act(observations).astype(float)
+                observations, rewards, terminated = batch.step(actions)
                 solved[running] = batch.succeeded[running]
                 returns[running] += rewards[running, -1]
                 running &= ~terminated & (batch.steps < batch.episode_steps)
