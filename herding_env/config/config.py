@@ -162,6 +162,7 @@ class Config(Section):
         config.model_fields_set.remove("stored")  # As a layer, it holds only what was chosen.
         if strict:
             usual = layering.scenario_values(stacked[0], flatten(settings), cls._write_out)
+            usual["dogs.model"] = stacked[0].values.get("dogs.model", "point")
             unused.refuse_unused(config.unused_keys(), stacked, dict(config), usual)
         return config
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from herding_agents import policy_names, run_benchmark
+from herding_agents.policies.registry import POLICIES
 from herding_env import load_config, scenario_names
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +32,8 @@ def test_every_shipped_network_has_a_result_and_every_scenario_with_a_dog_a_row(
     header, _, *lines = json.loads((ROOT / "docs/data/matrix.json").read_bytes())["tables"]
     columns = [cell.split()[0].partition(":")[0] for cell in header.strip("|").split("|")]
     rows = {line.split()[1]: line for line in lines}
-    assert set(columns[1:]) == set(policy_names())
+    rules = {name for name, kind in POLICIES.items() if isinstance(kind, type)}
+    assert set(columns[1:]) == networks | rules - POLICIES.records.keys()
     assert rows.keys() == {name for name in scenario_names() if load_config(name).dogs.count}
     assert "10/10" in rows["panic"]  # By a policy that its study does not list.
 
@@ -46,7 +48,7 @@ def test_a_study_is_measured_and_tabled_with_every_policy(tmp_path, monkeypatch)
     SCRIPT["main"](root=tmp_path, scores=tmp_path / "scores")
     page = " ".join((tmp_path / "docs/results.md").read_text("utf-8").split())
     assert "| Scenario | idle | ddpg-falcon | chase | ddpg |" in page
-    assert page.endswith("| random | 0/3 | | 0/1 † | 3/3 |")
+    assert page.endswith("| random | 0/3 | | 0/1 | 3/3 |")
     direct = run_benchmark(["idle"], {"task.horizon": 20}, 2).table().splitlines()[-1]
     assert " ".join(direct.split()).removeprefix("| idle") in page
     assert "| Sheep's friction | compiled | 0.45 | 0.45 |" in page

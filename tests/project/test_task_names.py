@@ -22,8 +22,8 @@ EXPORTS = {ROOT / "herding_env/__init__.py", ROOT / "herding_env/tasks/__init__.
 
 
 def means_another(path, kind):
-    """In `tracks/`, a drive is a recording of real animals."""
-    return kind == "drive" and "tracks" in path.relative_to(ROOT).parts
+    """In `tracks/`, a drive is a recording of real animals, and a trial is some drives."""
+    return kind in ("drive", "trial") and "tracks" in path.relative_to(ROOT).parts
 
 
 def mentions(source, task, imports_only=False):

@@ -160,8 +160,8 @@ def test_episodes_that_end_early_are_scored_up_to_their_own_ends():
 
 
 def test_actions_that_are_too_many_to_keep_are_asked_for_again(monkeypatch):
-    monkeypatch.setattr("herding_agents.evaluation.rollout.MAX_RECORDED_NUMBERS", 800)
-    rollout = roll_out("random", SHORT, range(20))
+    monkeypatch.setattr("herding_agents.evaluation.rollout.MAX_RECORDED_NUMBERS", 1200)
+    rollout = roll_out("random", SHORT, range(30))
     assert rollout.actions is None
     assert np.array_equal(rollout.trajectory(1).measures["distance"], rollout.distance[1])
 

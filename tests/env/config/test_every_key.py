@@ -35,6 +35,8 @@ HARMLESS = {
     "flock.sight": lambda config: getattr(config.flock, "topological", False),
     # No wall comes between a dog and a sheep in these few steps. test_sight.py shows the effect.
     "sensing.occlusion": lambda config: config.terrain.layout in ("clutter", "course"),
+    # It then only decides which starts are drawn again.
+    "terrain.clearance": lambda config: config.terrain.layout == "course",
     "reward.dog_away": lambda config: 0 < config.terrain.torus < 2 * config.scale.length,
 }
 
@@ -91,6 +93,7 @@ def moments(config):
         cloud, pack = random.uniform(-1, 1, (size, axes)), random.uniform(1, 1.5, (dogs, axes))
         stages = [
             {"sheep": target + 0.1 * cloud + 0.03, "dogs": target + pack},
+            {"sheep": target + 0.1 * cloud, "dogs": target + pack, "goals": target + 0 * cloud},
             {"sheep": target + 20 * cloud + 5, "dogs": target + 15 * pack},
             {"sheep": target + 45 * cloud + [200, 0, 0][:axes], "dogs": target - 200 * pack},
             {"sheep": target + 400 * cloud, "dogs": target + pack},
@@ -123,14 +126,16 @@ def has_no_effect(scenario, usual, key, values):
 
 
 # These have no key that another scenario lacks.
-REPEATS = {f"suite-{name}" for name in ("clutter", "maze", "muster", "search", "gather-clutter")}
+REPEATS = ("clutter", "maze", "muster", "search", "gather-clutter", "unknown-flock")
+SCENARIOS = sorted({*scenario_names()} - {f"suite-{name}" for name in REPEATS})
 
 
-@pytest.mark.parametrize("scenario", sorted({*scenario_names()} - REPEATS))
+@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_every_key_takes_effect_or_is_refused(scenario):
     config = load_config(scenario)
     # The staged starts need a flock of one size.
     fixed = {"flock.size": config.flock.size} if "size" in config.easiest.flock else {}
+    fixed |= {"sensing.delay": 1} if config.sensing.delay else {}  # To act within these few steps.
     config, scenario = load_config(scenario, fixed), (scenario, fixed)
     usual = list(run(config))
     assert list(run(config)) == usual

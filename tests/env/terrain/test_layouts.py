@@ -124,7 +124,7 @@ def test_no_animal_crosses_a_generated_wall(scenario):
     """A step is one timestep, so that each move is a straight line."""
     wild = {"dogs.max_acceleration": 3000, "dogs.repulsion_strength": 3000, "flock.size": 8}
     touches = 0
-    with closing(make_vec(24, scenario, wild | {"engine.control_period": 0.1})) as envs:
+    with closing(make_vec(40, scenario, wild | {"engine.control_period": 0.1})) as envs:
         envs.reset(seed=0)
         states = [envs.unwrapped.state]
         for action in np.repeat(random_actions(envs, 12), 10, axis=0):
