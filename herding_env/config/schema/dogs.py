@@ -49,13 +49,7 @@ class Dogs(Section):
         unused = dict[str, str].fromkeys(of_robots, Reason("{} is 'point'", "dogs.model"))
         keys = ["dogs.rest_distance", "start.dog_gap"] if self.count < 2 else []
         if not self.count:
-            keys += [
-                "dogs",
-                "dogs.model",
-                "start.dog_distance",
-                "start.dog_bearing",
-                "sensing.delay",
-            ]
+            keys += ["dogs", "start.dog_distance", "start.dog_bearing", "sensing.delay"]
             keys += ["reward.effort", "reward.dog_away", "scale.dog_speed"]
         return unused | dict.fromkeys(keys, Reason(f"{{}} is {self.count}", "dogs.count"))
 

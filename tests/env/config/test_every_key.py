@@ -52,7 +52,7 @@ def other_values(config, key, value):
     given = {
         "flock.model": [name for name in MODELS if name != value],
         "task.kind": [name for name in TASKS if name != value],
-        "dogs.model": ["unicycle"],
+        "dogs.model": [name for name in ("point", "unicycle") if name != value],
         "terrain.layout": [name for name in ("clutter", "maze") if name != value],
         "terrain.gap": [2 * length],
         "task.observation": ["full", "centre"],
