@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -94,7 +94,9 @@ class StartSampler:
     def _draw_level(self, random: np.random.Generator, given: dict[str, Floats]) -> DrawnStart:
         """As that level's own config draws it. The rows left over repeat the last sheep's."""
         asked = given.pop("difficulty", self._config.difficulty)
-        difficulty = random.random() if asked is None else float(asked)
+        if asked is None:  # From a stream apart, so that the seed gives the level's own start.
+            asked = np.random.default_rng(cast(Any, random.bit_generator).jumped()).random()
+        difficulty = float(asked)
         level, sampler = self._config.at_difficulty(difficulty), copy.copy(self)
         sampler._use(level)
         start, size, room = sampler.draw(random, given), level.flock.size, self._config.flock.size

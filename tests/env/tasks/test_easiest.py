@@ -48,6 +48,13 @@ def test_the_difficulty_is_drawn_unless_it_is_set():
         assert_same([env.reset(seed=seed)[1]["difficulty"] for seed in range(3)], [0.3] * 3)
 
 
+def test_a_drawn_difficulty_gives_the_episode_that_it_gives_when_it_is_set():
+    with make(config=LEVELS) as env:
+        observation, info = env.reset(seed=5)
+        assert_same(env.reset(seed=5, options={"difficulty": info["difficulty"]})[0], observation)
+        assert env.reset()[1]["difficulty"] != info["difficulty"]
+
+
 def test_a_later_layer_fixes_a_key_at_every_difficulty():
     assert load_config("suite-unknown-flock", {"flock.size": 7}).at_difficulty(0).flock.size == 7
 
