@@ -15,6 +15,7 @@ nav:
       - make-it-yours.md
   - Guides:
       - training.md
+      - recurrent-ppo.md
       - networks.md
       - benchmarking.md
       - suite.md

@@ -10,7 +10,7 @@ from herding_agents.policies.loading import load_policy, policy_names, wrapped
 from herding_agents.policies.loading.each_dog import for_each_dog
 from herding_agents.policies.registry import register_policy
 from herding_agents.suite import SuiteResults, run_suite
-from herding_agents.training.algorithms import register_algorithm
+from herding_agents.training.algorithms import RecurrentPPO, register_algorithm
 from herding_env.metrics import register_metric
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "DogFrame",
     "Policy",
     "PolicyError",
+    "RecurrentPPO",
     "SuiteResults",
     "VectorDogFrame",
     "for_each_dog",

@@ -185,6 +185,13 @@ class Batch:
         with self.lock:
             return self._observers[name].observe(self.last_step)
 
+    def seen_as(self, observation: str) -> "Batch":
+        """The same episodes, for a policy that reads another observation. Do not step it."""
+        view = object.__new__(Batch)
+        config = self.config.replace({"task.observation": observation})
+        vars(view).update(vars(self), config=config, observer=Observer(config))
+        return view
+
     def state(self) -> State:
         """A copy of the true state, with the env as its first axis."""
         with self.lock:

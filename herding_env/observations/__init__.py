@@ -1,6 +1,6 @@
 """What a policy sees. Importing it registers the observations that serve any task."""
 
-from herding_env.observations import entities, flock, local
+from herding_env.observations import entities, flock, local, overview
 from herding_env.observations.decoded import DecodedObservation
 from herding_env.observations.flock import MODES
 from herding_env.observations.layout import Part
@@ -15,5 +15,6 @@ __all__ = [
     "entities",
     "flock",
     "local",
+    "overview",
     "register_observation",
 ]

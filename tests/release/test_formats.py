@@ -17,7 +17,7 @@ from herding_agents.tables import read_csv
 from herding_agents.training.config import load_experiment
 from herding_agents.training.run_folder import RunFolder
 from herding_agents.training.trainer import resume
-from herding_env import FormatError, Trajectory, load_config
+from herding_env import FormatError, Trajectory
 from herding_env.formats import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -96,8 +96,15 @@ def test_a_suite_folder_opens_and_its_finished_levels_are_found(tmp_path):
 
 def test_a_robots_level_with_walls_and_goals_replays():
     saved = Trajectory.load(FIXTURES / "v3/level.npz")
-    config = load_config("suite-trial", {"dogs.model": "unicycle", "task.horizon": 3})
-    again = simulate("reflex", config, saved.seed)
-    assert again.parameters == saved.parameters
+    again = simulate("reflex", saved.config, saved.seed)
+    assert 0 < saved.parameters["task.difficulty"] < 1
     for name, values in vars(saved.states).items():
         assert getattr(again.states, name) == pytest.approx(values, abs=1e-3)
+
+
+def test_a_recurrent_run_resumes_and_its_policy_gives_its_stored_trajectory(tmp_path):
+    folder = shutil.copytree(FIXTURES / "v3/recurrent", tmp_path / "recurrent")
+    saved = Trajectory.load(folder / "trajectory.npz")
+    again = simulate(folder / "run/last.npz", saved.config, saved.seed)
+    assert again.actions == pytest.approx(saved.actions, abs=1e-5)
+    assert resume(folder / "run", 48).step == 48

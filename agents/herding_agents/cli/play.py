@@ -15,7 +15,7 @@ from herding_agents.cli.options import EnvOptions
 from herding_agents.cli.simulate import episode_files, print_scores, score_cells, write_episodes
 from herding_agents.evaluation.rollout import simulate
 from herding_agents.policies.loading import check_policies
-from herding_agents.policies.networks.learned import SHIPPED, load_actor
+from herding_agents.policies.networks.actor import SHIPPED, load_actor
 from herding_agents.policies.registry import PolicyMaker
 from herding_agents.policies.rules.mouse import MouseDog, check_playable
 from herding_agents.terminal import print_written

@@ -5,13 +5,16 @@ from typing import Annotated
 
 import tyro
 
-from herding_agents.diagnostics.speed import processes, senses, stepping
+from herding_agents.diagnostics.speed import learners, processes, senses, stepping
 from herding_agents.diagnostics.speed.timing import Effort
 from herding_agents.terminal import print_rows
 from herding_env import InputError
 from herding_env.config.schema.fields import choose
 
-PARTS = {part.__name__: part for part in (*stepping.PARTS, *senses.PARTS, *processes.PARTS)}
+PARTS = {
+    part.__name__: part
+    for part in (*stepping.PARTS, *senses.PARTS, *learners.PARTS, *processes.PARTS)
+}
 _HELP = f"Which tables to make, if not all: {' '.join(PARTS)}."
 
 
@@ -25,10 +28,12 @@ class Options(Effort):
 def run(options: Options) -> None:
     parts = [choose("part", name, PARTS) for name in options.parts]
     parts = parts or [name for name in PARTS if options.against or name != "checkouts"]
-    if options.rounds < 1 or not options.seconds >= 0 or options.training_steps < 0:
-        raise InputError(
-            "--rounds must be at least 1, and --seconds and --training-steps at least 0"
-        )
+    if (
+        options.rounds < 1
+        or not options.seconds >= 0
+        or min(options.training_steps, options.learning_seeds) < 0
+    ):
+        raise InputError("--rounds must be at least 1, and the other numbers at least 0")
     if options.against:
         options.against = options.against.resolve()
         if not (options.against / "herding_env").is_dir():

@@ -1,5 +1,7 @@
 """Scoring a policy on the validation starts, which the benchmark never uses."""
 
+import collections
+
 import numpy as np
 
 from herding_agents.evaluation.metrics import metrics_of, objective_of, score
@@ -16,7 +18,8 @@ def evaluate(
 ) -> tuple[dict[str, float], Rollout]:
     """The metrics and `cost` over an equal share of starts from each config, and the first rollout.
 
-    The cost is the mean of the task's `objective`, negated if higher is better.
+    The cost is the mean of the task's `objective`, negated if higher is better. Those of several
+    scenarios do not compare, so then it is the negated success.
     """
     maker, seeds = find_policy(policy), validation_seeds(episodes)
     rollouts, scores, costs = [], [], []
@@ -32,4 +35,10 @@ def evaluate(
             values = np.concatenate([part[name] for part in scores])
             statistic = np.median if metric.statistic == "median" else np.mean
             summary[name] = float(statistic(values))
+    by_scenario = collections.defaultdict[str, list[float]](list)
+    for config, part in zip(configs, scores, strict=True):
+        by_scenario[config.scenario].extend(part["success"])
+    if len(by_scenario) > 1:
+        summary |= {f"success/{name}": float(np.mean(each)) for name, each in by_scenario.items()}
+        return {**summary, "cost": -summary["success"]}, rollouts[0]
     return {**summary, "cost": float(np.concatenate(costs).mean())}, rollouts[0]

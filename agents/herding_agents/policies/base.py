@@ -74,7 +74,7 @@ class Policy:
         state: Any = None,
         episode_start: ArrayLike | None = None,
         deterministic: bool = True,
-    ) -> tuple[Any, None]:
+    ) -> tuple[Any, Any]:
         """The action, and None for a state, as in Stable-Baselines3.
 
         Args:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from pydantic import Field
 
-from herding_agents.policies.features import Features, features_of
+from herding_agents.policies.features import EntityFeatures, Features, features_of
 from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.learners.evolution import Evolution
+from herding_agents.training.learners.recurrent_ppo.settings import RecurrentSettings
 from herding_agents.training.learners.td3 import CompiledTD3, unknown_arguments
 from herding_agents.training.settings import ALGORITHMS as ALGORITHMS
 from herding_agents.training.settings import TrainingConfig, Widths
@@ -28,6 +29,7 @@ class Algorithm(TrainingConfig):
 
     For a network of your own, subclass `DDPG`, `TD3`, `SAC` or `PPO`, and write `policy_kwargs`.
     For another of Stable-Baselines3's models, subclass `ModelAlgorithm`, and write `model`.
+    For a network with a memory, subclass `RecurrentPPO`, and write `encoder`.
     For any other way of learning, subclass this, and write `learner`.
     """
 
@@ -228,4 +230,39 @@ class EvolutionStrategy(Algorithm):
 
     def unused_keys(self) -> dict[str, str]:
         keys = "leash critic_observation discount batch_size buffer_size warm_up return_steps"
-        return _unused(self, [*keys.split(), "target_rate", "compiled_update", "rollout_steps"])
+        return _unused(
+            self, [*keys.split(), "target_rate", "compiled_update", "rollout_steps", "curriculum"]
+        )
+
+
+@register_algorithm
+class RecurrentPPO(RecurrentSettings, Algorithm):
+    """PPO for one network with a memory, which every dog runs on its own `entities`."""
+
+    algorithm: str = "recurrent-ppo"
+
+    def learner(self, setup: Setup) -> Learner:
+        from herding_agents.training.learners.recurrent_ppo.learner import RecurrentLearner
+
+        if self.teacher:
+            setup.envs.add_teacher(
+                self.teacher, self.imitation_steps + self.rollout_steps * self.n_envs
+            )
+        return RecurrentLearner(self, setup)
+
+    def features(self, config: Config, size: int | None = None) -> Features:
+        if size is not None or config.task.observation != self.observation:
+            raise ConfigError(
+                f"training.algorithm {self.algorithm} reads task.observation {self.observation} as "
+                "it is, with no wrapper that changes its space"
+            )
+        robots = {one.dogs.is_robot for one in self.variant_configs(config)}
+        return EntityFeatures.of(config).model_copy(update={"serves_any_dog": len(robots) > 1})
+
+    def unused_keys(self) -> dict[str, str]:
+        keys = ["buffer_size", "return_steps", "target_rate", "compiled_update"]
+        keys += ["warm_up"] * (not self.init)
+        unused = _unused(self, keys)
+        if not self.teacher:
+            unused["training.imitation_steps"] = "training.teacher is not set"
+        return unused

@@ -14,6 +14,7 @@ from herding_agents.training.settings import TrainingConfig
 from herding_env import Config, ConfigError, identity, load_config
 from herding_env.config.layers import Layer, file_names, naming, read_layer
 from herding_env.config.scenarios import ConfigLike, ScenarioLike
+from herding_env.config.schema.fields import Section
 from herding_env.config.schema.reasons import Reason, decided_by
 from herding_env.config.unused import refuse_unused
 
@@ -38,9 +39,10 @@ def _resolve(scenario: ScenarioLike, given: list[Layer]) -> Experiment:
         inherited = inherited_settings(initial) if initial else {}
         kind = algorithm_of(inherited | chosen)
         given = [_with_section(layer, kind.with_stored_keys(_section(layer))) for layer in given]
-    if initial and not any("task.observation" in layer.values for layer in given):
-        observation = {"task.observation": initial.features.observation}
-        given.append(read_layer(observation, "training.init"))
+    observation = initial.features.observation if initial else kind.observation
+    if observation and not any("task.observation" in layer.values for layer in given):
+        source = "training.init" if initial else "training.algorithm"
+        given.append(read_layer({"task.observation": observation}, source))
     inherited = {key: value for key, value in inherited.items() if key in kind.stored_keys()}
     training = parse_training(inherited | _merged(given), file_names(given))
     experiment = Experiment(load_config(scenario, *given), training)
@@ -93,6 +95,13 @@ def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]
     # The base dog's force is the one that the policy asks of every variant's.
     for key in varied - {"dogs.max_acceleration"}:
         unused[key] = Reason("{} overrules it", "training.variants")
+    if not any(one.has_levels and one.difficulty is None for one in experiment.variant_configs()):
+        unused["training.curriculum"] = Reason("no episode draws its {}", "task.difficulty")
+    if all("scenario" in read_layer(change).settings for change in asked.variants):
+        why = Reason("each of {} names its own scenario", "training.variants")
+        sections = (name for name, part in experiment.env if isinstance(part, Section))
+        keys = {key for layer in layers for key in layer.values if key != "task.observation"}
+        unused |= {key: why for name in sections for key in keys if key.startswith(f"{name}.")}
     values = dict(experiment.env) | {"training": asked.as_dict()}
     refuse_unused(unused, layers, values, dict(Config()) | {"training": defaults})
 
@@ -107,10 +116,11 @@ def _check(experiment: Experiment) -> None:
     if not training.on_policy and training.buffer_size < training.n_envs * training.return_steps:
         raise ConfigError("training.buffer_size must be at least envs × return_steps")
     for change in training.variants:
-        if keys := read_layer(change).settings.keys() & {"training", "scenario"}:
+        fixed = {"training"} if training.serves_any_scenario else {"training", "scenario"}
+        if keys := read_layer(change).settings.keys() & fixed:
             raise ConfigError(f"training.variants change the env's keys, and not '{keys.pop()}'")
+    features = experiment.features
     try:
-        features = experiment.features
         for config in experiment.variant_configs():
             features.check_fit(config)
     except (ConfigError, PolicyError) as error:

@@ -13,7 +13,9 @@ from herding_agents.evaluation.seeds import training_seed
 from herding_agents.policies.networks import Arrays
 from herding_agents.policies.wrappers import Wrapper
 from herding_agents.training.attributes import Attributes
+from herding_agents.training.curriculum import Curriculum
 from herding_agents.training.settings import TrainingConfig
+from herding_agents.training.teacher import Teacher
 from herding_agents.training.variant import FeaturesFor, Variant
 from herding_env import Config, ConfigError
 from herding_env.arrays import Flags, Floats, Floats32, Integers
@@ -64,14 +66,20 @@ class TrainingEnvs:
         self._starts, self._returns = np.zeros(settings.n_envs, int), np.zeros(settings.n_envs)
         self._episodes = collections.deque[tuple[float, int]](maxlen=100)
         self._actions, self._first_step = list[Floats | Floats32](), 0
+        self._curriculum, self._teaching_steps, self._width = None, 0, 0
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(self.close)
             for index, variant in enumerate(variants):
                 self.variants.append(Variant(settings, config, variant, index, features, wrapper))
+            if settings.curriculum and any(one.draws_difficulty for one in self.variants):
+                counts = [len(variant.envs) for variant in self.variants]
+                self._curriculum = Curriculum(np.repeat(range(len(counts)), counts))
+            if settings.serves_any_scenario:
+                self._width = max(variant.batch.observer.layout.size for variant in self.variants)
             self.reset()
             on_failure.pop_all()
         self.features, self.turns_actions = self.variants[0].actor, self.variants[0].turns_actions
-        self.actor_inputs = len(self.features.input_names(config))
+        self.actor_inputs = self._width or len(self.features.input_names(config))
         rows = [variant.envs.repeat(variant.agents) for variant in self.variants]
         self._env_of_row, self._splits = np.concatenate(rows), np.cumsum([*map(len, rows)])[:-1]
         self.first_rows = np.unique(self._env_of_row, return_index=True)[1]
@@ -90,9 +98,11 @@ class TrainingEnvs:
         mask = np.ones(len(self._starts), bool) if mask is None else mask
         first = training_seed(self._settings.seed) + self.steps * _SEEDS_PER_STEP
         seeds = seeds or range(first, first + len(mask))
+        drawn = self._curriculum.difficulties(seeds, mask) if self._curriculum else None
         for variant in self.variants:
             if (chosen := mask[variant.envs]).any():
-                variant.reset([seeds[env] for env in variant.envs.tolist()], chosen)
+                own = None if drawn is None else drawn[variant.envs]
+                variant.reset([seeds[env] for env in variant.envs.tolist()], chosen, own)
         self._starts[mask], self._returns[mask] = self.steps, 0
         self._observe()
 
@@ -107,9 +117,22 @@ class TrainingEnvs:
             self._actions.append(actions)
             if ended.any():
                 self._episodes.extend(zip(self._returns[ended], self._ages()[ended], strict=True))
+                if self._curriculum:
+                    at_goal = [one.batch.last_step.measures["is_penned"] for one in self.variants]
+                    self._curriculum.note(ended, np.concatenate(at_goal))
                 self.reset(mask=ended)
                 del self._actions[: len(self._actions) - self._ages().max()]
         return Experience(before, actions, *outcome, (ended & ~terminated)[rows])
+
+    def add_teacher(self, policy: str, steps: int) -> None:
+        """For so many env steps, `advice` gives what `policy` would have done."""
+        self._teaching_steps = steps
+        for variant in self.variants:
+            variant.teacher = Teacher(policy, variant.batch)
+
+    def advice(self) -> Floats32:
+        """The teacher's actions for the latest step, with a row for each dog."""
+        return np.concatenate([variant.advice for variant in self.variants], dtype=np.float32)
 
     def take_means(self) -> dict[str, float]:
         """Means since the last call, and of the last 100 episodes, under TensorBoard's tags."""
@@ -118,6 +141,10 @@ class TrainingEnvs:
             for tag, values in variant.take_log().items():
                 columns[tag].append(values)
         means = {tag: float(np.concatenate(parts).mean()) for tag, parts in columns.items()}
+        for index, variant in enumerate(self.variants):
+            if self._curriculum and variant.draws_difficulty:
+                name = f"{index} {variant.batch.config.scenario}"
+                means[f"curriculum/{name}"] = self._curriculum.ceilings[index]
         if self._episodes:
             reward, length = np.mean(self._episodes, axis=0)
             means |= {"rollout/ep_rew_mean": reward, "rollout/ep_len_mean": length}
@@ -126,6 +153,7 @@ class TrainingEnvs:
     def state(self) -> Arrays:
         """When each episode began, which gives its seed, and the actions since."""
         return self._wrappers.state() | {
+            **(self._curriculum.state() if self._curriculum else {}),
             "envs/first_step": np.array(self._first_step),
             "envs/starts": self._starts,
             "envs/actions": np.array(self._actions, float),
@@ -134,6 +162,8 @@ class TrainingEnvs:
 
     def restore(self, steps: int, state: Arrays) -> None:
         """Plays the running episodes again. Before format version 3, new ones have to begin."""
+        if self._curriculum:
+            self._curriculum.restore(state)
         self._first_step = int(state.get("envs/first_step", steps))
         starts = state.get("envs/starts", np.full_like(self._starts, steps))
         self._actions = list(state.get("envs/actions", []))
@@ -151,6 +181,8 @@ class TrainingEnvs:
             variant.env.close()
 
     def _advance(self, actions: Floats | Floats32) -> tuple[Floats, Flags, Flags]:
+        for variant in self.variants if self.steps >= self._teaching_steps else ():
+            variant.teacher = None
         self.steps += len(self._starts)
         tick, is_first = self.steps // len(self._starts), self._starts == self._first_step
         pairs = zip(self.variants, self.by_variant(np.asarray(actions, float)), strict=True)
@@ -164,7 +196,7 @@ class TrainingEnvs:
         return np.asarray((self.steps - self._starts) // len(self._starts))
 
     def _observe(self) -> None:
-        parts = [variant.observe() for variant in self.variants]
+        parts = [variant.observe(self._width) for variant in self.variants]
         if any(part.shape[1] != parts[0].shape[1] for part in parts):
             raise ConfigError("training.variants differ in the size of what the critic sees")
         self.observations = np.concatenate(parts, dtype=np.float32)

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from herding_agents.policies.features import Features, features_of
-from herding_agents.policies.networks.learned import SHIPPED
+from herding_agents.policies.loading import find_policy
+from herding_agents.policies.networks.actor import SHIPPED
 from herding_agents.policies.wrappers import Wrapper, wrapper_record, wrappers_named
 from herding_agents.training.algorithms import Algorithm
 from herding_agents.training.envs import TrainingEnvs
 from herding_agents.training.initial_policy import initial_file
 from herding_agents.training.settings import ALGORITHMS, TrainingConfig
-from herding_env import Config, ConfigError, identity, load_config
-from herding_env.config.layers import read_layer
+from herding_env import Config, ConfigError, identity
 from herding_env.plugins import records_of
 
 
@@ -51,12 +51,7 @@ class Experiment:
         return self.training.features(self.env)
 
     def variant_configs(self) -> list[Config]:
-        return [
-            load_config(None, self.env, read_layer(change, "training.variants"))
-            if change
-            else self.env
-            for change in self.training.variants
-        ]
+        return self.training.variant_configs(self.env)
 
     def open_envs(self, wrapper: Wrapper | None = None) -> TrainingEnvs:
         settings = self.training
@@ -93,6 +88,8 @@ class Experiment:
         training = self.training
         names = ("algorithm", training.algorithm), ("observation", training.critic_observation)
         records = records_of(names)
+        if teacher := getattr(training, "teacher", None):
+            records += find_policy(teacher).plugins
         for config in self.env, *self.variant_configs():
             records += config.plugins()
         if wrapper := wrapper or self.named_wrapper():

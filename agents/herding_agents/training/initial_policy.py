@@ -1,13 +1,14 @@
 """Starting a run from the weights of a shipped or saved network."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from herding_agents.policies.base import PolicyError
-from herding_agents.policies.networks import Perceptron, TorchNetwork
-from herding_agents.policies.networks.learned import SHIPPED, Actor, load_actor
+from herding_agents.policies.networks import Network, Perceptron, RecurrentNetwork, TorchNetwork
+from herding_agents.policies.networks.actor import SHIPPED, Actor, load_actor
 from herding_agents.training.learner import Setup
 from herding_agents.training.settings import TrainingConfig
 from herding_env import ConfigError
@@ -52,6 +53,8 @@ def inherited_settings(actor: Actor) -> dict[str, Any]:
     if isinstance(actor.network, TorchNetwork):
         shaping.add("critic_observation")
     others, stored = set(TrainingConfig.stored_keys()) - shaping, actor.experiment["training"]
+    if isinstance(actor.network, RecurrentNetwork):
+        others |= {"teacher", "imitation_steps", "device"}
     settings = {key: value for key, value in stored.items() if key not in others}
     return settings | ({"wrapper": actor.wrapper.record["name"]} if actor.wrapper else {})
 
@@ -83,6 +86,21 @@ def initial_network(settings: TrainingConfig, setup: Setup, blank: AnyNetwork) -
     return network  # type: ignore[no-any-return]
 
 
+def initial_recurrent_network(
+    settings: TrainingConfig, setup: Setup, blank: RecurrentNetwork
+) -> RecurrentNetwork:
+    """That of `setup.initial`, as the layers of `blank`. It fits any scenario with as many axes."""
+    assert setup.initial
+    network, training = setup.initial.network, setup.initial.experiment["training"]
+    if not isinstance(network, RecurrentNetwork) or _outline(network) != _outline(blank):
+        raise ConfigError(
+            f"cannot start from '{settings.init}': its layers are those of training.algorithm "
+            f"{training['algorithm']} and training.network {training['network']} in "
+            f"{setup.initial.features.dimensions} dimensions, and this run's differ"
+        )
+    return dataclasses.replace(blank, weights=network.weights)
+
+
 def _adapted(network: Perceptron, columns: list[int], inputs: int, strength: float) -> Perceptron:
     """Inputs that it lacks get no weight. Of another dog it asks the force that it learned."""
     (weights, biases), *others = network.layers
@@ -93,6 +111,6 @@ def _adapted(network: Perceptron, columns: list[int], inputs: int, strength: flo
     return Perceptron([*hidden, (factor * weights, factor * biases)], network.activations)
 
 
-def _outline(network: Perceptron | TorchNetwork) -> object:
+def _outline(network: Network) -> object:
     header, arrays = network.to_file()
     return header, [array.shape for array in arrays.values()]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from herding_agents.policies.networks import Arrays, Network
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.training.envs import Experience, TrainingEnvs
 from herding_env.arrays import Floats, Floats32
 

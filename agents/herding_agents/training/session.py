@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import functools
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from herding_agents.evaluation.validation import evaluate
-from herding_agents.policies.networks.learned import Actor, LearnedPolicy
+from herding_agents.policies.networks.actor import Actor
+from herding_agents.policies.networks.learned import policy_of
 from herding_agents.policies.wrappers import wrapper_layers
 from herding_agents.tables import write_csv
 from herding_agents.training.checkpoint import Checkpoint
@@ -55,7 +55,7 @@ class Session:
         self._best = self._scored(Actor.load(self.run.best))[0] if self.run.best.exists() else None
         # A wrapper that changes observations or actions is the policy's, and would mislead a rule.
         wrapper = None if self._layers else self.envs.wrapper
-        name = self._settings.reference_policy(self.experiment.env)
+        name = self._reference_policy()
         reference = evaluate(name, *self._validation, wrapper)[0] if name else {}
         self._curves = Curves(self.run.tensorboard, self.experiment, self.envs.steps, reference)
         self._plan_evaluation()
@@ -109,6 +109,13 @@ class Session:
         if self.watcher:
             self.watcher(step, latest if is_evaluated else None)
 
+    def _reference_policy(self) -> str | None:
+        """None if the variants are scenarios that have different ones."""
+        env = self.experiment.env
+        configs = [env if one.scenario == env.scenario else one for one in self._validation[0]]
+        names = set(map(self._settings.reference_policy, configs))
+        return names.pop() if len(names) == 1 else None
+
     def _actor(self, learner: Learner) -> Actor:
         network = learner.network()
         weights = [array for array in network.to_file()[1].values() if array.dtype.kind == "f"]
@@ -117,8 +124,7 @@ class Session:
         return Actor(self.envs.features, network, self._config, {"step": self.envs.steps})
 
     def _scored(self, actor: Actor) -> tuple[Actor, Trajectory]:
-        policy = functools.partial(LearnedPolicy, actor=actor)
-        scores, rollout = evaluate(policy, *self._validation, self.envs.wrapper)
+        scores, rollout = evaluate(policy_of(actor), *self._validation, self.envs.wrapper)
         evaluation = {"step": actor.evaluation["step"], **scores}
         return dataclasses.replace(actor, evaluation=evaluation), rollout.trajectory(0)
 

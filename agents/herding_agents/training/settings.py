@@ -8,8 +8,9 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from herding_agents.evaluation.seeds import MAX_SEED
 from herding_agents.policies.features import Frame
-from herding_env import ConfigError
+from herding_env import Config, ConfigError, load_config
 from herding_env.arrays import Floats
+from herding_env.config.layers import read_layer
 from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive, Section, Whole
 from herding_env.errors import suggest
 from herding_env.observations import OBSERVATIONS
@@ -40,9 +41,13 @@ class TrainingConfig(Section):
     """It learns from its latest steps alone, and keeps no replay buffer."""
     plays_generations: ClassVar[bool] = False
     """Its learner resets all envs together, so they neither stagger nor restart their episodes."""
+    observation: ClassVar[str | None] = None
+    """The only `task.observation` that it can learn from, if there is just one."""
+    serves_any_scenario: ClassVar[bool] = False
+    """Its network fits any counts of animals, so `variants` may name other scenarios."""
 
     algorithm: str = "ddpg"
-    """ddpg, td3, sac, ppo, es or a registered name."""
+    """ddpg, td3, sac, ppo, recurrent-ppo, es or a registered name."""
     seed: Annotated[Whole, Field(le=MAX_SEED)] = 0
     """Decides the whole run."""
     total_timesteps: Count = 1_500_000
@@ -57,6 +62,8 @@ class TrainingConfig(Section):
     """A training episode is cut once a dog is this many scale.length beyond its start. 0: never."""
     variants: tuple[dict[str, Any], ...] = ({},)
     """Up to 64 changes to the env's config. Each gets an equal share of envs and evaluation."""
+    curriculum: bool = False
+    """In a scenario with levels, begins with easy ones, and adds harder ones as they are solved."""
     net_arch: Widths = (128, 128)
     """Or net_arch. The widths of the hidden layers."""
     critic_observation: str = "auto"
@@ -93,6 +100,17 @@ class TrainingConfig(Section):
     def as_dict(self) -> dict[str, Any]:
         """Every setting, as in a config file."""
         return self.model_dump(mode="json", by_alias=True)
+
+    def variant_configs(self, env: Config) -> list[Config]:
+        """`env` under each of `variants`. One that names a scenario begins from that instead."""
+        configs = []
+        for change in self.variants:
+            layer = read_layer(change, "training.variants")
+            if "scenario" in layer.settings:
+                configs.append(load_config(None, layer, {"task.observation": env.task.observation}))
+            else:
+                configs.append(load_config(None, env, layer) if change else env)
+        return configs
 
     def learning_rate_at(self, step: int) -> float:
         return self.learning_rate * (1 - 0.95 * min(step / self.total_timesteps, 1))

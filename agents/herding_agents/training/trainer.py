@@ -9,7 +9,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from herding_agents import interrupts
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.policies.networks.module import one_torch_thread
 from herding_agents.policies.wrappers import SavedWrapper, Wrapper, remember_wrapper, wrapper_name
 from herding_agents.training.checkpoint import Checkpoint

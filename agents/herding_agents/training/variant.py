@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorWrapper
 from herding_agents.policies.features import Features, features_of, scale_actions
 from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper, apply_wrapper
 from herding_agents.training.settings import TrainingConfig
+from herding_agents.training.teacher import Teacher
 from herding_env import Config, HerdingVectorEnv, InputError
 from herding_env.arrays import Flags, Floats, Floats32
 from herding_env.observations import Observer
@@ -38,9 +39,11 @@ class Variant:
         # Staggered, so that the envs are never all in the same phase of an episode.
         self._first_lengths = 1 + self.envs * self._length // settings.n_envs
         self._reach = np.zeros(len(self.envs))
+        self.draws_difficulty = config.has_levels and config.difficulty is None
         self._log: list[tuple[Floats, Floats, Floats]] = []
         # As a saved policy does, it asks for the same force of a stronger or a weaker dog.
         self._strength = base.dogs.max_acceleration / config.dogs.max_acceleration
+        self.teacher: Teacher | None = None
         if config.task.horizon < settings.episode_time:
             config = config.replace({"task.horizon": settings.episode_time})
         bare = HerdingVectorEnv(
@@ -50,8 +53,10 @@ class Variant:
         space = self.env.single_observation_space
         self.is_reshaped = space != bare.single_observation_space
         self.actor = features(base, math.prod(space.shape or ()) if self.is_reshaped else None)
+        self._strength = self._strength if self.actor.keeps_force else 1.0
         self._steers = config.dogs.is_robot and not self.actor.for_point_dog
-        if config.dogs.is_robot != base.dogs.is_robot and not self.actor.for_point_dog:
+        is_mixed = config.dogs.is_robot != base.dogs.is_robot
+        if is_mixed and not (self.actor.for_point_dog or settings.serves_any_scenario):
             raise InputError("training.variants cannot mix point dogs and robots here")
         self._critic, self.turns_actions = None, False
         if (name := settings.critic_observation) not in ("auto", "none"):
@@ -60,27 +65,35 @@ class Variant:
             self._critic, self._label = (critic, observer), np.eye(variants)[index, :-1]
             is_true = not config.sensing.is_limited
             self.turns_actions = critic.frame == "dog" and not (
-                self._steers or (self.actor.frame == "dog" and is_true)
+                settings.serves_any_scenario
+                or self._steers
+                or (self.actor.frame == "dog" and is_true)
             )
 
-    def reset(self, seeds: list[int], mask: Flags) -> None:
-        options = None if mask.all() else {"reset_mask": mask}
-        seen, _ = self.env.reset(seed=seeds, options=options)  # type: ignore[arg-type]
+    def reset(self, seeds: list[int], mask: Flags, difficulties: Floats | None = None) -> None:
+        options: dict[str, object] = {} if mask.all() else {"reset_mask": mask}
+        if difficulties is not None and self.draws_difficulty:
+            options["difficulty"] = difficulties
+        if self.teacher:
+            self.teacher.restart(mask)
+        seen, _ = self.env.reset(seed=seeds, options=options or None)  # type: ignore[arg-type]
         self._seen: Floats32 = seen if mask.all() else np.where(mask[:, None], seen, self._seen)
         config, distances = self.batch.config, self.batch.measures["dog_distance"][mask]
         margin = self._settings.stray_distance * config.scale.length or math.inf
         self._reach[mask] = distances.clip(config.start.dog_distance[1]) + margin
 
-    def observe(self) -> Floats:
+    def observe(self, width: int = 0) -> Floats:
         """The actor's inputs and, if the critic has an observation, the variant and that.
 
         The critic is only used in training, so it may read the true state (Pinto et al., 2018).
         With `turns_actions`, a 2×2 matrix for each dog comes last, which takes the actor's outputs
-        into the critic's axes.
+        into the critic's axes. Zeros make the actor's inputs up to `width`.
         """
         batch = self.batch
         inputs, self._to_actions = self.actor.encode(self._seen, batch.observer, batch.config)
         self.agents = len(inputs) // batch.count
+        if (missing := width - inputs.shape[1]) > 0:
+            inputs = np.pad(inputs, [(0, 0), (0, missing)])
         if not self._critic:
             return np.asarray(inputs)
         (critic, observer), rows = self._critic, len(inputs)
@@ -91,11 +104,13 @@ class Variant:
             actor_axes = _axes(self._to_actions, rows, self.actor.outputs)
             matrices = _axes(from_critic, batch.count, critic.outputs) @ actor_axes.swapaxes(1, 2)
             parts.append(matrices.reshape(rows, -1))
-        return np.hstack(parts)
+        return np.hstack(parts, dtype=np.float32)
 
     def step(self, outputs: Floats, tick: int, is_first: Flags) -> tuple[Floats, Flags, Flags]:
         """Rewards, terminations and ends of any kind. `is_first` marks the run's first episodes."""
         batch = self.batch
+        if self.teacher:
+            self.advice = self.teacher.advise(self._seen)
         actions = self._to_actions(outputs)
         if not self._steers:
             actions = batch.from_point_dog(scale_actions(actions, self._strength, batch.config))

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from herding_agents.cli import main
+from herding_agents.diagnostics.speed import learners
 from herding_agents.diagnostics.speed.plain_numpy import NumpyBatch
+from herding_agents.training.config import load_experiment
 from herding_env import HerdingVectorEnv, load_config
 from herding_env.engine.flock_arrays import FlockArrays
 from herding_env.flocks.cohesion import _add_cohesion
@@ -49,6 +51,18 @@ def test_the_senses_are_timed_and_vmas_too_if_it_is_installed(capsys):
     for row in ("clutter, senses", "120 walls", "160 beams", "300 sheep"):
         assert re.search(rf"{row}( +[\d,.]+){{4}}", output)
     assert ("30 targets" if importlib.util.find_spec("vmas") else "not installed") in output
+
+
+@pytest.mark.slow
+def test_both_recurrent_learners_are_timed_and_scored(capsys, monkeypatch):
+    tiny = {"algorithm": "recurrent-ppo", "envs": 4, "batch_size": 64, "evaluation_episodes": 1}
+    experiment = load_experiment(None, {"task.horizon": 3, "training": tiny})
+    monkeypatch.setattr(learners, "load_experiment", lambda *_: experiment)
+    monkeypatch.setattr(learners, "_MOST_STEPS", 400)
+    assert main(["speed", "--parts", "learners", "--learning-seeds", "1", *QUICK]) == 0
+    output = capsys.readouterr().out
+    assert re.search(r"recurrent-ppo +[\d,]+ +1\.00 +never", output)
+    assert re.search(r"RecurrentPPO +[\d,]+ +[\d.]+ +never", output)
 
 
 @pytest.mark.slow

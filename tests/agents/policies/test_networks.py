@@ -15,7 +15,8 @@ from herding_agents.policies.features import Features
 from herding_agents.policies.features.dog_frame import DogFrame, VectorDogFrame
 from herding_agents.policies.features.flock import FlockFeatures
 from herding_agents.policies.networks import Perceptron
-from herding_agents.policies.networks.learned import SHIPPED, Actor, LearnedPolicy
+from herding_agents.policies.networks.actor import SHIPPED, Actor
+from herding_agents.policies.networks.learned import LearnedPolicy
 from herding_agents.training.config import Experiment, load_experiment
 from herding_env import HerdingVectorEnv, InputError, load_config
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from herding_agents import Policy, PolicyError, load_policy, run_benchmark, simulate
 from herding_agents.cli import main
 from herding_agents.evaluation.tuning import tune
-from herding_agents.policies.networks.learned import SHIPPED, Actor
+from herding_agents.policies.networks.actor import SHIPPED, Actor
 from herding_env import load_config
 
 SHEEP = np.random.default_rng(0).uniform(-25, 25, (30, 2))

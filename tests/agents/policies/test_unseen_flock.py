@@ -9,7 +9,8 @@ from stable_baselines3 import PPO
 from herding_agents import load_policy
 from herding_agents.policies.features import Features
 from herding_agents.policies.networks import Perceptron
-from herding_agents.policies.networks.learned import Actor, LearnedPolicy
+from herding_agents.policies.networks.actor import Actor
+from herding_agents.policies.networks.learned import LearnedPolicy
 from herding_env import HerdingVectorEnv
 
 pytestmark = pytest.mark.slow

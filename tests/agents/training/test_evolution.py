@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from herding_agents import load_policy
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import resume, train
 from herding_env import ConfigError, HerdingVectorEnv

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from herding_agents import load_policy
-from herding_agents.policies.networks.learned import Actor, LearnedPolicy
+from herding_agents.policies.networks.actor import Actor
+from herding_agents.policies.networks.learned import LearnedPolicy
 from herding_agents.training.config import load_experiment
 from herding_env import ConfigError, HerdingVectorEnv
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from herding_agents import load_policy
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.training.config import load_experiment
 from herding_agents.training.trainer import train
 from herding_env import HerdingVectorEnv

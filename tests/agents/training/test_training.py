@@ -12,7 +12,7 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 from herding_agents import PolicyError, load_policy, run_benchmark
 from herding_agents.cli import main
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.config import load_experiment

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from herding_agents.cli import main
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.tables import read_csv
 from herding_agents.training.checkpoint import Checkpoint
 from herding_agents.training.run_folder import RunFolder

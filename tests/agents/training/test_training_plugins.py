@@ -13,7 +13,7 @@ from gymnasium.wrappers import vector
 from herding_agents import PolicyError, load_policy, register_algorithm, run_benchmark
 from herding_agents.cli import main
 from herding_agents.policies.networks import Perceptron
-from herding_agents.policies.networks.learned import Actor
+from herding_agents.policies.networks.actor import Actor
 from herding_agents.training.algorithms import Algorithm
 from herding_agents.training.learner import Learner
 from herding_agents.training.trainer import resume, train

@@ -28,6 +28,8 @@ class Effort:
     """The length of a sample."""
     training_steps: int = 100_000
     """Where to cut the default training run short. 0 runs it whole."""
+    learning_seeds: int = 0
+    """How many times each of the part 'learners' is also trained to a success of 90 %."""
     against: Path | None = None
     """Another checkout of herding, to set the default envs and training run beside."""
 

@@ -3,6 +3,7 @@
 from herding_agents.policies.features.airspace import AirspaceFeatures
 from herding_agents.policies.features.base import (
     Encoding,
+    EntityFeatures,
     Features,
     Frame,
     SharedFeatures,
@@ -12,10 +13,18 @@ from herding_agents.policies.features.flock import FlockFeatures
 from herding_agents.policies.features.team import TeamFeatures
 from herding_env import Config
 
-__all__ = ["FEATURES", "Encoding", "Features", "Frame", "features_of", "scale_actions"]
+__all__ = [
+    "FEATURES",
+    "Encoding",
+    "EntityFeatures",
+    "Features",
+    "Frame",
+    "features_of",
+    "scale_actions",
+]
 
 # From the most particular to the most general.
-_KINDS = TeamFeatures, FlockFeatures, AirspaceFeatures, SharedFeatures, Features
+_KINDS = TeamFeatures, FlockFeatures, AirspaceFeatures, EntityFeatures, SharedFeatures, Features
 FEATURES: dict[str, type[Features]] = {kind.model_fields["kind"].default: kind for kind in _KINDS}
 
 

@@ -41,6 +41,8 @@ class Features(Section):
     serves_any_team: ClassVar[bool] = False
     for_point_dog: ClassVar[bool] = False
     """They give a point dog's actions, whatever dog the network is trained with."""
+    keeps_force: ClassVar[bool] = True
+    """The network asks the force that it learned of a stronger or a weaker dog."""
 
     kind: str = "plain"
     observation: str
@@ -130,6 +132,26 @@ class SharedFeatures(Features):
         views = observations.reshape(-1, observer.layout.size)
         inputs, _ = super().encode(views, observer, config, xp)
         return Encoding(inputs, lambda outputs: outputs.reshape(-1, action_size(config)))
+
+
+class EntityFeatures(SharedFeatures):
+    """`entities` as it is, for a network that reads lists of any length."""
+
+    keeps_force = False
+
+    kind: str = "entities"
+    serves_any_dog: bool = False
+    """It was trained with both point dogs and robots."""
+
+    @classmethod
+    def can_read(cls, config: Config, frame: Frame = "dog") -> bool:
+        return False  # Only a learner with such a network can ask for them.
+
+    def encode(
+        self, observations: Array, observer: Observer, config: Config, xp: Functions = np
+    ) -> Encoding:
+        views = observations.reshape(-1, observer.layout.size)
+        return Encoding(views, lambda outputs: outputs.reshape(-1, action_size(config)))
 
 
 def unmarked_size(observer: Observer) -> int:

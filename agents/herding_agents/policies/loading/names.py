@@ -12,7 +12,8 @@ from typing import Any
 from herding_agents.policies import rules  # noqa: F401  They register.
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.loading import stable_baselines, user_code
-from herding_agents.policies.networks.learned import SHIPPED, maker_of_network
+from herding_agents.policies.networks.actor import SHIPPED
+from herding_agents.policies.networks.learned import maker_of_network
 from herding_agents.policies.registry import (
     POLICIES,
     POLICY_FILES,

@@ -1,50 +1,18 @@
 """A learned policy as one torch module, and as an ONNX file."""
 
-import dataclasses
 import io
 import warnings
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from herding_agents.policies.features import Features, scale_actions
+from herding_agents.policies.networks.complex_tensors import Complex
 from herding_env import Config, InputError
 from herding_env.observations import DecodedObservation, Observer
 from herding_env.recording.storage import PathLike, replacing
-
-
-@dataclasses.dataclass(frozen=True)
-class _Complex:
-    """Complex tensors as pairs of real ones, since ONNX has no complex arithmetic."""
-
-    real: Tensor
-    imag: Tensor
-
-    def __getitem__(self, index: Any) -> Self:
-        return type(self)(self.real[index], self.imag[index])
-
-    def __add__(self, real: Tensor) -> Self:
-        return type(self)(self.real + real, self.imag)
-
-    def __sub__(self, other: Self) -> Self:
-        return type(self)(self.real - other.real, self.imag - other.imag)
-
-    def __mul__(self, other: "_Complex | float") -> Self:
-        if not isinstance(other, _Complex):
-            return type(self)(self.real * other, self.imag * other)
-        real = self.real * other.real - self.imag * other.imag
-        return type(self)(real, self.real * other.imag + self.imag * other.real)
-
-    def __truediv__(self, real: Tensor | float) -> Self:
-        return type(self)(self.real / real, self.imag / real)
-
-    def __abs__(self) -> Tensor:
-        return (self.real * self.real + self.imag * self.imag).sqrt()
-
-    def conj(self) -> Self:
-        return type(self)(self.real, -self.imag)
 
 
 class _TensorFunctions:
@@ -64,8 +32,8 @@ class _TensorFunctions:
         return values.sort(dim=axis).indices
 
     @staticmethod
-    def take_along_axis(values: _Complex, order: Tensor, axis: int) -> _Complex:
-        return _Complex(values.real.gather(axis, order), values.imag.gather(axis, order))
+    def take_along_axis(values: Complex, order: Tensor, axis: int) -> Complex:
+        return Complex(values.real.gather(axis, order), values.imag.gather(axis, order))
 
 
 class _TensorObserver(Observer):
@@ -74,7 +42,7 @@ class _TensorObserver(Observer):
     def read(self, observations: Any) -> DecodedObservation:
         def times(matrix: Any) -> Any:
             if np.iscomplexobj(matrix):
-                return _Complex(times(matrix.real), times(matrix.imag))
+                return Complex(times(matrix.real), times(matrix.imag))
             return None if matrix is None else observations @ torch.tensor(matrix)
 
         seen = DecodedObservation(*map(times, super().read(np.eye(self.size))))
@@ -104,17 +72,30 @@ class TorchPolicy(torch.nn.Module):
         return cast(Tensor, scale_actions(actions, self._strength, self._config)).float()
 
 
-def write_onnx(module: torch.nn.Module, size: int, path: PathLike) -> None:
-    """Writes `module`, which takes (envs, size) observations, for any number of envs."""
-    names, content = {"input_names": ["observations"], "output_names": ["actions"]}, io.BytesIO()
-    axes = {"observations": {0: "envs"}, "actions": {0: "envs"}}
+def write_onnx(
+    module: torch.nn.Module, size: int, path: PathLike, memory: tuple[int, ...] = ()
+) -> None:
+    """Writes `module`, which takes (envs, size) observations, for any number of envs.
+
+    If it has a `memory` of some shape for each env, that is a second input and a second output.
+    """
+    example, inputs, outputs = [torch.ones(2, size)], ["observations"], ["actions"]
+    if memory:
+        example, inputs, outputs = (
+            [*example, torch.ones(2, *memory)],
+            [*inputs, "memory"],
+            [*outputs, "next_memory"],
+        )
+    names: dict[str, Any] = {"input_names": inputs, "output_names": outputs}
+    names["dynamic_axes"] = {name: {0: "envs"} for name in inputs + outputs}
+    content: Any = io.BytesIO()
     try:
         with warnings.catch_warnings():
             # Torch's newer exporter needs a further package, and adds nothing for these layers.
             warnings.simplefilter("ignore", DeprecationWarning)
-            warnings.filterwarnings("ignore", "torch.tensor results are registered as constants")
-            example = (torch.ones(2, size),)
-            torch.onnx.export(module, example, content, dynamic_axes=axes, dynamo=False, **names)  # type: ignore[arg-type]
+            # Only the number of envs varies, so whatever the tracer takes for a constant is one.
+            warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
+            torch.onnx.export(module, (*example,), content, dynamo=False, **names)
     except torch.onnx.OnnxExporterError as error:
         raise InputError(f"cannot export to ONNX, which needs herding-gym[onnx]: {error}") from None
     with replacing(path) as file:

@@ -1,108 +1,29 @@
-"""A trained network as a policy. Its file holds only arrays and JSON."""
+"""A trained network as a policy."""
 
-import dataclasses
+import copy
 import functools
 import json
-import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from herding_agents.policies.base import Policy, PolicyError
-from herding_agents.policies.features import FEATURES, Features, scale_actions
-from herding_agents.policies.networks.module import TorchNetwork
-from herding_agents.policies.networks.perceptron import Perceptron
+from herding_agents.policies.features import scale_actions
+from herding_agents.policies.networks import RecurrentNetwork
+from herding_agents.policies.networks.actor import Actor, load_actor, policy_file
+from herding_agents.policies.networks.module import one_torch_thread
 from herding_agents.policies.registry import PolicyMaker
-from herding_agents.policies.wrappers import SavedWrapper
 from herding_env import Config, identity
-from herding_env.arrays import Floats, Floats32
-from herding_env.config.schema.sections import Scale
+from herding_env.arrays import Floats, Floats32, Integers, real_array
 from herding_env.envs.batch import Batch
-from herding_env.formats import FORMAT_VERSION
-from herding_env.plugins import records_of, require
-from herding_env.recording.storage import PathLike, load_archive, reading, save_archive
+from herding_env.recording.storage import PathLike
 from herding_env.sensing.actuators import point_dog_speed
 
 if TYPE_CHECKING:
     import torch
-
-SHIPPED = Path(__file__).parents[2] / "data"
-
-# The fields of an `Actor` that go into its file's header as they are.
-_RECORDED = ("experiment", "evaluation", "plugins", "wrapper_layers", "stopped_at")
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Actor:
-    """A network and its features, with a record of how it was trained."""
-
-    features: Features
-    network: Perceptron | TorchNetwork
-    experiment: dict[str, Any]
-    """The resolved config of its run, with the `training` section."""
-    evaluation: dict[str, float] = dataclasses.field(default_factory=dict)
-    """Its step in that run, and its scores on the validation starts."""
-    plugins: list[identity.Plugin] = dataclasses.field(default_factory=list)
-    """The users' code that it was trained with, its wrapper included."""
-    wrapper_layers: list[str] | None = None
-    """Those of the env that it was trained in. With none, it acts as well without its wrapper."""
-    stopped_at: int | None = None
-    """The step at which its run stands, if that is short of the planned ones."""
-
-    @property
-    def wrapper(self) -> SavedWrapper | None:
-        """The wrapper that it needs to act."""
-        records = [record for record in self.plugins if record["kind"] == identity.WRAPPER]
-        is_needed = records and self.wrapper_layers != []
-        return SavedWrapper(records[-1], self.wrapper_layers) if is_needed else None
-
-    def save(self, path: Path) -> None:
-        header, arrays = self.network.to_file()
-        header["features"] = self.features.model_dump()
-        header |= {name: getattr(self, name) for name in _RECORDED}
-        save_archive(path, "policy", FORMAT_VERSION, header, arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        header, arrays = load_archive(path, "policy", FORMAT_VERSION)
-        is_torch = "module" in header
-        with reading(path):
-            described = {"kind": "flock", **header["features"]}  # Version 1 had no other kind.
-            # The code of its rewards and its task is not needed for it to act.
-            needed = {("observation", described["observation"])}
-            needed |= {("algorithm", header["experiment"]["training"]["algorithm"] * is_torch)}
-            records = [r for r in header.get("plugins", []) if (r["kind"], r["name"]) in needed]
-        require(records, path)
-        _warn_of_changes(records, path)
-        with reading(path):
-            features = FEATURES[described["kind"]].parse(described)
-            network = (TorchNetwork if is_torch else Perceptron).from_file(header, arrays)
-            trial = network(np.ones((1, network.inputs), np.float32))
-            finite = all(np.isfinite(array).all() for array in arrays.values())
-            if trial.shape != (1, features.outputs) or not finite:
-                raise ValueError("its weights are damaged")
-            if "stopped_at" not in header:
-                header["stopped_at"] = _stopped_at(path, header["experiment"]["training"]["seed"])
-            return cls(features, network, **{key: header[key] for key in header.keys() & _RECORDED})
-
-    @property
-    def steers(self) -> bool:
-        """Its outputs are a robot's actions, and not a point dog's."""
-        model = self.experiment["dogs"].get("model", "point")
-        return model != "point" and not self.features.for_point_dog
-
-    def strength_in(self, config: Config) -> float:
-        """The factor on its actions that gives the force which it learned, in the env's scale."""
-        if self.steers:
-            if not config.dogs.is_robot:
-                model = self.experiment["dogs"]["model"]
-                raise PolicyError(f"it was trained with dogs.model {model}, and this env has point")
-            return 1.0
-        trained: float = self.experiment["dogs"]["max_acceleration"]
-        scales = Scale.parse(self.experiment.get("scale")), config.scale
-        then, now = (scale.dog_speed**2 / scale.length for scale in scales)
-        return trained / config.dogs.max_acceleration * (now / then)
 
 
 class LearnedPolicy(Policy):
@@ -127,12 +48,17 @@ class LearnedPolicy(Policy):
         seen, in_own_axes = np.array(observations, float), self.observation == "entities"
         if self._is_converted and in_own_axes and not self.actor.wrapper:
             self._pose_as_point_dog(seen.reshape(-1, self.batch.observer.layout.size))
-        inputs, to_actions = self.actor.features.encode(seen, self.batch.observer, self.config)
-        actions = to_actions(self.actor.network(inputs.astype(np.float32)).astype(float))
-        actions = scale_actions(actions, self._strength, self.config)
+        actions = scale_actions(self._run_network(seen), self._strength, self.config)
         if self._is_converted:
             actions = self.batch.from_point_dog(actions, in_own_axes)
         return np.asarray(actions)
+
+    def _run_network(self, observations: Floats) -> Any:
+        network: Any = self.actor.network
+        inputs, to_actions = self.actor.features.encode(
+            observations, self.batch.observer, self.config
+        )
+        return to_actions(network(inputs.astype(np.float32)).astype(float))
 
     def _pose_as_point_dog(self, views: Floats) -> None:
         """Makes robots' `entities` those of point dogs that head along x at a steady speed."""
@@ -144,11 +70,7 @@ class LearnedPolicy(Policy):
     def to_torch(self) -> "torch.nn.Module":
         from herding_agents.policies.networks.export import TorchPolicy  # Torch is slow to load.
 
-        if self._is_converted:
-            raise PolicyError(
-                "it gives a point dog's actions; export it for dogs.model point, or train the "
-                "robot on task.observation entities"
-            )
+        self._check_exportable()
         network = self.actor.network.to_torch()
         return TorchPolicy(self.actor.features, network, self.config, self._strength).eval()
 
@@ -160,10 +82,63 @@ class LearnedPolicy(Policy):
         size = features.size if self.actor.wrapper and not features.serves_any_team else None
         write_onnx(self.to_torch(), size or self.batch.observer.size, path)
 
+    def _check_exportable(self) -> None:
+        if self._is_converted:
+            raise PolicyError(
+                "it gives a point dog's actions; export it for dogs.model point, or train the "
+                "robot on task.observation entities"
+            )
 
-def load_actor(path: Path) -> Actor:
-    """The actor in a policy file, or the best one of a run folder."""
-    return Actor.load(_policy_file(path))
+
+class RecurrentPolicy(LearnedPolicy):
+    """Each dog has a memory, which is cleared when its episode starts."""
+
+    def __init__(self, batch: Batch, actor: Actor) -> None:
+        from herding_agents.policies.networks.recurrent.dogs import RecurrentDogs
+
+        super().__init__(batch, actor)
+        assert isinstance(actor.network, RecurrentNetwork)
+        self._dogs = RecurrentDogs(actor.network.module, self.config)
+        self._memory = np.zeros((batch.count, *self._dogs.memory_shape), np.float32)
+
+    def start_episodes(self, envs: Integers) -> None:
+        self._memory[envs] = 0
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, Any]:
+        """As for any policy, but the state is its memory. Given none, it goes on from its own."""
+        count = 1 if isinstance(observation, Mapping) else len(np.atleast_2d(observation))
+        shape = count, *self._dogs.memory_shape
+        if state is not None:
+            self._memory = real_array("the state", state[0], shape).astype(np.float32)
+            self._episodes = self._episodes or (self.batch.episode_seeds, [*self.batch.generators])
+        elif self._memory.shape != shape:
+            self._memory = np.zeros(shape, np.float32)
+        actions, _ = super().predict(observation, None, episode_start)
+        return actions, (self._memory.copy(),)
+
+    def to_torch(self) -> "torch.nn.Module":
+        """From observations and a memory, or None at first, to the actions and the next memory."""
+        self._check_exportable()
+        return copy.deepcopy(self._dogs)
+
+    def to_onnx(self, path: PathLike) -> None:
+        from herding_agents.policies.networks.export import write_onnx
+
+        write_onnx(self.to_torch(), self.batch.observer.size, path, self._dogs.memory_shape)
+
+    def _run_network(self, observations: Floats) -> Any:
+        import torch
+
+        inputs = map(torch.from_numpy, [observations.astype(np.float32), self._memory])
+        with one_torch_thread(), torch.inference_mode():
+            actions, self._memory = (part.numpy() for part in self._dogs.in_blocks(*inputs))
+        return actions.astype(float)
 
 
 def maker_of_network(path: Path) -> PolicyMaker:
@@ -174,35 +149,10 @@ def maker_of_network(path: Path) -> PolicyMaker:
         fits = not (actor.wrapper or actor.features.misfit(config))
         return config.task.observation if fits else actor.features.observation
 
-    make, files = functools.partial(LearnedPolicy, actor=actor), {"": _policy_file(path)}
+    make, files = policy_of(actor), {"": policy_file(path)}
     return PolicyMaker(make, observation_in, files=files, saved_wrapper=actor.wrapper)
 
 
-def _policy_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    if not (path / "run.json").exists():
-        raise PolicyError("that folder is not a training run: it has no run.json")
-    if not (path / "best.npz").exists():
-        raise PolicyError("that run has not saved a policy yet")
-    return path / "best.npz"
-
-
-def _stopped_at(path: Path, seed: int) -> int | None:
-    """Files before version 3 do not say, but their run's latest policy beside them does."""
-    if not path.with_name("last.npz").is_file():
-        return None
-    last, _ = load_archive(path.with_name("last.npz"), "policy", FORMAT_VERSION)
-    step, training = int(last["evaluation"]["step"]), last["experiment"]["training"]
-    return step if training["seed"] == seed and step < training["steps"] else None
-
-
-def _warn_of_changes(records: list[identity.Plugin], path: Path) -> None:
-    latest = {(record["kind"], record["name"]): record for record in records}
-    for now in records_of(latest):
-        if changed := identity.changes(latest[now["kind"], now["name"]], now):
-            warnings.warn(
-                f"{now['source']}, which has the {now['kind']} '{now['name']}', has changed "
-                f"since {path} was trained, in {', '.join(changed)}",
-                stacklevel=2,
-            )
+def policy_of(actor: Actor) -> Callable[[Batch], LearnedPolicy]:
+    is_recurrent = isinstance(actor.network, RecurrentNetwork)
+    return functools.partial(RecurrentPolicy if is_recurrent else LearnedPolicy, actor=actor)

@@ -45,6 +45,21 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def with_weights(training: Mapping[str, Any], weights: Arrays, *sizes: int) -> Any:
+    """The `blank_actor` of a run's algorithm for these `sizes`, with the run's `weights`."""
+    import torch
+
+    name = training["algorithm"]
+    with torch.random.fork_rng([]):
+        actor = REGISTRIES["algorithm"][name].parse(training).blank_actor(*sizes)
+    try:
+        actor.load_state_dict({key: torch.tensor(array) for key, array in weights.items()})
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())
+        raise PolicyError(f"the algorithm '{name}' now has other layers: {cause:.300}") from None
+    return actor.eval()
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class TorchNetwork:
     """The weights of any torch module. The algorithm that trained it builds its layers again."""
@@ -76,17 +91,7 @@ class TorchNetwork:
     def to_torch(self) -> "torch.nn.Module":
         import torch
 
-        name = self.training["algorithm"]
-        algorithm = REGISTRIES["algorithm"][name].parse(self.training)
-        with torch.random.fork_rng():
-            actor = algorithm.blank_actor(self.inputs + self.padding, self.outputs)
-        try:
-            actor.load_state_dict({key: torch.tensor(array) for key, array in self.weights.items()})
-        except RuntimeError as error:
-            cause = " ".join(str(error).split())
-            raise PolicyError(
-                f"the algorithm '{name}' now has other layers: {cause:.300}"
-            ) from None
+        actor = with_weights(self.training, self.weights, self.inputs + self.padding, self.outputs)
         return torch.nn.Sequential(torch.nn.ConstantPad1d((0, self.padding), 0), actor).eval()
 
     @functools.cached_property

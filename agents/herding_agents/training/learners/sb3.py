@@ -17,13 +17,14 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 from torch.distributions import Distribution
 
-from herding_agents.policies.networks import Arrays, Network, Perceptron, TorchNetwork
+from herding_agents.policies.networks import Arrays, Perceptron, TorchNetwork
 from herding_agents.policies.networks.module import one_torch_thread
 from herding_agents.training.attributes import Attributes
 from herding_agents.training.envs import Experience
 from herding_agents.training.initial_policy import CATCH_UP, anchor_weight, initial_network
 from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.learners import sb3_networks
+from herding_agents.training.learners.optimisers import optimiser_state, restore_optimiser
 from herding_agents.training.learners.td3_update import ReplayBuffer
 from herding_agents.training.settings import TrainingConfig
 from herding_env import ConfigError
@@ -83,7 +84,7 @@ class _ModelLearner(Learner):
         if setup.initial:
             self._load(initial_network(settings, setup, self.network()))
 
-    def network(self) -> Network:
+    def network(self) -> Perceptron | TorchNetwork:
         inputs, outputs = self._envs.actor_inputs, self._envs.features.outputs
         weights = {name: value.numpy().copy() for name, value in self._actor.state_dict().items()}
         return Perceptron.of(self._actor, inputs) or TorchNetwork(
@@ -93,10 +94,7 @@ class _ModelLearner(Learner):
     def state(self) -> Arrays:
         state = {name: tensor.numpy() for name, tensor in self._tensors().items()}
         for name, optimiser in self._optimisers().items():
-            for index, moments in optimiser.state_dict()["state"].items():
-                for key, value in moments.items():
-                    if value is not None:
-                        state[f"optimiser/{name}/{index}/{key}"] = np.asarray(value)
+            state |= optimiser_state(name, optimiser)
         return state | {"updates": np.array(self.model._n_updates)}
 
     def restore(self, state: Arrays) -> None:
@@ -104,12 +102,7 @@ class _ModelLearner(Learner):
         for name, tensor in self._tensors().items():
             tensor.numpy()[...] = state[name]
         for name, optimiser in self._optimisers().items():
-            whole = optimiser.state_dict()
-            for path, array in state.items():
-                if path.startswith(f"optimiser/{name}/"):
-                    *_, index, key = path.split("/")
-                    whole["state"].setdefault(int(index), {})[key] = torch.tensor(array)
-            optimiser.load_state_dict(whole)
+            restore_optimiser(name, optimiser, state)
 
     def _before_acting(self, explorer: Any) -> None:
         """A rollout seeds the global generators from its step, so they have no state to save."""
@@ -138,7 +131,7 @@ class _ModelLearner(Learner):
         logger.name_to_value.pop("train/n_updates", None)
         return logger.name_to_value
 
-    def _load(self, network: Network) -> None:
+    def _load(self, network: Perceptron | TorchNetwork) -> None:
         if isinstance(network, Perceptron):
             arrays = [array.T for layer in network.layers for array in layer]
             arrays[0] = np.pad(arrays[0], [(0, 0), (0, self._padding)])

@@ -1,0 +1,1 @@
+"""`recurrent-ppo`. Only `settings` can be imported without torch, which is slow to load."""
