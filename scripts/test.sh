@@ -4,9 +4,10 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 use_venv .venv
 install_pinned ".[dev]" constraints.txt
+mypy & types=$!  # The slowest check, so it runs beside the others.
 ruff check .
 ruff format --check .
 lint-imports --no-logo
-mypy
 NO_MKDOCS_2_WARNING=1 mkdocs build --strict
+wait "$types"
 pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"

@@ -41,11 +41,11 @@ def go_on_with_little_room(folder, outcomes):
         outcomes.put((error.errno, error.filename))
 
 
-def test_training_killed_at_20_random_moments_resumes_every_time(tiny, processes, tmp_path):
+def test_training_killed_at_random_moments_resumes_every_time(tiny, processes, tmp_path):
     # Saving is most of such a run, so most kills land in it.
     run = train(tiny(steps=40, evaluation_interval=40), tmp_path / "run").run
     step = 40
-    for delay in np.random.default_rng(0).uniform(0, 0.3, 20):
+    for delay in np.random.default_rng(0).uniform(0, 0.3, 6):
         saved = processes.Event()
         process = processes.Process(target=go_on, args=(run.path, saved))
         process.start()

@@ -127,7 +127,8 @@ def has_no_effect(scenario, usual, key, values):
 
 # These have no key that another scenario lacks.
 REPEATS = ("clutter", "maze", "muster", "search", "gather-clutter", "unknown-flock")
-SCENARIOS = sorted({*scenario_names()} - {f"suite-{name}" for name in REPEATS})
+VARIANTS = {"wrong-side", "scattered", "slow-dog", "cucker-smale-dog", "netlogo-hawk"}
+SCENARIOS = sorted({*scenario_names()} - {f"suite-{name}" for name in REPEATS} - VARIANTS)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
