@@ -13,6 +13,7 @@ from herding_agents.planning.settings import PlanSettings
 from herding_agents.sweep.config import SweepConfig
 from herding_agents.training.algorithms import ALGORITHMS
 from herding_env import Config, scenario_names
+from herding_env.config.scenario_files import scenario_summary
 from herding_env.config.schema.fields import Section
 from herding_env.config.schema.flock import MODELS
 from herding_env.config.task import TASKS
@@ -57,12 +58,7 @@ def settings() -> str:
 
 
 def scenarios() -> str:
-    """Each with the comment that opens its file."""
-    rows = []
-    for name in scenario_names():
-        text = (ROOT / f"herding_env/data/scenarios/{name}.yaml").read_text("utf-8")
-        opening = re.split(r"^(?!#)", text, maxsplit=1, flags=re.M)[0]
-        rows.append([f"`{name}`", opening.replace("# ", "")])
+    rows = [[f"`{name}`", scenario_summary(name)] for name in scenario_names()]
     return table(["Scenario", "What it is"], rows)
 
 

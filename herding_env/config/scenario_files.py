@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import os
 from collections.abc import Sequence
 from importlib import resources
@@ -29,8 +30,9 @@ def scenario_names() -> list[str]:
 
 
 def scenario_summary(name: str) -> str:
-    """The first line of a shipped scenario's file, which says what it is."""
-    return (_FOLDER / f"{name}.yaml").read_text("utf-8").partition("\n")[0].removeprefix("# ")
+    """The comment that opens a shipped scenario's file, which says what it is."""
+    lines = (_FOLDER / f"{name}.yaml").read_text("utf-8").splitlines()
+    return " ".join(line[2:] for line in itertools.takewhile(lambda line: line[:1] == "#", lines))
 
 
 def is_file(scenario: object) -> bool:

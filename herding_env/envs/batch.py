@@ -50,10 +50,8 @@ class Batch:
         self.actions, self.accelerations = self._actuators.actions, self._actuators.forces
         self.last_step, self.steps = episodes.step, episodes.tracker.steps
         self.targets, self.measures = episodes.step.packed[2:4]
-        self.has_goals, self.difficulties = (
-            episodes.tracker.has_goals,
-            episodes.tracker.difficulties,
-        )
+        self.has_goals = episodes.tracker.has_goals
+        self.difficulties = episodes.tracker.difficulties
         self.rewards, self.reward_keys = episodes.rewards.values, episodes.rewards.keys
         self.terminated, self.succeeded = episodes.terminated, episodes.succeeded
         self.info, self.info_of = episodes.info, episodes.info_of

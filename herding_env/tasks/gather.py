@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herding_env.arrays import Flags, Floats, Integers, as_complex
+from herding_env.arrays import Floats, Integers, as_complex
 from herding_env.config import Config
 from herding_env.config.schema.fields import Distances, NonNegative, Positive
 from herding_env.kernels.jit import compiled
@@ -15,6 +15,7 @@ from herding_env.kernels.vectors import length, short_way, vector
 from herding_env.mdp.moving_target import MovingTarget
 from herding_env.mdp.rewards import register_reward
 from herding_env.mdp.step import Step
+from herding_env.mdp.strays import measure_strays
 from herding_env.mdp.task import register_task
 from herding_env.metrics import EpisodeCurves, register_metric
 from herding_env.scenery import Scenery, Ties
@@ -25,29 +26,6 @@ from herding_env.starts.start import (
     unused_start_keys,
     with_listed_animals,
 )
-
-
-@compiled
-def _find_strays(
-    positions: Floats, goals: Floats, present: Flags, radius: float, torus: float
-) -> Floats:
-    totals = np.zeros((2, len(positions)))
-    for env in range(len(positions)):
-        animals, places = positions[env], goals[env]
-        size, count, gaps = present[env].sum(), 0, 0.0
-        for sheep in range(size):
-            gap = length(short_way(vector(animals, sheep) - vector(places, sheep), torus)) - radius
-            count += gap > 0
-            gaps += max(gap, 0.0)
-        totals[0, env], totals[1, env] = count / size, gaps / size
-    return totals
-
-
-def _strays(step: Step) -> Floats:
-    """(2, envs): the share of the sheep outside the goal, and the sheep's mean distance from it."""
-    config, packed = step.config, step.packed
-    rules = packed.present, config.task.target_radius, config.terrain.torus
-    return _find_strays(packed.positions, packed.goals, *rules)
 
 
 @compiled
@@ -75,13 +53,13 @@ def _fetchers(step: Step) -> Integers:
 @register_reward
 def strays(step: Step) -> ArrayLike:
     """Penalty for the share of the sheep that are outside `task.target_radius`."""
-    return -_strays(step)[0]  # type: ignore[no-any-return]
+    return -measure_strays(step)[0]  # type: ignore[no-any-return]
 
 
 @register_reward
 def stray_distance(step: Step) -> ArrayLike:
     """Penalty for each `scale.length` that the sheep are outside that radius, on average."""
-    return -_strays(step)[1] / step.config.scale.length  # type: ignore[no-any-return]
+    return -measure_strays(step)[1] / step.config.scale.length  # type: ignore[no-any-return]
 
 
 @register_metric(over_time=None, statistic="median", better="lower", bounds=(0, "horizon"))
@@ -133,7 +111,7 @@ class Gather(MovingTarget):
     """From the target to each sheep and dog at the start, in any direction."""
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
-        return {"share_gathered": 1 - _strays(step)[0], "gathering_time": step.state.time}
+        return {"share_gathered": 1 - measure_strays(step)[0], "gathering_time": step.state.time}
 
     def accumulate(self, step: Step) -> Mapping[str, ArrayLike]:
         moves = step.state.dog_positions - step.previous.dog_positions

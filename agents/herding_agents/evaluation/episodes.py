@@ -153,9 +153,8 @@ class _WatchedEnv(HerdingVectorEnv):
         self._loop = loop
 
     def reset(self, **arguments: Any) -> tuple[Floats32, dict[str, Any]]:
-        if chosen := self._loop.difficulties[
-            self._loop.rows
-        ]:  # Here, as wrappers may drop options.
+        # Set here, since a wrapper may drop the options.
+        if chosen := self._loop.difficulties[self._loop.rows]:
             arguments["options"] = {"difficulty": np.resize(chosen, self.num_envs)}
         observations, info = super().reset(**arguments)
         if not self._loop.step:
