@@ -65,6 +65,14 @@ class Task(TaskConfig):
         """What this step adds to each measure that is a total over the episode, such as a path."""
         return {}
 
+    def credit(self, step: Step) -> ArrayLike | None:
+        """What each dog did for the task in this step, (envs, dogs), as a reward per unit of time.
+
+        It is no part of the env's reward. `recurrent-ppo` adds it to each dog's, since a reward
+        that a whole team shares says little of which dog earned it.
+        """
+        return None
+
     def draw_start(
         self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]
     ) -> Start:

@@ -11,6 +11,7 @@ from pydantic import Field
 from herding_env.arrays import Floats, as_complex
 from herding_env.config import Config
 from herding_env.config.schema.fields import LARGEST, Count, Distances, NonNegative, Positive
+from herding_env.mdp.credit import goal_distances
 from herding_env.mdp.rewards import register_reward
 from herding_env.mdp.step import Step
 from herding_env.mdp.task import Task, register_task
@@ -38,6 +39,15 @@ def _gaps(step: Step) -> Floats:
 def encroaching(step: Step) -> ArrayLike:
     """Penalty that grows to 1 over the nearest sheep's last half `scale.length` to the zone."""
     return np.asarray((2 * step.measures["margin"] / step.config.scale.length).clip(0, 1) - 1)
+
+
+@register_reward
+def turning_back(step: Step) -> ArrayLike:
+    """Reward for the fall in the sum of exp(−gap/30), over the sheep's gaps to the zone."""
+    config, present = step.config, step.state.present
+    gaps = (np.array(goal_distances(step)) - config.task.target_radius) / config.scale.length
+    before, now = (np.exp(-gaps / 0.3) * present).sum(axis=2)
+    return np.asarray((before - now) / config.engine.control_period)
 
 
 @register_metric(over_time=None, statistic="median", better="higher", bounds=(0, "horizon"))

@@ -12,6 +12,7 @@ from herding_env.config import Config
 from herding_env.config.schema.fields import Distances, NonNegative, Positive
 from herding_env.kernels.jit import compiled
 from herding_env.kernels.vectors import length, short_way, vector
+from herding_env.mdp.credit import credit_for, goal_distances
 from herding_env.mdp.moving_target import MovingTarget
 from herding_env.mdp.rewards import register_reward
 from herding_env.mdp.step import Step
@@ -119,6 +120,11 @@ class Gather(MovingTarget):
 
     def at_goal(self, step: Step) -> ArrayLike:
         return step.measures["share_gathered"] == 1  # type: ignore[no-any-return]
+
+    def credit(self, step: Step) -> ArrayLike:
+        before, now = goal_distances(step)
+        worth = 2 * (before / self.target_radius - 0.5).clip(0, 2)
+        return credit_for(step, worth * (before - now), step.config.dogs.repulsion_range)
 
     def draw_start(
         self, config: Config, random: np.random.Generator, given: Mapping[str, Floats]

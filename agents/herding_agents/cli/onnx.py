@@ -6,13 +6,14 @@ from pathlib import Path
 from herding_agents.cli.options import EnvOptions
 from herding_agents.policies.base import PolicyError, action_size
 from herding_agents.policies.loading import find_policy
+from herding_agents.policies.networks.learned import RecurrentPolicy
 from herding_env import InputError, identity
 from herding_env.recording.output import output_files
 
 
 @dataclasses.dataclass(kw_only=True)
 class Options(EnvOptions):
-    """Write a network as an ONNX file, which takes the env's observations and gives its actions."""
+    """Write a network as an ONNX file, for the scenario and in the units that are given."""
 
     policy: str = "ddpg"
     """A shipped network, a run folder or a policy file."""
@@ -32,6 +33,12 @@ def run(options: Options) -> None:
     policy = maker.try_in(options.load())
     with output_files([options.out], "onnx") as (draft,):
         policy.to_onnx(draft)
+    if isinstance(policy, RecurrentPolicy):
+        print(
+            f"Wrote {options.out}, which one dog runs on positions, headings and ranges. Its "
+            "metadata says what each input and output means."
+        )
+        return
     config = policy.config
     print(
         f"Wrote {options.out}. Its input 'observations' is a batch of the observation "

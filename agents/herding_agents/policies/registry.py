@@ -57,6 +57,8 @@ class PolicyMaker:
     """Those that it was given, from the innermost outwards."""
     saved_wrapper: SavedWrapper | None = None
     """The one that its file asks for."""
+    rays: int = 0
+    """The beams that it is given among walls, if it brings its own observation."""
 
     def __call__(self, batch: Batch) -> Policy:
         with self.naming_errors():
@@ -68,8 +70,10 @@ class PolicyMaker:
     def config_for(self, config: Config) -> Config:
         """`config`, with the observation that the policy was made for."""
         wanted = self.observation_in(config)
-        is_shown = wanted == config.task.observation
-        return config if is_shown else config.replace({"task.observation": wanted})
+        if wanted == config.task.observation:
+            return config
+        beams = {"sensing.rays": self.rays} if self.rays and config.terrain.has_walls else {}
+        return config.replace({"task.observation": wanted, **beams})
 
     def wrap(self, env: AnyVectorEnv) -> AnyVectorEnv:
         """The env that the policy acts in: `env` in all its wrappers."""

@@ -244,10 +244,11 @@ class RecurrentPPO(RecurrentSettings, Algorithm):
     def learner(self, setup: Setup) -> Learner:
         from herding_agents.training.learners.recurrent_ppo.learner import RecurrentLearner
 
-        if self.teacher:
-            setup.envs.add_teacher(
-                self.teacher, self.imitation_steps + self.rollout_steps * self.n_envs
-            )
+        setup.envs.credit_weight = self.credit
+        for variant in setup.envs.variants if self.teacher else ():
+            steps = variant.training.imitation_steps or self.imitation_steps
+            last_rollout = self.rollout_steps * self.n_envs
+            variant.add_teacher(variant.training.teacher or self.teacher, steps + last_rollout)
         return RecurrentLearner(self, setup)
 
     def features(self, config: Config, size: int | None = None) -> Features:
@@ -256,8 +257,10 @@ class RecurrentPPO(RecurrentSettings, Algorithm):
                 f"training.algorithm {self.algorithm} reads task.observation {self.observation} as "
                 "it is, with no wrapper that changes its space"
             )
-        robots = {one.dogs.is_robot for one in self.variant_configs(config)}
-        return EntityFeatures.of(config).model_copy(update={"serves_any_dog": len(robots) > 1})
+        variants = self.variant_configs(config)
+        is_mixed = len({one.dogs.is_robot for one in variants}) > 1
+        trained = {"serves_any_dog": is_mixed, "rays": max(one.sensing.rays for one in variants)}
+        return EntityFeatures.of(config).model_copy(update=trained)
 
     def unused_keys(self) -> dict[str, str]:
         keys = ["buffer_size", "return_steps", "target_rate", "compiled_update"]

@@ -91,13 +91,14 @@ def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]
     if asked.frame != experiment.training.frame:
         reason = Reason("{} has no such frame for this {}", "task.observation", "flock.model")
         unused["training.frame"], defaults["frame"] = reason, "world"
-    varied = set.intersection(*(set(read_layer(change).values) for change in asked.variants))
+    changes = [read_layer(change) for change in asked.variants]
+    varied = set.intersection(*(set(layer.without("training").values) for layer in changes))
     # The base dog's force is the one that the policy asks of every variant's.
     for key in varied - {"dogs.max_acceleration"}:
         unused[key] = Reason("{} overrules it", "training.variants")
     if not any(one.has_levels and one.difficulty is None for one in experiment.variant_configs()):
         unused["training.curriculum"] = Reason("no episode draws its {}", "task.difficulty")
-    if all("scenario" in read_layer(change).settings for change in asked.variants):
+    if all("scenario" in layer.settings for layer in changes):
         why = Reason("each of {} names its own scenario", "training.variants")
         sections = (name for name, part in experiment.env if isinstance(part, Section))
         keys = {key for layer in layers for key in layer.values if key != "task.observation"}
@@ -115,10 +116,14 @@ def _check(experiment: Experiment) -> None:
             raise ConfigError(f"training.{key} must be at least the number of training.variants")
     if not training.on_policy and training.buffer_size < training.n_envs * training.return_steps:
         raise ConfigError("training.buffer_size must be at least envs × return_steps")
-    for change in training.variants:
-        fixed = {"training"} if training.serves_any_scenario else {"training", "scenario"}
-        if keys := read_layer(change).settings.keys() & fixed:
+    for change in () if training.serves_any_scenario else training.variants:
+        if keys := read_layer(change).settings.keys() & {"training", "scenario"}:
             raise ConfigError(f"training.variants change the env's keys, and not '{keys.pop()}'")
+    has_teacher = getattr(training, "teacher", None)
+    if not has_teacher and any(
+        own.teacher or own.imitation_steps for own in training.variant_trainings()
+    ):
+        raise ConfigError("a variant has settings for a teacher, but training.teacher is not set")
     features = experiment.features
     try:
         for config in experiment.variant_configs():

@@ -15,7 +15,6 @@ from herding_agents.policies.wrappers import Wrapper
 from herding_agents.training.attributes import Attributes
 from herding_agents.training.curriculum import Curriculum
 from herding_agents.training.settings import TrainingConfig
-from herding_agents.training.teacher import Teacher
 from herding_agents.training.variant import FeaturesFor, Variant
 from herding_env import Config, ConfigError
 from herding_env.arrays import Flags, Floats, Floats32, Integers
@@ -50,6 +49,8 @@ class TrainingEnvs:
 
     steps = 0
     """Env steps so far, summed over the envs."""
+    credit_weight = 0.0
+    """How much of the task's `credit` is added to each dog's reward, if each is an agent."""
     observations: Floats32
     """The actor's inputs, `actor_inputs` of them, and then any that only the critic sees."""
 
@@ -66,7 +67,7 @@ class TrainingEnvs:
         self._starts, self._returns = np.zeros(settings.n_envs, int), np.zeros(settings.n_envs)
         self._episodes = collections.deque[tuple[float, int]](maxlen=100)
         self._actions, self._first_step = list[Floats | Floats32](), 0
-        self._curriculum, self._teaching_steps, self._width = None, 0, 0
+        self._curriculum, self._width = None, 0
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(self.close)
             for index, variant in enumerate(variants):
@@ -112,7 +113,10 @@ class TrainingEnvs:
             raise FloatingPointError
         before, rows = self.observations, self._env_of_row
         rewards, terminated, ended = self._advance(actions)
-        outcome = rewards.astype(np.float32)[rows], self.observations, terminated[rows]
+        rewards = rewards[rows]
+        if self.credit_weight:
+            rewards += self.credit_weight * np.concatenate([one.credit() for one in self.variants])
+        outcome = rewards.astype(np.float32), self.observations, terminated[rows]
         if not self._settings.plays_generations:
             self._actions.append(actions)
             if ended.any():
@@ -124,14 +128,8 @@ class TrainingEnvs:
                 del self._actions[: len(self._actions) - self._ages().max()]
         return Experience(before, actions, *outcome, (ended & ~terminated)[rows])
 
-    def add_teacher(self, policy: str, steps: int) -> None:
-        """For so many env steps, `advice` gives what `policy` would have done."""
-        self._teaching_steps = steps
-        for variant in self.variants:
-            variant.teacher = Teacher(policy, variant.batch)
-
     def advice(self) -> Floats32:
-        """The teacher's actions for the latest step, with a row for each dog."""
+        """The teachers' actions for the latest step, with a row for each dog."""
         return np.concatenate([variant.advice for variant in self.variants], dtype=np.float32)
 
     def take_means(self) -> dict[str, float]:
@@ -181,8 +179,9 @@ class TrainingEnvs:
             variant.env.close()
 
     def _advance(self, actions: Floats | Floats32) -> tuple[Floats, Flags, Flags]:
-        for variant in self.variants if self.steps >= self._teaching_steps else ():
-            variant.teacher = None
+        for variant in self.variants:
+            if self.steps >= variant.teaching_steps:
+                variant.teacher = None
         self.steps += len(self._starts)
         tick, is_first = self.steps // len(self._starts), self._starts == self._first_step
         pairs = zip(self.variants, self.by_variant(np.asarray(actions, float)), strict=True)

@@ -88,8 +88,9 @@ class Experiment:
         training = self.training
         names = ("algorithm", training.algorithm), ("observation", training.critic_observation)
         records = records_of(names)
-        if teacher := getattr(training, "teacher", None):
-            records += find_policy(teacher).plugins
+        for section in training, *training.variant_trainings():
+            if teacher := getattr(section, "teacher", None):
+                records += find_policy(teacher).plugins
         for config in self.env, *self.variant_configs():
             records += config.plugins()
         if wrapper := wrapper or self.named_wrapper():

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from herding_agents.evaluation.seeds import MAX_SEED
 from herding_agents.policies.features import Frame
 from herding_env import Config, ConfigError, load_config
-from herding_env.arrays import Floats
+from herding_env.arrays import Floats, Integers
 from herding_env.config.layers import read_layer
 from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive, Section, Whole
 from herding_env.errors import suggest
@@ -32,6 +32,19 @@ _KEYS = _SB3_KEYS | {"stray_distance": "leash"}
 _ATTRIBUTES = {key: name for name, key in _KEYS.items()}
 
 
+class VariantTraining(Section):
+    """The `training` section of one of `training.variants`."""
+
+    weight: Positive = 1.0
+    """Its share of the envs is in proportion to this."""
+    episode_time: Positive | None = None
+    """In place of the run's."""
+    teacher: str | None = None
+    """Likewise."""
+    imitation_steps: Count | None = None
+    """Likewise."""
+
+
 class TrainingConfig(Section):
     """How a policy is trained. `Algorithm` adds the learner to it."""
 
@@ -41,6 +54,8 @@ class TrainingConfig(Section):
     """It learns from its latest steps alone, and keeps no replay buffer."""
     plays_generations: ClassVar[bool] = False
     """Its learner resets all envs together, so they neither stagger nor restart their episodes."""
+    cuts_solved_episodes: ClassVar[bool] = False
+    """An episode that has succeeded is cut short, so that its steps go to unsolved ones."""
     observation: ClassVar[str | None] = None
     """The only `task.observation` that it can learn from, if there is just one."""
     serves_any_scenario: ClassVar[bool] = False
@@ -56,12 +71,12 @@ class TrainingConfig(Section):
     """Or n_envs. Envs that run side by side."""
     frame: Frame = "dog"
     """The axes that the network sees and acts in: dog or world."""
-    episode_time: Positive = 150.0
-    """The length of a training episode, to within a fifteenth. Evaluation uses task.horizon."""
+    episode_time: Positive | None = 150.0
+    """The length of a training episode, to within a fifteenth. Unset: 240, or at most 800 steps."""
     stray_distance: NonNegative = 2.5
     """A training episode is cut once a dog is this many scale.length beyond its start. 0: never."""
     variants: tuple[dict[str, Any], ...] = ({},)
-    """Up to 64 changes to the env's config. Each gets an equal share of envs and evaluation."""
+    """Up to 64 changes to the env's config. Each has a share of the envs and of evaluation."""
     curriculum: bool = False
     """In a scenario with levels, begins with easy ones, and adds harder ones as they are solved."""
     net_arch: Widths = (128, 128)
@@ -105,12 +120,29 @@ class TrainingConfig(Section):
         """`env` under each of `variants`. One that names a scenario begins from that instead."""
         configs = []
         for change in self.variants:
-            layer = read_layer(change, "training.variants")
+            layer = read_layer(change, "training.variants").without("training")
             if "scenario" in layer.settings:
                 configs.append(load_config(None, layer, {"task.observation": env.task.observation}))
             else:
-                configs.append(load_config(None, env, layer) if change else env)
+                configs.append(load_config(None, env, layer) if layer.settings else env)
         return configs
+
+    def variant_trainings(self) -> list[VariantTraining]:
+        sections = (read_layer(change).settings.get("training") for change in self.variants)
+        return [
+            VariantTraining.parse(one, section="training.variants.training") for one in sections
+        ]
+
+    def envs_of_variants(self) -> list[Integers]:
+        """Each has one env. The rest go, one by one, to whichever is furthest below its share."""
+        weights = np.array([own.weight for own in self.variant_trainings()])
+        counts = np.ones(len(weights), int)
+        for _ in range(self.n_envs - len(weights)):
+            counts[(counts / weights).argmin()] += 1
+        return np.split(np.arange(self.n_envs), counts.cumsum()[:-1])
+
+    def episode_time_in(self, config: Config) -> float:
+        return self.episode_time or min(240, 800 * config.engine.control_period)
 
     def learning_rate_at(self, step: int) -> float:
         return self.learning_rate * (1 - 0.95 * min(step / self.total_timesteps, 1))

@@ -12,7 +12,8 @@ from herding_agents.policies.wrappers import AnyVectorEnv, Wrapper, apply_wrappe
 from herding_agents.training.settings import TrainingConfig
 from herding_agents.training.teacher import Teacher
 from herding_env import Config, HerdingVectorEnv, InputError
-from herding_env.arrays import Flags, Floats, Floats32
+from herding_env.arrays import Flags, Floats, Floats32, checked_values
+from herding_env.mdp.task import task_of
 from herding_env.observations import Observer
 
 FeaturesFor = Callable[[Config, int | None], Features]
@@ -34,18 +35,25 @@ class Variant:
         wrapper: Wrapper | None,
     ) -> None:
         self._settings, variants = settings, len(settings.variants)
-        self.envs = np.array_split(np.arange(settings.n_envs), variants)[index]
-        self._length = math.ceil(settings.episode_time / config.engine.control_period)
+        self.envs, self.training = (
+            settings.envs_of_variants()[index],
+            settings.variant_trainings()[index],
+        )
+        episode_time = self.training.episode_time or settings.episode_time_in(config)
+        self._length = math.ceil(episode_time / config.engine.control_period)
         # Staggered, so that the envs are never all in the same phase of an episode.
         self._first_lengths = 1 + self.envs * self._length // settings.n_envs
+        if settings.serves_any_scenario:
+            self._first_lengths = 1 + np.arange(len(self.envs)) * self._length // len(self.envs)
         self._reach = np.zeros(len(self.envs))
         self.draws_difficulty = config.has_levels and config.difficulty is None
         self._log: list[tuple[Floats, Floats, Floats]] = []
         # As a saved policy does, it asks for the same force of a stronger or a weaker dog.
         self._strength = base.dogs.max_acceleration / config.dogs.max_acceleration
         self.teacher: Teacher | None = None
-        if config.task.horizon < settings.episode_time:
-            config = config.replace({"task.horizon": settings.episode_time})
+        self.teaching_steps = 0
+        if config.task.horizon < episode_time:
+            config = config.replace({"task.horizon": episode_time})
         bare = HerdingVectorEnv(
             len(self.envs), config=config, autoreset_mode=AutoresetMode.DISABLED
         )
@@ -69,6 +77,11 @@ class Variant:
                 or self._steers
                 or (self.actor.frame == "dog" and is_true)
             )
+
+    def add_teacher(self, policy: str, steps: int) -> None:
+        """Until the run has so many env steps, `advice` is what `policy` would have done."""
+        self.teacher, self.teaching_steps = Teacher(policy, self.batch), steps
+        self.advice = np.zeros(self.batch.actions.shape).reshape(-1, self.batch.config.dimensions)
 
     def reset(self, seeds: list[int], mask: Flags, difficulties: Floats | None = None) -> None:
         options: dict[str, object] = {} if mask.all() else {"reset_mask": mask}
@@ -123,7 +136,18 @@ class Variant:
         elif tick % max(self._length // _CUTS_PER_EPISODE, 1) == 0:
             ended |= batch.steps >= np.where(is_first[self.envs], self._first_lengths, self._length)
             ended |= batch.measures["dog_distance"] > self._reach
+            if self._settings.cuts_solved_episodes:
+                ended |= batch.succeeded
         return rewards, terminated, ended
+
+    def credit(self) -> Floats:
+        """The task's credit to each dog for the latest step, in a row."""
+        batch, task = self.batch, task_of(self.batch.config)
+        shape, rates = batch.actions.shape[:2], task.credit(batch.last_step)
+        if rates is None:
+            return np.zeros(math.prod(shape))
+        rates = checked_values(f"credit of the task '{task.kind}'", rates, shape)
+        return np.asarray(rates.ravel() * batch.config.engine.control_period)
 
     def take_log(self) -> dict[str, Floats | Flags]:
         """A value for each env step since the last call, by TensorBoard's tag."""

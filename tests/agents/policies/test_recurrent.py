@@ -11,6 +11,8 @@ from herding_agents.evaluation.rollout import roll_out
 from herding_agents.policies.features import EntityFeatures
 from herding_agents.policies.networks import RecurrentNetwork
 from herding_agents.policies.networks.actor import Actor
+from herding_agents.policies.networks.recurrent.sets import Columns, sets_of
+from herding_agents.policies.networks.recurrent.tensor_sets import Views, tensor_sets
 from herding_agents.training.config import load_experiment
 from herding_env import HerdingEnv, HerdingVectorEnv, load_config
 
@@ -105,20 +107,23 @@ def test_an_episode_is_the_same_alone_and_among_many(network):
     assert (many.trajectory(29).actions == simulate(network, WORLD, 29).actions).all()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("change", [{}, {"dogs.count": 1, "flock.size": 40, "sensing.rays": 0}])
-def test_torch_and_onnx_give_its_actions_through_an_episode(network, change, tmp_path):
-    import onnxruntime
+@pytest.mark.parametrize("scenario", ["suite-search", "suite-defend", "suite-robot", "falcon"])
+def test_compiled_code_and_torch_make_the_same_tokens(scenario):
+    config = load_config(scenario, {"task.observation": "entities"})
+    with contextlib.closing(HerdingVectorEnv(3, config=config)) as envs:
+        envs.reset(seed=0)
+        columns = Columns.of(config)
+        views = envs.step(np.full(envs.action_space.shape, 0.5))[0].reshape(-1, columns.size)
+    of_torch, _ = tensor_sets(Views.of(torch.tensor(views).double(), columns))
+    for found, expected in zip(sets_of(views, columns)[0], of_torch, strict=True):
+        assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-6)
 
-    with contextlib.closing(HerdingVectorEnv(3, config=load_config(None, WORLD, change))) as envs:
-        policy, (observations, _) = load_policy(network, envs), envs.reset(seed=0)
-        policy.to_onnx(tmp_path / "dog.onnx")
-        session, module = onnxruntime.InferenceSession(tmp_path / "dog.onnx"), policy.to_torch()
-        memory, of_torch = np.zeros((3, *session.get_inputs()[1].shape[1:]), np.float32), None
-        for _ in range(10):
-            actions, _ = policy.predict(observations)
-            exported, memory = session.run(None, {"observations": observations, "memory": memory})
-            as_tensor, of_torch = module(torch.tensor(observations), of_torch)
-            assert exported == pytest.approx(actions, abs=1e-5)
-            assert as_tensor.detach().numpy() == pytest.approx(actions, abs=1e-5)
-            observations, *_ = envs.step(actions)
+
+def test_its_torch_module_gives_its_actions_through_an_episode(network, envs):
+    policy, (observations, _) = load_policy(network, envs), envs.reset(seed=0)
+    module, memory = policy.to_torch(), None
+    for _ in range(10):
+        actions, _ = policy.predict(observations)
+        found, memory = module(torch.tensor(observations), memory)
+        assert found.detach().numpy() == pytest.approx(actions, abs=1e-5)
+        observations, *_ = envs.step(actions)

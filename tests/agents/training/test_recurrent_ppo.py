@@ -1,6 +1,7 @@
 """The learner `recurrent-ppo`."""
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -12,12 +13,14 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from herding_agents import run_benchmark, run_suite, simulate
+from herding_agents.cli import main
 from herding_agents.policies.networks.actor import Actor
 from herding_agents.sweep import load_sweep, run_sweep
 from herding_agents.training.config import load_experiment
 from herding_agents.training.curriculum import Curriculum
 from herding_agents.training.learner import Setup
 from herding_agents.training.learners.recurrent_ppo.advantages import advantages
+from herding_agents.training.learners.recurrent_ppo.muon import orthogonalised
 from herding_agents.training.trainer import resume, train
 from herding_env import ConfigError, load_config
 
@@ -34,7 +37,10 @@ TINY = {
     "evaluation_episodes": 2,
 }
 SHORT = {"task.horizon": 5}
-MIXED = [{"scenario": "suite-robot", **SHORT}, {"scenario": "suite-shed", **SHORT}]
+MIXED = [
+    {"scenario": "suite-robot", **SHORT, "training": {"teacher": "chase", "imitation_steps": 40}},
+    {"scenario": "suite-shed", **SHORT},
+]
 
 
 def experiment(config=SHORT, **settings):
@@ -90,6 +96,38 @@ def test_a_time_limit_is_bootstrapped_and_a_termination_is_not(scenario):
     )
 
 
+def test_each_dog_is_paid_the_teams_reward_and_its_own_credit():
+    """One dog stands behind a stray, one before another, and the third is far from both."""
+    places = {"sheep": [[10, 0], [0, 10]], "dogs": [[11, 0], [0, 9], [-20, 0]]}
+    world = {"flock": {"size": 2, "noise": 0}, "dogs.count": 3, "start": places}
+    one = experiment({"scenario": "gather", **world}, credit=0.5, envs=1)
+    with contextlib.closing(one.open_envs()) as envs:
+        one.training.learner(Setup(envs))
+        rewards = envs.step(np.zeros((3, 2))).rewards
+        batch = envs.variants[0].batch
+        moves = 10 - np.linalg.norm(batch.state().sheep_positions[0], axis=1)
+    assert moves[0] > 0.1 > -0.1 > moves[1]
+    credits = 2 * (10 / 5 - 0.5) * moves * [1, 0.5] / 8
+    assert rewards - batch.rewards[0, -1] == pytest.approx([*0.5 * credits, 0], abs=1e-6)
+
+
+def test_a_variant_has_its_own_share_of_the_envs_and_its_own_episodes_and_teacher():
+    own = {"weight": 3, "episode_time": 2, "teacher": "idle", "imitation_steps": 50}
+    one = experiment(variants=[{}, {"training": own}], envs=8, teacher="chase")
+    with contextlib.closing(one.open_envs()) as envs:
+        steps = collect(one.training.learner(Setup(envs)), envs)
+        assert envs.advice().any(axis=1).tolist() == [True] * 2 + [False] * 6
+    assert sum(step.truncated for step in steps)[[1, 7]].tolist() == [1, 4]
+    assert one.training.lesson_at(25, [2, 6]).imitation == pytest.approx([1] * 2 + [0.5] * 6, 1e-4)
+
+
+def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes():
+    left, _, right = torch.linalg.svd(torch.tensor(np.random.default_rng(0).normal(size=(9, 9))))
+    found = left.T @ orthogonalised(left * torch.logspace(0, -1.3, 9) @ right) @ right.T
+    assert found.numpy() == pytest.approx(np.diag(found.diag()), abs=1e-9)
+    assert 0.6 < found.diag().min() < found.diag().max() < 1.25
+
+
 def test_an_update_reruns_the_memory_as_it_was_and_clears_it_at_each_start():
     one = experiment()
     with contextlib.closing(one.open_envs()) as envs:
@@ -130,6 +168,15 @@ def test_a_stopped_run_with_a_teacher_and_a_curriculum_ends_as_an_unbroken_one(t
     assert {f"train/{name}" for name in names.split()} < {*tags}
     for scenario in "suite-robot", "three-dogs":  # It steers robots, and drives point dogs.
         assert len(simulate(tmp_path / "whole", load_config(scenario, SHORT)).actions) == 5
+
+
+def test_the_command_prints_the_metrics_that_all_its_scenarios_have(tmp_path, capsys):
+    variants = [{"scenario": "random", **SHORT}, {"scenario": "suite-defend", **SHORT}]
+    (tmp_path / "mixed.yaml").write_text(json.dumps({"training": TINY | {"variants": variants}}))
+    assert not main(
+        ["train", "--config", str(tmp_path / "mixed.yaml"), "--out", str(tmp_path / "run")]
+    )
+    assert re.search(r"step +128 .* success +50 % +effort", capsys.readouterr().out)
 
 
 def test_it_learns_its_teachers_action(tmp_path):
@@ -201,6 +248,8 @@ def test_the_manuals_encoder_takes_the_place_of_the_shipped_one(tmp_path):
     [
         ({"task.observation": "summary"}, {}, "reads task.observation entities"),
         ({}, {"imitation_steps": 5}, "training.teacher is not set"),
+        ({}, {"variants": [{"training.teacher": "chase"}]}, "training.teacher is not set"),
+        ({}, {"variants": [{"training.seed": 1}]}, "seed"),
         ({}, {"buffer_size": 500}, "no effect"),
         ({}, {"curriculum": False}, "no episode draws"),
         ({}, {"teacher": "nobody"}, "nobody"),

@@ -17,7 +17,7 @@ from herding_agents.training.config import Experiment, load_experiment
 from herding_agents.training.learner import Setup
 
 _SUCCESS = 0.9
-_ROLLOUTS_BETWEEN_EVALUATIONS = 2
+_ROLLOUTS_BETWEEN_EVALUATIONS = 4
 _MOST_STEPS = 1_500_000
 
 
@@ -58,11 +58,12 @@ def _timed(call: Callable[[], object]) -> float:
 
 
 def _seconds_to_succeed(trainee: Trainee, experiment: Experiment) -> float:
-    """Not counting the evaluations. It is infinite if the learner does not get there."""
+    """Not counting the evaluations, but the wait for an update. It is infinite for never."""
     settings, seconds = experiment.training, 0.0
     for rollout in range(1, _MOST_STEPS // (settings.n_envs * settings.rollout_steps)):
         seconds += _timed(trainee.learn)
         if rollout % _ROLLOUTS_BETWEEN_EVALUATIONS == 0:
+            seconds += _timed(trainee.policy)
             scores, _ = evaluate(trainee.policy(), [experiment.env], settings.evaluation_episodes)
             if scores["success"] >= _SUCCESS:
                 return seconds

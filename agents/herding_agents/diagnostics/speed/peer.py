@@ -13,7 +13,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from herding_agents.policies.base import Policy
-from herding_agents.policies.networks.recurrent.sets import SetReader, Sets, turned_back
+from herding_agents.policies.networks.recurrent.sets import Columns, Sets, sets_of, turned_back
 from herding_agents.training.envs import TrainingEnvs
 from herding_env import Config
 from herding_env.arrays import Floats32
@@ -24,10 +24,10 @@ class _FlatSets:
     """The `Sets` of each view as a row, so that they too are worked out only once."""
 
     def __init__(self, config: Config) -> None:
-        self._reader = SetReader(config)
+        self._columns = Columns.of(config)
 
     def read(self, views: Floats32) -> Floats32:
-        self.sets, self._turn = self._reader(torch.as_tensor(views))
+        self.sets, self._turn = sets_of(views, self._columns)
         return torch.cat([part.flatten(1) for part in self.sets], 1).numpy()
 
     def to_actions(self, outputs: Floats32) -> Floats32:

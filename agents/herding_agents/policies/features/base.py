@@ -10,7 +10,7 @@ import numpy as np
 
 from herding_agents.policies.base import PolicyError, action_size
 from herding_env import Config
-from herding_env.config.schema.fields import Count, Section
+from herding_env.config.schema.fields import Count, Section, Whole
 from herding_env.observations import Observer
 
 # A NumPy array or a torch tensor, which share their operators but no type.
@@ -142,6 +142,8 @@ class EntityFeatures(SharedFeatures):
     kind: str = "entities"
     serves_any_dog: bool = False
     """It was trained with both point dogs and robots."""
+    rays: Whole = 0
+    """The most beams that it was trained with."""
 
     @classmethod
     def can_read(cls, config: Config, frame: Frame = "dog") -> bool:

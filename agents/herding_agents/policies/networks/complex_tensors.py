@@ -15,13 +15,15 @@ class Complex:
     def __getitem__(self, index: Any) -> Self:
         return type(self)(self.real[index], self.imag[index])
 
-    def __add__(self, real: Tensor) -> Self:
-        return type(self)(self.real + real, self.imag)
+    def __add__(self, other: "Complex | Tensor | float") -> Self:
+        if not isinstance(other, Complex):
+            return type(self)(self.real + other, self.imag)
+        return type(self)(self.real + other.real, self.imag + other.imag)
 
     def __sub__(self, other: Self) -> Self:
         return type(self)(self.real - other.real, self.imag - other.imag)
 
-    def __mul__(self, other: "Complex | float") -> Self:
+    def __mul__(self, other: "Complex | Tensor | float") -> Self:
         if not isinstance(other, Complex):
             return type(self)(self.real * other, self.imag * other)
         real = self.real * other.real - self.imag * other.imag
@@ -39,3 +41,5 @@ class Complex:
 
     def conj(self) -> Self:
         return type(self)(self.real, -self.imag)
+
+    conjugate = conj  # Python's name for it, and so compiled code's.

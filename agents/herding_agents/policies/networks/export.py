@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -73,30 +74,39 @@ class TorchPolicy(torch.nn.Module):
 
 
 def write_onnx(
-    module: torch.nn.Module, size: int, path: PathLike, memory: tuple[int, ...] = ()
+    module: torch.nn.Module,
+    inputs: Mapping[str, tuple[int | str, ...]],
+    outputs: Mapping[str, tuple[str, ...]],
+    path: PathLike,
+    dtype: torch.dtype = torch.float32,
+    metadata: Mapping[str, str] | None = None,
 ) -> None:
-    """Writes `module`, which takes (envs, size) observations, for any number of envs.
+    """Writes `module`, whose `inputs` and `outputs` are given with their shapes or first axes.
 
-    If it has a `memory` of some shape for each env, that is a second input and a second output.
+    An axis with a name in place of a length may have any length.
     """
-    example, inputs, outputs = [torch.ones(2, size)], ["observations"], ["actions"]
-    if memory:
-        example, inputs, outputs = (
-            [*example, torch.ones(2, *memory)],
-            [*inputs, "memory"],
-            [*outputs, "next_memory"],
-        )
-    names: dict[str, Any] = {"input_names": inputs, "output_names": outputs}
-    names["dynamic_axes"] = {name: {0: "envs"} for name in inputs + outputs}
+    examples = tuple(
+        torch.ones([2 if isinstance(axis, str) else axis for axis in shape], dtype=dtype)
+        for shape in inputs.values()
+    )
+    names: dict[str, Any] = {"input_names": [*inputs], "output_names": [*outputs]}
+    names["dynamic_axes"] = {
+        name: {at: axis for at, axis in enumerate(shape) if isinstance(axis, str)}
+        for name, shape in {**inputs, **outputs}.items()
+    }
     content: Any = io.BytesIO()
     try:
+        import onnx
+
         with warnings.catch_warnings():
             # Torch's newer exporter needs a further package, and adds nothing for these layers.
             warnings.simplefilter("ignore", DeprecationWarning)
-            # Only the number of envs varies, so whatever the tracer takes for a constant is one.
+            # Only the named axes vary, so whatever the tracer takes for a constant is one.
             warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
-            torch.onnx.export(module, (*example,), content, dynamo=False, **names)
-    except torch.onnx.OnnxExporterError as error:
+            torch.onnx.export(module, examples, content, dynamo=False, **names)
+    except (ImportError, torch.onnx.OnnxExporterError) as error:
         raise InputError(f"cannot export to ONNX, which needs herding-gym[onnx]: {error}") from None
+    model = onnx.load_from_string(content.getvalue())
+    onnx.helper.set_model_props(model, dict(metadata or {}))
     with replacing(path) as file:
-        file.write(content.getvalue())
+        file.write(model.SerializeToString())

@@ -80,7 +80,8 @@ class LearnedPolicy(Policy):
         # A wrapper may have changed the size of the observation.
         features = self.actor.features
         size = features.size if self.actor.wrapper and not features.serves_any_team else None
-        write_onnx(self.to_torch(), size or self.batch.observer.size, path)
+        inputs = {"observations": ("envs", size or self.batch.observer.size)}
+        write_onnx(self.to_torch(), inputs, {"actions": ("envs",)}, path)
 
     def _check_exportable(self) -> None:
         if self._is_converted:
@@ -128,9 +129,17 @@ class RecurrentPolicy(LearnedPolicy):
         return copy.deepcopy(self._dogs)
 
     def to_onnx(self, path: PathLike) -> None:
-        from herding_agents.policies.networks.export import write_onnx
+        """Writes what one dog runs, on positions, headings and ranges in the config's units."""
+        import torch
 
-        write_onnx(self.to_torch(), self.batch.observer.size, path, self._dogs.memory_shape)
+        from herding_agents.policies.networks.export import write_onnx
+        from herding_agents.policies.networks.recurrent.on_board import OnBoard
+
+        self._check_exportable()
+        rays = self.config.sensing.rays or getattr(self.actor.features, "rays", 0)
+        dog = OnBoard(self._dogs.actor, self.config, rays).eval()
+        outputs = dict.fromkeys(dog.outputs, ())
+        write_onnx(dog, dog.examples(), outputs, path, torch.float64, dog.meanings())
 
     def _run_network(self, observations: Floats) -> Any:
         import torch
@@ -150,7 +159,8 @@ def maker_of_network(path: Path) -> PolicyMaker:
         return config.task.observation if fits else actor.features.observation
 
     make, files = policy_of(actor), {"": policy_file(path)}
-    return PolicyMaker(make, observation_in, files=files, saved_wrapper=actor.wrapper)
+    rays = getattr(actor.features, "rays", 0)
+    return PolicyMaker(make, observation_in, files=files, saved_wrapper=actor.wrapper, rays=rays)
 
 
 def policy_of(actor: Actor) -> Callable[[Batch], LearnedPolicy]:

@@ -1,11 +1,13 @@
 """A recurrent network as one torch module for a whole env, in which every dog runs it."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from herding_agents.policies.networks.module import in_blocks
 from herding_agents.policies.networks.recurrent.layers import RecurrentActor
-from herding_agents.policies.networks.recurrent.sets import SetReader, Sets, turned_back
+from herding_agents.policies.networks.recurrent.sets import Columns, Sets, sets_of, turned_back
+from herding_agents.policies.networks.recurrent.tensor_sets import Views, tensor_sets
 from herding_env import Config
 
 
@@ -18,20 +20,19 @@ class RecurrentDogs(torch.nn.Module):
 
     def __init__(self, actor: RecurrentActor, config: Config) -> None:
         super().__init__()
-        self.actor, self.reader, self._axes = actor, SetReader(config), config.dimensions
+        self.actor, self._columns, self._axes = actor, Columns.of(config), config.dimensions
         self.memory_shape = config.dogs.count, actor.memory_size
 
     def in_blocks(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """As a call, but an env's last digits do not depend on how many others there are."""
-        sets, turn = self.reader(observations.reshape(-1, self.reader.size))
-        inputs = [
-            map(torch.from_numpy, in_blocks(part.numpy())) for part in (*sets, memory.flatten(0, 1))
-        ]
-        blocks = [self.actor(Sets(*block), own) for *block, own in zip(*inputs, strict=True)]
-        actions, following = (
-            torch.cat(parts)[: len(sets.own)] for parts in zip(*blocks, strict=True)
-        )
-        return self._for_envs(turned_back(actions, turn)), following.reshape(memory.shape)
+        views = observations.reshape(-1, self._columns.size).numpy()
+        sets, turn = sets_of(np.concatenate(in_blocks(views)), self._columns)
+        memories = [*map(torch.from_numpy, in_blocks(memory.flatten(0, 1).numpy()))]
+        inputs = zip(*(part.chunk(len(memories)) for part in sets), memories, strict=True)
+        blocks = [self.actor(Sets(*block), own) for *block, own in inputs]
+        actions, following = map(torch.cat, zip(*blocks, strict=True))
+        actions = turned_back(actions, turn)[: len(views)]
+        return self._for_envs(actions), following[: len(views)].reshape(memory.shape)
 
     def forward(self, observations: Tensor, memory: Tensor | None = None) -> tuple[Tensor, Tensor]:
         if observations.dim() == 1:
@@ -39,7 +40,8 @@ class RecurrentDogs(torch.nn.Module):
             return actions[0], following
         if memory is None:
             memory = observations.new_zeros(len(observations), *self.memory_shape)
-        sets, turn = self.reader(observations.float().reshape(-1, self.reader.size))
+        rows = observations.double().reshape(-1, self._columns.size)
+        sets, turn = tensor_sets(Views.of(rows, self._columns))
         actions, following = self.actor(sets, memory.flatten(0, 1))
         return self._for_envs(turned_back(actions, turn)), following.reshape(memory.shape)
 

@@ -28,7 +28,7 @@ class AttentionPool(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         # With the tokens along the last axis, the products of matrices have long rows.
         hidden = (self.hidden.weight @ tokens.flatten(0, 1).T).relu_()
-        scores = (_SHARPNESS * self.score.weight @ hidden).unflatten(1, (-1, tokens.shape[1]))
+        scores = (_SHARPNESS * self.score.weight @ hidden).reshape(-1, *tokens.shape[:2])
         weights = (scores + _MASKED_SCORE * (1 - tokens[..., -1])).softmax(2)
         return self.mix((weights.transpose(0, 1) @ tokens).flatten(1))  # type: ignore[no-any-return]
 
@@ -40,7 +40,7 @@ class SetEncoder(nn.Module):
         super().__init__()
         own, sheep, dogs, walls = (part.shape[-1] for part in example)
         self.own = nn.Linear(own, outputs)
-        sizes = (sheep, 16, 4), (dogs, 8, 2), (walls, 16, 4)
+        sizes = (sheep, 24, 6), (dogs, 8, 2), (walls, 16, 4)
         self.pools = nn.ModuleList(AttentionPool(*each, outputs) for each in sizes)
 
     def forward(self, sets: Sets) -> Tensor:

@@ -1,23 +1,19 @@
-"""One dog's `entities` as sets of tokens: a token for each sheep, other dog and beam.
-
-This layer has no weights. It turns each view so that the target lies along x, which spares the
-network from learning every direction anew, and it squeezes lengths into a fixed range. It treats
-every animal alike, and knows nothing of the task.
-"""
+"""Dogs' `entities` as sets of `tokens`: one for each sheep, other dog and beam."""
 
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from herding_agents.policies.networks.complex_tensors import Complex
+from herding_agents.policies.networks.recurrent import tokens
 from herding_env import Config
+from herding_env.arrays import Floats32
+from herding_env.kernels.jit import borrowing_kernel, compiled, kernel
 from herding_env.observations.entities import entity_parts
 from herding_env.observations.layout import Layout
-
-_TINY = 1e-6
-_FAR = 100.0
 
 
 class Sets(NamedTuple):
@@ -32,145 +28,139 @@ class Sets(NamedTuple):
     """The points at which beams meet a wall."""
 
 
-class _List(NamedTuple):
-    """Of the animals in one list. Each tensor is (views, rows), and 0 where a row is masked."""
+class Columns(NamedTuple):
+    """The size of a view, where its later parts begin, and how many of their rows can be in use."""
 
-    vectors: list[Complex]
-    heights: list[Tensor]
-    mask: Tensor
+    size: int
+    axes: int
+    first_beam: int
+    beams: int
+    first_dog: int
+    dogs: int
+    first_sheep: int
+    sheep: int
+    hit_limit: float
+    """A shorter beam has met a wall."""
 
-
-class SetReader(torch.nn.Module):
-    """From views, (views, size), of an env with this config, to `Sets` and how each was turned."""
-
-    def __init__(self, config: Config) -> None:
-        super().__init__()
+    @classmethod
+    def of(cls, config: Config) -> "Columns":
         layout = Layout(entity_parts(config))
-        self.size, self._columns, self._axes = layout.size, layout.columns, config.dimensions
-        self._others = min(len(layout.columns["dogs"]), config.dogs.count - 1)
-        self._first_beam = int(layout.columns["keep_out"]) + 1
-        self._beams = config.sensing.rays * config.terrain.has_walls
-        self._beam_range = layout.bounds()[1, layout.columns["beams"]].max(initial=0).item()
-
-    def forward(self, views: Tensor) -> tuple[Sets, Complex]:
-        own = views[:, : self._first_beam].T[..., None]
-        vectors, (is_robot, goal_radius, keeps_out) = own[:-3], own[-3:]
-        target, velocity, heading, action = vectors.split([self._axes] * 2 + [2, self._axes])
-        to_target = Complex(target[0] + _TINY, target[1])
-        turn = _unit(to_target).conj()
-        sheep = self._list(views, "sheep", len(self._columns["sheep"]), [self._axes] * 3, turn)
-        centre = _mean(sheep.vectors[0], sheep.mask)
-        dogs = None
-        if self._others:
-            dogs = self._list(views, "dogs", self._others, [self._axes] * 2 + [2], turn)
-        itself = [
-            2 * abs(to_target) / (abs(to_target) + 1) - 1,
-            torch.log1p(abs(to_target)) - 1,
-            *(part for one in (velocity, heading, action) for part in _parts(_turned(one, turn))),
-            *_heights(target, velocity, action),
-            *(is_robot, goal_radius, keeps_out, sheep.mask.amax(1, keepdim=True)),
-        ]
-        no_dogs, no_walls = (views.new_zeros(views.shape[0], 0, n) for n in _widths(self._axes)[2:])
-        sets = Sets(
-            torch.cat(itself, 1),
-            _sheep_tokens(sheep, centre, goal_radius, dogs),
-            _dog_tokens(dogs, centre) if dogs else no_dogs,
-            self._wall_tokens(views, turn, sheep, centre) if self._beams else no_walls,
-        )
-        return sets, turn[:, 0]
-
-    def _list(self, views: Tensor, name: str, rows: int, widths: list[int], turn: Complex) -> _List:
-        first, width = int(self._columns[name][0, 0]), sum(widths) + 1
-        block = views[:, first : first + rows * width].reshape(-1, rows, width)
-        block = block.permute(2, 0, 1).contiguous()
-        block = torch.where(block[-1] > 0.5, block, 0)
-        vectors = block[:-1].split(widths)
-        return _List([_turned(one, turn) for one in vectors], _heights(*vectors), block[-1])
-
-    def _wall_tokens(self, views: Tensor, turn: Complex, sheep: _List, centre: Complex) -> Tensor:
-        lengths = views[:, self._first_beam : self._first_beam + self._beams]
-        angles = torch.arange(self._beams, device=views.device) * (2 * math.pi / self._beams)
-        points = Complex(lengths * angles.cos(), lengths * angles.sin()) * turn
-        from_centre, way = points - centre, _unit(_mean(sheep.vectors[2], sheep.mask))
-        numbers = [
-            *_squeezed(points, 1),
-            *_squeezed(from_centre, 0.7),
-            *_squeezed(from_centre * way.conj(), 0.7),
-            2 * torch.exp(-4 * lengths),
-            2 * torch.exp(-2 * abs(from_centre)),
-        ]
-        return _tokens(numbers, (lengths < 0.999 * self._beam_range).float())
+        at, first_beam = layout.columns, int(layout.columns["keep_out"]) + 1
+        beams = first_beam, config.sensing.rays * config.terrain.has_walls
+        dogs = first_beam + config.sensing.rays, min(len(at["dogs"]), config.dogs.count - 1)
+        sheep = int(at["sheep"][0, 0]), len(at["sheep"])
+        reach = float(layout.bounds()[1, at["beams"]].max(initial=0))
+        return cls(layout.size, config.dimensions, *beams, *dogs, *sheep, 0.999 * reach)
 
 
-def _sheep_tokens(sheep: _List, centre: Complex, goal_radius: Tensor, dogs: _List | None) -> Tensor:
-    offsets, velocities, goals = sheep.vectors
-    lead = torch.ones_like(sheep.mask)  # How much nearer this dog is than any other.
-    if dogs:
-        gaps = abs(offsets[:, None] - dogs.vectors[0][:, :, None])
-        lead = torch.tanh((gaps + _FAR * (1 - dogs.mask[..., None])).amin(1) - abs(offsets))
-    numbers = [
-        *_squeezed(offsets, 1),
-        *_squeezed(offsets - centre, 0.5),
-        *_squeezed(velocities, 2),
-        *_squeezed(goals, 1),
-        *_squeezed(goals, 0.1, 1),
-        *_parts(goals * offsets.conj() / (abs(goals) * abs(offsets) + _TINY)),
-        2 * torch.exp(-2 * abs(offsets)),
-        torch.tanh(abs(goals) / goal_radius - 1),
-        lead,
-    ]
-    return _tokens([*numbers, *sheep.heights], sheep.mask)
+def sets_of(views: Floats32, columns: Columns) -> tuple[Sets, Complex]:
+    """The sets of (views, `columns.size` or more), and how each view was turned."""
+    own, *widths = token_widths(columns.axes)
+    counts = columns.sheep, columns.dogs, columns.beams
+    shapes = [(own,), *zip(counts, widths, strict=True), (2,)]
+    *sets, turns = arrays = [np.zeros((len(views), *shape), np.float32) for shape in shapes]
+    _write(np.ascontiguousarray(views, np.float32), columns, *arrays)
+    return Sets(*map(torch.from_numpy, sets)), Complex(*torch.from_numpy(turns).T)
 
 
-def _dog_tokens(dogs: _List, centre: Complex) -> Tensor:
-    offsets, velocities, headings = dogs.vectors
-    places = *_squeezed(offsets, 1), *_squeezed(offsets - centre, 1)
-    return _tokens([*places, *_parts(velocities), *_parts(headings), *dogs.heights], dogs.mask)
-
-
-def _widths(axes: int) -> list[int]:
-    """Of each field of `Sets`."""
-    return [plane + heights * (axes - 2) for plane, heights in [(12, 3), (16, 3), (9, 2), (9, 0)]]
+def token_widths(axes: int) -> list[int]:
+    """Of each field of `Sets`. In the air, the heights of its vectors follow a token's numbers."""
+    extras = [3 * (axes - 2), 3 * (axes - 2) + 1, 2 * (axes - 2) + 1, 1]
+    return [plane + extra for plane, extra in zip(tokens.WIDTHS, extras, strict=True)]
 
 
 def example_sets(axes: int) -> Sets:
     """Those of two views, in a world with so many dimensions, with one token in each set."""
-    own, *others = _widths(axes)
+    own, *others = token_widths(axes)
     return Sets(torch.ones(2, own), *(torch.ones(2, 1, width) for width in others))
 
 
 def turned_back(actions: Tensor, turn: Complex) -> Tensor:
     """(views, axes), from the axes of the `Sets` to those of the env's actions."""
     level = Complex(actions[:, 0], actions[:, 1]) * turn.conj()
-    return torch.cat([torch.stack(_parts(level), 1), actions[:, 2:]], 1)
+    return torch.cat([torch.stack([level.real, level.imag], 1), actions[:, 2:]], 1)
 
 
-def _tokens(numbers: list[Tensor], mask: Tensor) -> Tensor:
-    return (torch.stack([*numbers, mask]) * mask).permute(1, 2, 0).contiguous()
+@kernel
+def _pair(real: float, imag: float) -> complex:
+    return complex(real, imag)
 
 
-def _turned(vector: Tensor, turn: Complex) -> Complex:
-    return Complex(vector[0], vector[1]) * turn
+@borrowing_kernel
+def _number(view: Floats32, at: int) -> float:
+    return np.float64(view[at])
 
 
-def _parts(vectors: Complex) -> list[Tensor]:
-    return [vectors.real, vectors.imag]
+@borrowing_kernel
+def _vector(view: Floats32, at: int) -> complex:
+    return complex(_number(view, at), _number(view, at + 1))
 
 
-def _squeezed(vectors: Complex, half_way: float, most: float = 2) -> list[Tensor]:
-    """In the same directions, with lengths that are half of the `most` at `half_way`."""
-    return _parts(vectors / ((abs(vectors) + half_way) / most))
+@borrowing_kernel
+def _put(token: Floats32, numbers: tuple[float, ...], view: Floats32, heights: range) -> None:
+    for at in range(len(numbers)):
+        token[at] = numbers[at]
+    for at, column in enumerate(heights):
+        token[len(numbers) + at] = tokens.soft_sign(_number(view, column))
+    token[-1] = 1
 
 
-def _unit(vectors: Complex) -> Complex:
-    return vectors / abs(vectors).clamp(min=_TINY / 2)
+@compiled
+def _write(
+    views: Floats32,
+    columns: Columns,
+    own: Floats32,
+    sheep: Floats32,
+    dogs: Floats32,
+    walls: Floats32,
+    turns: Floats32,
+) -> None:
+    axes, in_air, sums = columns.axes, columns.axes - 2, np.empty(11)
+    others = np.empty(columns.dogs, np.complex128)
+    spokes = np.exp(1j * math.tau * np.arange(columns.beams) / max(columns.beams, 1))
+    for row, view in enumerate(views):
+        target, flags, sums[:] = _vector(view, 0), columns.first_beam - 3, 0
+        for index in range(columns.sheep):
+            at = columns.first_sheep + index * (3 * axes + 1)
+            if view[at + 3 * axes] > 0.5:
+                parts = tokens.summands(_vector(view, at), _vector(view, at + 2 * axes), target)
+                for part in range(len(parts)):
+                    sums[part] += parts[part]
+        frame = tokens.frame_of(
+            sums, _pair, target, _number(view, flags + 1), _number(view, flags + 2)
+        )
+        turns[row, 0], turns[row, 1], seen = frame.turn.real, frame.turn.imag, 0
 
+        for index in range(columns.dogs):
+            at = columns.first_dog + index * (2 * axes + 3)
+            if view[at + 2 * axes + 2] > 0.5:
+                others[seen] = _vector(view, at)
+                velocity, heading = _vector(view, at + axes), _vector(view, at + 2 * axes)
+                of_dog = tokens.dog(frame, others[seen], velocity, heading)
+                _put(dogs[row, index], of_dog, view, range(at + 2, at + 6 * in_air, 3))
+                seen += 1
 
-def _mean(vectors: Complex, mask: Tensor) -> Complex:
-    count = mask.sum(1, keepdim=True).clamp(min=1)
-    return Complex(*(part.sum(1, keepdim=True) for part in _parts(vectors))) / count
+        for index in range(columns.sheep):
+            at = columns.first_sheep + index * (3 * axes + 1)
+            if view[at + 3 * axes] > 0.5:
+                offset, rival = _vector(view, at), tokens.FAR
+                for other in range(seen):
+                    rival = min(rival, tokens.norm(offset - others[other]))
+                velocity, aim = _vector(view, at + axes), _vector(view, at + 2 * axes)
+                of_sheep = tokens.sheep(frame, offset, velocity, aim, rival)
+                _put(sheep[row, index], of_sheep, view, range(at + 2, at + 9 * in_air, 3))
 
+        motion = _vector(view, axes), _vector(view, 2 * axes), _vector(view, 2 * axes + 2)
+        itself = tokens.own(frame, motion, _number(view, flags), sums[0], 1.0 * seen)
+        for part in range(len(itself)):
+            own[row, part] = itself[part]
+        for part in range(3 * in_air):
+            own[row, part - 3] = tokens.soft_sign(_number(view, (2, 5, 10)[part]))
 
-def _heights(*vectors: Tensor) -> list[Tensor]:
-    """None in a plane."""
-    return [torch.tanh(vector[2]) for vector in vectors if len(vector) == 3]
+        for beam in range(columns.beams):
+            length = _number(view, columns.first_beam + beam)
+            if length < columns.hit_limit:
+                _put(walls[row, beam], tokens.wall(frame, spokes[beam], length), view, range(0))
+                terms = tokens.outline(frame, spokes[beam], length)
+                for part in range(len(terms)):
+                    own[row, len(itself) + part] += terms[part] / columns.beams

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from herding_agents.policies.networks.complex_tensors import Complex
-from herding_agents.policies.networks.recurrent.sets import SetReader, Sets, turned_back
+from herding_agents.policies.networks.recurrent.sets import Columns, Sets, sets_of, turned_back
 from herding_agents.training.envs import Experience, TrainingEnvs
 from herding_agents.training.learners.recurrent_ppo.advantages import (
     advantages,
@@ -17,6 +17,9 @@ from herding_agents.training.learners.recurrent_ppo.advantages import (
 )
 from herding_agents.training.learners.recurrent_ppo.model import ActorCritic
 from herding_env.arrays import Floats32
+
+# The critic's units follow the returns slowly, since it has to learn each change in them.
+_SCALE_RATE = 0.2
 
 
 class Steps(NamedTuple):
@@ -49,13 +52,13 @@ class Collector(torch.nn.Module):
     starts: Tensor
     noise: Tensor
     value_scale: Tensor
-    """The mean and the standard deviation of the latest returns, which are the critic's units."""
+    """The mean and the standard deviation of recent returns, which are the critic's units."""
 
     def __init__(self, model: ActorCritic, envs: TrainingEnvs) -> None:
         super().__init__()
         self.model, self._envs, rows = model.eval(), envs, envs.num_envs
-        self._readers = [SetReader(variant.batch.config) for variant in envs.variants]
-        self._rows = [len(part) for part in envs.by_variant(envs.observations)]
+        self._columns = [Columns.of(variant.batch.config) for variant in envs.variants]
+        self.rows = [len(part) for part in envs.by_variant(envs.observations)]
         self.register_buffer("memory", torch.zeros(rows, model.actor.memory_size))
         self.register_buffer("starts", torch.ones(rows, dtype=torch.bool))
         self.register_buffer("noise", torch.zeros(rows, envs.config.dimensions))
@@ -98,21 +101,20 @@ class Collector(torch.nn.Module):
         next_values = torch.cat([torch.where(ends[:-1], last[:-1], values[1:]), last[-1:]])
         gains = advantages(rewards, values, next_values, ends, gamma, lam)
         returns = values + gains
-        self.value_scale = moments(returns, self._rows)
+        share = _SCALE_RATE if self.value_scale.any() else 1
+        self.value_scale = self.value_scale.lerp(moments(returns, self.rows), share)
         kept["returns"] = standardised(returns, self.value_scale)
-        kept["advantages"] = standardised(gains, moments(gains, self._rows))
+        kept["advantages"] = standardised(gains, moments(gains, self.rows))
         explained = float(1 - gains.var() / returns.var())
         return Rollout(self.sets, Steps(**kept), self._first_memory, explained)
 
     def _read(self, observations: Floats32) -> tuple[list[Sets], Complex, Tensor]:
         """Each variant's sets, how each row was turned, and what only the critic sees."""
-        inputs = self._tensor(observations)
-        pairs = zip(self._readers, inputs.split(self._rows), strict=True)
-        sets, turns = zip(*(reader(part[:, : reader.size]) for reader, part in pairs), strict=True)
-        turn = Complex(
-            torch.cat([one.real for one in turns]), torch.cat([one.imag for one in turns])
-        )
-        return list(sets), turn, inputs[:, self._envs.actor_inputs :].clone()
+        read = [*map(sets_of, self._envs.by_variant(observations), self._columns)]
+        turns = torch.cat([torch.stack([turn.real, turn.imag]) for _, turn in read], 1)
+        sets = [Sets(*map(self._tensor, each)) for each, _ in read]
+        critic_inputs = observations[:, self._envs.actor_inputs :].copy()
+        return sets, Complex(*self._tensor(turns)), self._tensor(critic_inputs)
 
     def _step(self, sets: list[Sets], critic_inputs: Tensor, starts: Tensor) -> tuple[Tensor, ...]:
         """The mean actions, the values in the rewards' units, and the next memory."""

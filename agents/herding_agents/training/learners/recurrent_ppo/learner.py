@@ -18,6 +18,7 @@ from herding_agents.training.learner import Learner, Setup
 from herding_agents.training.learners.optimisers import optimiser_state, restore_optimiser
 from herding_agents.training.learners.recurrent_ppo.collector import Collector
 from herding_agents.training.learners.recurrent_ppo.model import ActorCritic
+from herding_agents.training.learners.recurrent_ppo.muon import optimisers_for
 from herding_agents.training.learners.recurrent_ppo.settings import RecurrentSettings
 from herding_agents.training.learners.recurrent_ppo.update import update
 from herding_env.arrays import Floats32
@@ -42,18 +43,18 @@ class RecurrentLearner(Learner):
             {"model": self._model.train(), "collector": self._collector}
         )
         self._parts.to(settings.torch_device())
-        self._optimiser = torch.optim.Adam(self._model.parameters(), eps=1e-5, fused=True)
+        self._optimisers = optimisers_for(self._model)
 
     def act(self, observations: Floats32) -> Floats32:
         if not self.wants_more:
-            self._lesson = self._settings.lesson_at(self._envs.steps)
+            self._lesson = self._settings.lesson_at(self._envs.steps, self._collector.rows)
             self._collector.begin()
         draws = self._lesson.random.standard_normal((len(observations), self._axes), np.float32)
         return self._collector.act(observations, draws, self._lesson.sigma, self._lesson.rho)
 
     def store(self, experience: Experience) -> None:
         self.wants_more = len(self._collector.sets) < self._settings.rollout_steps
-        advice = self._envs.advice() if self._lesson.imitation else None
+        advice = self._envs.advice() if self._lesson.imitation.any() else None
         self._collector.store(experience, advice, is_last=not self.wants_more)
 
     def update(self) -> Mapping[str, float]:
@@ -61,7 +62,8 @@ class RecurrentLearner(Learner):
         rollout = self._collector.finish(self._settings.gamma, self._settings.gae_lambda)
         losses, lesson = self._wait(), self._lesson
         self._collector.model.load_state_dict(self._model.state_dict())
-        self._learning = self._thread.submit(update, self._model, self._optimiser, rollout, lesson)
+        optimisers = [*self._optimisers.values()]
+        self._learning = self._thread.submit(update, self._model, optimisers, rollout, lesson)
         values = {"explained_variance": rollout.explained_variance, "std": lesson.sigma}
         values |= losses | {"learning_rate": lesson.learning_rate}
         return {f"train/{name}": value for name, value in values.items()}
@@ -76,12 +78,15 @@ class RecurrentLearner(Learner):
         self._wait()
         tensors = self._parts.state_dict(prefix="weights/")
         arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-        return arrays | optimiser_state("policy", self._optimiser)
+        for name, optimiser in self._optimisers.items():
+            arrays |= optimiser_state(name, optimiser)
+        return arrays
 
     def restore(self, state: Arrays) -> None:
         for name, tensor in self._parts.state_dict(prefix="weights/").items():
             tensor.copy_(torch.tensor(state[name]))
-        restore_optimiser("policy", self._optimiser, state)
+        for name, optimiser in self._optimisers.items():
+            restore_optimiser(name, optimiser, state)
 
     def _wait(self) -> dict[str, float]:
         return self._learning.result() if self._learning else {}

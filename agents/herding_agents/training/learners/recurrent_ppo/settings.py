@@ -7,7 +7,7 @@ from pydantic import Field
 
 from herding_agents.training.settings import TrainingConfig, Widths
 from herding_env import ConfigError
-from herding_env.config.schema.fields import Count, Fraction, Positive, Whole
+from herding_env.config.schema.fields import Count, Fraction, NonNegative, Positive, Whole
 
 if TYPE_CHECKING:
     import torch
@@ -20,15 +20,15 @@ _LAST_SIGMA = 0.3
 
 
 class RecurrentSettings(TrainingConfig):
-    on_policy = serves_any_scenario = True
+    on_policy = serves_any_scenario = cuts_solved_episodes = True
     observation = "entities"
 
     total_timesteps: Count = 5_000_000
     """Or total_timesteps. Env steps in all, summed over the envs."""
-    n_envs: Annotated[Count, Field(le=4096)] = 256
+    n_envs: Annotated[Count, Field(le=4096)] = 128
     """Or n_envs. Envs that run side by side."""
-    episode_time: Positive = 240.0
-    """The length of a training episode, to within a fifteenth. Evaluation uses task.horizon."""
+    episode_time: Positive | None = None
+    """The length of a training episode, to within a fifteenth. Unset: 240, or at most 800 steps."""
     curriculum: bool = True
     """In a scenario with levels, begins with easy ones, and adds harder ones as they are solved."""
     net_arch: Widths = (128, 64)
@@ -57,6 +57,8 @@ class RecurrentSettings(TrainingConfig):
     """The correlation of that noise from step to step. It falls to 0 halfway through the run."""
     learning_starts: Whole = 100_000
     """Or learning_starts. After init, the steps that train only the critic."""
+    credit: NonNegative = 1.0
+    """The weight of the task's `credit` to each dog, which is added to the team's reward."""
     teacher: str | None = None
     """Any policy. At first the network learns to do what that would do in its place."""
     imitation_steps: Count = 1_000_000
@@ -87,17 +89,22 @@ class RecurrentSettings(TrainingConfig):
             raise ConfigError("training.device is cuda, but this build of torch finds no GPU")
         return torch.device(self.device)
 
-    def lesson_at(self, step: int) -> "Lesson":
-        """For the rollout that begins there. The step seeds it, so no generator need be saved."""
+    def lesson_at(self, step: int, rows: list[int]) -> "Lesson":
+        """For the rollout that begins there, in which each variant has so many `rows`.
+
+        The step seeds it, so no generator need be saved.
+        """
         from herding_agents.training.learners.recurrent_ppo.update import Lesson
 
+        lengths = [own.imitation_steps or self.imitation_steps for own in self.variant_trainings()]
+        shares = (1 - step / np.repeat(lengths, rows)).clip(0) * bool(self.teacher)
         return Lesson(
             self.epochs,
             self.batch_size,
             self.clip_range,
             sigma=self.exploration * _LAST_SIGMA ** min(step / self.total_timesteps, 1),
             rho=self.persistence * max(1 - 2 * step / self.total_timesteps, 0),
-            imitation=max(1 - step / self.imitation_steps, 0) if self.teacher else 0,
+            imitation=shares.astype(np.float32),
             learning_rate=self.learning_rate_at(step),
             holds_actor=bool(self.init) and step < self.learning_starts,
             random=np.random.default_rng([self.seed, step]),
