@@ -10,6 +10,7 @@ from herding_env.drawing import recordings
 from herding_env.drawing.frames import draw_frame
 from herding_env.drawing.gif import write_gif
 from herding_env.drawing.mp4 import write_mp4
+from herding_env.drawing.outcome import outcome_of
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Scene
 from herding_env.drawing.views import ASPECT, Viewport
@@ -109,7 +110,9 @@ class _Film:
     def _panel(self, index: int, scene: Scene, whole: Viewport) -> Iterator[Image.Image]:
         run, width = self._runs[index], scene.follow_width(whole) if self._follows else whole.width
         actions, title = recordings.next_actions(run), recordings.name_of(run)
-        headroom = _TITLE_PIXELS * width / self._size[0]
+        if len({one.config.scenario for one in self._runs}) > 1:
+            title += f" in {run.config.scenario}"
+        headroom, outcome = _TITLE_PIXELS * width / self._size[0], outcome_of(run)
         for time in self.times:
             frame = int(abs(scene.states.time - time).argmin())
             view = (
@@ -118,4 +121,5 @@ class _Film:
             view = view._replace(
                 centre=view.centre + headroom / 2 * 1j, height=view.height + headroom
             )
-            yield draw_frame(scene, frame, actions[frame], view, self._size, index, title)
+            footer = outcome.text if outcome and frame == len(run.actions) else ""
+            yield draw_frame(scene, frame, actions[frame], view, self._size, index, title, footer)

@@ -27,6 +27,8 @@ def chart_figure(spec: Mapping[str, Any]) -> Figure:
     axes.autoscale_view()
     axes.set_xlim(0 if axes.dataLim.xmin >= 0 else None)
     axes.xaxis.set_major_formatter(figures.short_number)
+    if ticks := spec.get("xTicks"):
+        axes.set_xticks(*zip(*ticks, strict=True))
     axes.yaxis.set_major_formatter(lambda value, _: figures.short_number(value) + spec["yUnit"])
     marks = [
         Line2D([], [], label=textwrap.fill(name, _LEGEND_LETTERS), **_style(policy))

@@ -30,6 +30,7 @@ def draw_frame(
     size: tuple[int, int],
     policy: int = 0,
     title: str = "",
+    footer: str = "",
 ) -> Image.Image:
     """One frame of `scene`, with the paths that led to it.
 
@@ -41,6 +42,7 @@ def draw_frame(
         size: The picture's width and height, in pixels.
         policy: The index of the dogs' colour in the palette.
         title: The text at the top.
+        footer: The text at the bottom, in place of the time and the distance.
     """
     view = view.widened_to(size[0] / size[1])
     recent = slice(max(0, frame - _RECENT_FRAMES), frame + 1)
@@ -62,7 +64,7 @@ def draw_frame(
             field.texts.append(Text(elide(title), place, "left", f"policy{policy}", 17))
         if projection == scene.projections[-1]:
             place = bottom_left + 21j * field.pixel
-            field.texts.append(Text(scene.readout(frame), place, "left", size=13))
+            field.texts.append(Text(footer or scene.readout(frame), place, "left", size=13))
         pane = _rasterise(field)
         picture.paste(pane, (0, top))
         top += pane.height

@@ -10,4 +10,4 @@ def replay_frame(trajectory: Trajectory) -> str:
     from herding_env.drawing.replay import replay_page  # Slow to import, and most envs never draw.
 
     page = html.escape(replay_page([trajectory]))
-    return f'<iframe srcdoc="{page}" style="width: 100%; height: 660px; border: 0"></iframe>'
+    return f'<iframe srcdoc="{page}" style="width: 100%; height: 720px; border: 0"></iframe>'

@@ -13,6 +13,7 @@ from herding_env.drawing.field import Field, Text
 from herding_env.drawing.palette import LIGHT
 from herding_env.drawing.scene import Scene, evenly
 from herding_env.drawing.views import ASPECT, PLANE, Viewport
+from herding_env.mdp.task import task_of
 from herding_env.recording.trajectory import Trajectory
 
 _MAX_SNAPSHOTS = 4
@@ -70,8 +71,8 @@ def _key(scene: Scene) -> list[Line2D]:
     if not scene.config.terrain.torus:
         marks.append(Line2D([], [], color=LIGHT.sheep, label="path of its centre"))
     if scene.config.dogs.count:
-        dog = LIGHT.policy(0)
-        marks.append(Line2D([], [], color=dog, marker="D", linewidth=0.8, label="dog and its path"))
+        dog, label = LIGHT.policy(0), f"{task_of(scene.config).dog_word} and its path"
+        marks.append(Line2D([], [], color=dog, marker="D", linewidth=0.8, label=label))
     return marks + figures.shape_marks(scene.shapes(PLANE))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from herding_env.arrays import Floats
 from herding_env.drawing.scene import Scene, view_of
 from herding_env.drawing.views import ASPECT, Viewport
-from herding_env.errors import InputError
+from herding_env.errors import InputError, PluginError, suggest
 from herding_env.mdp.task import task_of
 from herding_env.recording.trajectory import Trajectory
 
@@ -63,12 +63,20 @@ def title_of(trajectories: Sequence[Trajectory]) -> str:
 def curves_of(trajectory: Trajectory) -> dict[str, Floats]:
     """The curves that mean something in this run, by name, with the most telling first.
 
-    They are the measures that its task has labelled, those of `CURVES` that apply, and what its
-    flock model reported.
+    They are the measures that its task has labelled, and then its `curves`. By default, those are
+    the `CURVES` that apply, and what the flock model reported.
     """
     config, info = trajectory.config, trajectory.info
     labelled = [name for name in task_of(config).labels if name in info]
     measured = {name: 1 * info[name] for name in labelled}  # A flag becomes 0 or 1.
+    if (names := task_of(config).curves) is not None and config.dogs.count:
+        known = trajectory.order | trajectory.reported | info
+        if unknown := set(names) - known.keys():
+            raise PluginError(
+                f"the task '{config.task.kind}' has no measure '{min(unknown)}' for its curves; "
+                f"{suggest(min(unknown), known)}"
+            )
+        return measured | {name: 1 * known[name] for name in names}
     if config.dimensions == 3:
         omitted = {"thickness", "width", "length"} if config.dogs.count else set()
         order = {name: values for name, values in trajectory.order.items() if name not in omitted}

@@ -9,6 +9,7 @@ import numpy as np
 from herding_env.arrays import Complexes, Floats, Integers, as_pairs
 from herding_env.config import Config
 from herding_env.drawing import field, recordings
+from herding_env.drawing.outcome import aim_of, outcome_of
 from herding_env.drawing.packing import pack
 from herding_env.drawing.page import TEMPLATES, render_page
 from herding_env.drawing.palette import LIGHT
@@ -50,7 +51,8 @@ def replay_page(trajectories: Sequence[Trajectory]) -> str:
 
 def describe_animals(config: Config) -> str:
     """A page's subtitle, which says how many animals there are and of which model."""
-    dogs = {0: "no dog", 1: "one dog"}.get(config.dogs.count, f"{config.dogs.count} dogs")
+    word, count = task_of(config).dog_word, config.dogs.count
+    dogs = {0: f"no {word}", 1: f"one {word}"}.get(count, f"{count} {word}s")
     return f"A flock of {config.flock.size:,} ({config.flock.model} model) and {dogs}"
 
 
@@ -58,10 +60,12 @@ def replay_data(
     trajectories: Sequence[Trajectory],
     labels: Sequence[dict[str, Any]] | None = None,
     positions: int = PAGE_POSITIONS,
+    judged: bool = True,
 ) -> dict[str, Any]:
     """What the template macro `player` takes, thinned to about this many `positions` of sheep.
 
     `labels` gives each run a `name`, a `policy` (its index in the palette) and a `caption`.
+    Unless they are `judged`, the page gives neither their task nor their outcomes.
     """
     scenes = recordings.scenes_of(trajectories)
     labels = labels or [
@@ -73,13 +77,17 @@ def replay_data(
         for name, values in recordings.curves_of(run).items():
             peaks[name] = max(peaks.get(name, 0), abs(values).max())
     runs = [
-        label | _run_data(run, scene, view, label["policy"], positions // len(scenes), peaks)
+        label
+        | _run_data(run, scene, view, label["policy"], positions // len(scenes), peaks)
+        | {"outcome": judged and (outcome := outcome_of(run)) and outcome._asdict()}
         for label, run, (scene, view) in zip(labels, trajectories, scenes, strict=True)
     ]
+    aims = [aim_of(run.config) for run in trajectories if judged]
     outlines = field.SHEEP_OUTLINE, field.DOG_OUTLINE, field.RESTING_OUTLINE
     steps = max(len(run.states.time) for run in trajectories)
     return {
         "runs": runs,
+        "aims": [*filter(None, dict.fromkeys(aims))],
         "columns": recordings.columns_for(len(runs)),
         "curves": recordings.curve_titles(trajectories),
         "seconds": min(steps / _FRAMES_PER_SECOND, _MAX_SECONDS),
@@ -95,7 +103,7 @@ def _run_data(
     positions: int,
     peaks: dict[str, float],
 ) -> dict[str, Any]:
-    config, times = run.config, run.states.time
+    config, times, task = run.config, run.states.time, task_of(run.config)
     positions //= len(scene.projections)
     sheep = sample(config.flock.size, min(max(positions // _MIN_FRAMES, _MIN_SHEEP), MAX_SHEEP))
     frames = evenly(len(times), min(max(positions // len(sheep), _MIN_FRAMES), MAX_FRAMES))
@@ -120,7 +128,9 @@ def _run_data(
         "hasRobots": config.dogs.is_robot,
         "senses": senses_data(run.frames, frames, sheep, view.width),
         "tiesLabel": scene.ties_label,
-        "goal": task_of(config).goal_word,
+        "goal": task.goal_word,
+        "words": {"sheep": task.sheep_word, "dog": task.dog_word},
+        "flockWidth": 2 * float(np.median(scene.radii)),
         "sheepRadius": min(scene.sheep_radius, view.width),
         "tracks": tracks,
         "panes": [

@@ -126,9 +126,13 @@ class Scene:
         """The line at the foot of a video frame."""
         parts = [f"t = {self.states.time[frame]:.6g}"]
         if self.config.dogs.count:
-            decimals = max(0, 3 - round(math.log10(self.config.scale.length)))
-            parts.append(f"distance {self.measures['distance'][frame]:.{decimals}f}")
-            parts += [task_of(self.config).goal_word] if self.measures["is_penned"][frame] else []
+            task, decimals = (
+                task_of(self.config),
+                max(0, 3 - round(math.log10(self.config.scale.length))),
+            )
+            if task.curves is None or "distance" in task.curves:
+                parts.append(f"distance {self.measures['distance'][frame]:.{decimals}f}")
+            parts += [task.goal_word] if self.measures["is_penned"][frame] else []
         return "    ".join(parts)
 
     def _variation(self) -> Iterator[Marks]:

@@ -20,6 +20,8 @@ class Airborne(Task):
     """
 
     dimensions = 3
+    sheep_word = "bird"
+    dog_word = "falcon"
 
     horizon: Positive = 120.0
     """The length of an episode."""

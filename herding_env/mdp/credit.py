@@ -15,7 +15,7 @@ _WRONG_SIDE = 0.5
 def _share(
     gains: Floats, sheep: Floats, dogs: Floats, world: Packed, reach: float, torus: float
 ) -> Floats:
-    shares = np.zeros(dogs.shape[:2])
+    shares = np.zeros((len(dogs), dogs.shape[1]))
     for env in range(len(shares)):
         for one in range(world.present[env].sum()):
             place, nearest, push = vector(sheep[env], one), -1, complex(reach)
@@ -47,7 +47,7 @@ def credit_for(step: Step, gains: Floats, reach: float) -> Floats:
     The result is a speed, in `scale.sheep_speed`. A push from the wrong side counts half.
     """
     config, state = step.config, step.previous
-    places = map(np.ascontiguousarray, (state.sheep_positions, state.dog_positions))
+    sheep, dogs = map(np.ascontiguousarray, (state.sheep_positions, state.dog_positions))
     rules = float(reach), float(config.terrain.torus)
-    shares = _share(gains, *places, step.packed, *rules)  # type: ignore[call-arg]
+    shares = _share(gains, sheep, dogs, step.packed, *rules)
     return np.asarray(shares / (config.engine.control_period * config.scale.sheep_speed))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from herding_env.arrays import Floats
 from herding_env.config import Config
 from herding_env.config.task import TASKS, TaskConfig
+from herding_env.mdp.plugin_names import summary_of
 from herding_env.mdp.step import Step
 from herding_env.scenery import Disc, Scenery
 from herding_env.starts.disc import draw_disc_start
@@ -40,7 +41,13 @@ class Task(TaskConfig):
     bounds: ClassVar[Mapping[str, tuple[float, float]]] = {}
     """For the same, the least and the most that they can be. No interval reaches further."""
     goal_word: ClassVar[str] = "at the goal"
-    """What a picture says of a flock that is at the goal."""
+    """What a picture says of a flock that is at the goal. It is empty if there is no goal."""
+    sheep_word: ClassVar[str] = "sheep"
+    """What a picture calls one of the flock."""
+    dog_word: ClassVar[str] = "dog"
+    """Likewise one of the dogs."""
+    curves: ClassVar[tuple[str, ...] | None] = None
+    """What pictures plot after the measures in `labels`. None is the distance and the like."""
     target_word: ClassVar[str] = ""
     """What a picture's key calls the disc of `target_radius`. Without a word, none is drawn."""
     keeps_out: ClassVar[bool] = False
@@ -48,6 +55,20 @@ class Task(TaskConfig):
     ends_on_success: ClassVar[bool] = False
     revision: ClassVar[int] = 0
     """Raise it when the rules change, so that sweeps do not reuse earlier scores."""
+
+    def aim(self, config: Config) -> str:
+        """What is asked, in a sentence for pictures. By default, the class's docstring."""
+        own = summary_of(self.extends or type(self))
+        return own or f"The task '{self.kind}': be {self.goal_word} {self.when(config)}."
+
+    def when(self, config: Config) -> str:
+        """The end of an `aim`: by when the goal must be reached, and for how long."""
+        horizon, hold = self.horizon, config.hold_steps * config.engine.control_period
+        if hold >= horizon:
+            return f"until t = {horizon:g}"
+        if self.ends_on_success:
+            return f"for a time of {hold:g}, by t = {horizon:g}" if hold else f"by t = {horizon:g}"
+        return f"from t = {horizon - hold:g} to {horizon:g}" if hold else f"at t = {horizon:g}"
 
     def at_goal(self, step: Step) -> ArrayLike:
         """Whether each env is at its goal now. Success is to stay there for `hold_time`."""

@@ -51,6 +51,11 @@ class Metric:
     def curve(self) -> str:
         return f"metric {self.name}"
 
+    @property
+    def is_time(self) -> bool:
+        """It is when something happened, and the horizon if that never did."""
+        return self.limits is not None and self.limits[1] == "horizon"
+
     def bounds(self, horizon: float) -> tuple[float, float]:
         """The least and the most that an episode can score, if it lasts up to `horizon`."""
         low, high = self.limits or ((0, 1) if self.statistic == "share" else (-math.inf, math.inf))

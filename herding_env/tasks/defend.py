@@ -75,7 +75,8 @@ class Defend(Task):
     better: ClassVar[Mapping[str, str]] = {"margin": "higher"}
     baseline = "reflex"
     varied_keys = ("flock.size", "task.sides")
-    goal_word = "zone clear"
+    curves = ()
+    goal_word = "clear"
     keeps_out = True
     dimensions = 2
 
@@ -93,6 +94,9 @@ class Defend(Task):
     """How many directions the sheep come from."""
     start_distance: Distances = (220.0, 300.0)
     """From the target to each sheep at the start. The dogs start halfway to the zone's edge."""
+
+    def aim(self, config: Config) -> str:
+        return f"Keep every sheep out of the zone {self.when(config)}."
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
         return {"margin": _gaps(step).min(axis=1)}

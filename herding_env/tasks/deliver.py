@@ -42,6 +42,7 @@ class Deliver(MovingTarget):
     }
     metrics = ("success", "delivery_time", "centre_delivered", "farthest_sheep")
     baseline = "strombom"
+    goal_word = "delivered"
     target_word = "target"
     ends_on_success = True
     dimensions = 2
@@ -57,6 +58,9 @@ class Deliver(MovingTarget):
     """The range of each coordinate of a sheep at the start, counted from the target."""
     dog_square: Range = (0.0, 75.0)
     """The same for a dog."""
+
+    def aim(self, config: Config) -> str:
+        return f"Have the flock together at the target {self.when(config)}."
 
     def at_goal(self, step: Step) -> ArrayLike:
         is_together = step.measures["farthest"] <= step.constant(_together_radius)

@@ -88,6 +88,10 @@ class Drive(MovingTarget, PenRadius, Difficulty):
     kind: str = "drive"
     """The task, which may add keys of its own to this section."""
 
+    def aim(self, config: Config) -> str:
+        place = "in the pen" if config.terrain.pen else "together at the target"
+        return f"Have the flock {place} {self.when(config)}."
+
     def at_goal(self, step: Step) -> ArrayLike:
         test, penned = step.constant(_pen_test)
         test.run_on(step.packed.statistics)

@@ -13,6 +13,7 @@ class Fly(Airborne):
     """A flock in three dimensions, with no goal."""
 
     metrics = ("effort",)
+    goal_word = ""
 
     kind: str = "fly"
     """The task, which may add keys of its own to this section."""

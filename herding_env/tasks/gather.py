@@ -94,7 +94,9 @@ class Gather(MovingTarget):
     }
     baseline = "farthest-first"
     varied_keys = ("flock.size",)
-    target_word = "target"
+    curves = ()
+    goal_word = "gathered"
+    target_word = "goal"
     ends_on_success = True
     dimensions = 2
 
@@ -110,6 +112,9 @@ class Gather(MovingTarget):
     """The radius of the goal."""
     start_distance: Distances = (6.0, 22.5)
     """From the target to each sheep and dog at the start, in any direction."""
+
+    def aim(self, config: Config) -> str:
+        return f"Have every sheep in its goal at once, {self.when(config)}."
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
         return {"share_gathered": 1 - measure_strays(step)[0], "gathering_time": step.state.time}

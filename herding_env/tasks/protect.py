@@ -114,8 +114,9 @@ class Protect(Airborne):
     labels: ClassVar[Mapping[str, str]] = {"share_inside": "Share inside"}
     better: ClassVar[Mapping[str, str]] = {"share_inside": "lower"}
     baseline = "guard"
+    curves = ("height", "polarisation")
     goal_word = "clear"
-    target_word = "protected"
+    target_word = "protected zone"
     keeps_out = True
 
     kind: str = "protect"
@@ -126,6 +127,9 @@ class Protect(Airborne):
     """Success is a cylinder that no bird has been in for this long."""
     target_radius: Positive = 80.0
     """The radius of the cylinder."""
+
+    def aim(self, config: Config) -> str:
+        return f"Keep every bird out of the protected zone {self.when(config)}."
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
         return {"share_inside": _share_inside(step)}

@@ -64,6 +64,7 @@ class Shed(Task):
     bounds: ClassVar[Mapping[str, tuple[float, float]]] = dict.fromkeys(labels, (0, 1))
     baseline = "reflex"
     varied_keys = ("task.marked",)
+    curves = ()
     goal_word = "shed"
     target_word = "goal of the other sheep"
     ends_on_success = True
@@ -81,6 +82,9 @@ class Shed(Task):
     """The share of the sheep that are marked, and at least one."""
     goal_gap: Positive = 280.0
     """From the target to the marked sheep's goal, which lies beyond the flock."""
+
+    def aim(self, config: Config) -> str:
+        return f"Have the marked sheep in one goal, and the rest in the other, {self.when(config)}."
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
         is_out, marked = _distances(step.state) > self.target_radius, _is_marked(step.state)

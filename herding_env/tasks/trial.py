@@ -125,6 +125,7 @@ class Trial(Task):
     better: ClassVar[Mapping[str, str]] = {"gates_passed": "higher", "way_left": "lower"}
     bounds: ClassVar[Mapping[str, tuple[float, float]]] = {"gates_passed": (0, _GATES)}
     baseline = "reflex"
+    curves = ()
     goal_word = "penned"
     ends_on_success = True
     dimensions = 2
@@ -137,6 +138,9 @@ class Trial(Task):
     """Success is to have every sheep in the pen for this long, after the gates."""
     target_radius: Positive = 20.0
     """How wide `entities` says that a goal is. The gates and the pen decide success."""
+
+    def aim(self, config: Config) -> str:
+        return f"Take the sheep through three gates in order, and pen them {self.when(config)}."
 
     def measure(self, step: Step) -> Mapping[str, ArrayLike]:
         layout = _Course.of(step.state.walls, step.config)

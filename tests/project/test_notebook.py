@@ -29,6 +29,6 @@ def test_a_notebook_shows_a_replay_a_table_and_a_poster(tmp_path, monkeypatch):
         expect(frame.locator("output")).to_have_text("t = 0")
         assert is_in_view(frame.locator(".controls"))
         frame.get_by_role("slider").fill("900")
-        expect(frame.get_by_text("penned")).to_be_visible()
+        expect(frame.locator(".penned")).to_be_visible()
         assert page.locator("td:first-child").all_inner_texts() == ["learned", "rule"]
         expect(page.locator("td").nth(1)).to_have_text("100 % (63.1 to 100)")

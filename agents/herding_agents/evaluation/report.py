@@ -10,16 +10,15 @@ import numpy as np
 from herding_agents.evaluation.charts import charts_for
 from herding_agents.evaluation.formatting import format_interval, format_score
 from herding_agents.evaluation.paths import paths_figure, sample_paths
-from herding_agents.evaluation.rollout import Rollout
 from herding_agents.evaluation.summary import Benchmark, Method
 from herding_env import Config
 from herding_env.config.files.yaml_files import yaml_text
 from herding_env.drawing import replay
 from herding_env.drawing.charts import chart_figure
 from herding_env.drawing.figures import save_figure
+from herding_env.drawing.outcome import aim_of
 from herding_env.drawing.page import figure_formats, save_page
-from herding_env.mdp.task import task_of
-from herding_env.metrics import Metric, summary_of
+from herding_env.metrics import Metric
 from herding_env.recording.storage import PathLike
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
@@ -57,7 +56,7 @@ def save_report(benchmark: Benchmark, folder: PathLike, figures: Iterable[str] =
         subtitle=f"{replay.describe_animals(benchmark.config)}. Every policy meets the same "
         f"{summary['episodes']:,} starts.",
         config=benchmark.config,
-        goal=summary_of(type(benchmark.config.task)),
+        goal=aim_of(benchmark.config),
         config_text=yaml_text(summary["config"]),
         summary=summary,
         methods=summary["methods"],
@@ -81,14 +80,7 @@ def _replay(method: Method, policy: int, ranking: list[Metric], positions: int) 
         row, episode = divmod(int(chosen), scores["success"].shape[1])
         rollout = method.rollouts[row]
         trajectories.append(rollout.trajectory(episode))
-        caption = f"{rank} episode: {_outcome(rollout, episode)}, seed {rollout.seeds[episode]}"
+        caption = f"{rank} episode, seed {rollout.seeds[episode]}"
         name = rollout.policy.name if len(method.rollouts) > 1 else method.name
         labels.append({"name": name, "policy": policy, "caption": caption})
     return replay.replay_data(trajectories, labels, positions)
-
-
-def _outcome(rollout: Rollout, episode: int) -> str:
-    if not rollout.successes[episode]:
-        return "failed"
-    time = rollout.first_time(rollout.stays_at_goal())[episode]
-    return f"{task_of(rollout.config).goal_word} from {time:g}"

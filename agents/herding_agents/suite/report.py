@@ -12,6 +12,7 @@ from herding_agents.suite.results import SuiteResults
 from herding_agents.suite.table import describe_levels, marked_name, mean_title, reasons
 from herding_env.config.scenario_files import scenario_summary
 from herding_env.drawing import replay
+from herding_env.drawing.outcome import aim_of
 from herding_env.drawing.page import Series, chart, save_page
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
@@ -26,6 +27,7 @@ def save_report(results: SuiteResults, folder: Path) -> None:
         {
             "name": family,
             "about": scenario_summary(family_config(family).scenario),
+            "aim": aim_of(family_config(family)),
             "chart": _success_chart(methods, family),
             "replays": [
                 played
@@ -78,8 +80,6 @@ def _replay(results: SuiteResults, index: int, family: str, positions: int) -> d
             run = record_level(maker, family_config(family), level.seed, level.difficulty)
             if run.info["is_success"][-1] != outcome:  # A policy may draw its own random numbers.
                 kind += ", which went the other way in this second run"
-            elif not outcome and run.info["is_penned"][-1]:
-                kind += ", at the goal too late"
             caption = f"{kind}: difficulty {level.difficulty:.2f}, seed {level.seed}"
             trajectories.append(run)
             labels.append({"name": marked_name(method), "policy": index, "caption": caption})

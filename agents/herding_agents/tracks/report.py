@@ -102,7 +102,7 @@ def save_report(fit: Fit, folder: Path, figures: Iterable[str] = ()) -> None:
             {"name": "tracked", "policy": 1, "caption": f"drive {drive.name}"},
             {"name": "simulated", "policy": 0, "caption": "fitted without this drive"},
         ]
-        replay, links[drive.name] = replay_data(pair, labels), f"replay-{number}.html"
+        replay, links[drive.name] = replay_data(pair, labels, judged=False), f"replay-{number}.html"
         save_page(
             TEMPLATES / "replay.html",
             folder / links[drive.name],

@@ -33,7 +33,7 @@ class Chart {
   }
 
   draw() {
-    const { series, xLabel, yUnit = "", yTop = 0 } = this.spec;
+    const { series, xLabel, xTicks, yUnit = "", yTop = 0 } = this.spec;
     const { left, top } = CHART_MARGIN;
     const right = this.host.clientWidth - CHART_MARGIN.right;
     const bottom = this.host.clientHeight - CHART_MARGIN.bottom - (xLabel ? 16 : 0);
@@ -47,7 +47,7 @@ class Chart {
         element("path", { class: "grid", d: `M${left},${y.pixel(tick)}H${right}` }),
         label(left - 6, y.pixel(tick) + 4, "end", shortNumber(tick) + yUnit),
       ]),
-      ...x.ticks.map((tick) => label(x.pixel(tick), bottom + 15, "middle", shortNumber(tick))),
+      ...(xTicks ?? x.ticks.map((tick) => [tick, shortNumber(tick)])).map(([tick, text]) => label(x.pixel(tick), bottom + 15, "middle", text)),
       label((left + right) / 2, bottom + 32, "middle", xLabel ?? ""),
       ...series.map((own) => element("g", policyStyle(own.policy), ...this.marks(own))),
       this.cursor,
@@ -113,5 +113,5 @@ class Chart {
 
 for (const host of document.querySelectorAll("[data-chart]")) {
   const chart = new Chart(host, embeddedData(host));
-  if (chart.lines.length) chart.addTip();
+  if (chart.lines.length && !chart.spec.xTicks) chart.addTip();
 }

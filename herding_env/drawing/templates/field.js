@@ -1,4 +1,6 @@
 const RECENT_FRAMES = 45;
+// A flock in the air that is narrower than this many pixels is also shown close up.
+const SPECK_PIXELS = 40;
 
 /** Draws one run on a canvas. Lengths are CSS pixels once they have been through `pixel`. */
 class Field {
@@ -62,6 +64,25 @@ class Field {
     this.drawDogs(frame);
     if (pane === run.panes.at(-1)) this.drawScale();
     if (pane.label) this.drawLabel();
+    const isSpeck = run.flockWidth > 0 && run.flockWidth * this.scale < SPECK_PIXELS;
+    if (this.isInTheAir && pane === run.panes[0] && isSpeck) this.drawCloseUp(frame, x, y);
+  }
+
+  /** The flock round (x, y), in a square at the bottom left, unless that would hide it. */
+  drawCloseUp(frame, x, y) {
+    const { pen } = this;
+    const side = 0.27 * this.width;
+    const [[across, up], top] = [this.pixel(x, y), this.height - side - 6];
+    const left = across < side + 20 && up > top - 20 ? this.width - side - 6 : 6;
+    this.scale = side / (1.5 * this.run.flockWidth);
+    const [right, down] = [(this.width - side) / 2 - left, (this.height - side) / 2 - top];
+    this.view = { x: x + right / this.scale, y: y - down / this.scale };
+    this.paint({ fill: "paper", stroke: "muted" }, () => pen.rect(left, top, side, side));
+    pen.clip();
+    this.drawSheep(frame);
+    this.paint({ fill: "muted" }, () => {});
+    pen.textAlign = "left";
+    pen.fillText("close up", left + 4, top + 12);
   }
 
   wrap(value) {

@@ -49,6 +49,14 @@ document.getElementById("theme").onclick = () => {
   setDark(isDark);
 };
 
+// Whoever moves by Tab needs Space to press a control. After a click, the control lets it go.
+let cameByTab = false;
+document.addEventListener("pointerdown", () => (cameByTab = false));
+document.addEventListener("keydown", ({ key, target }) => {
+  cameByTab ||= key === "Tab";
+  if (key === " " && !cameByTab && target.matches("button, select, summary, input")) target.blur();
+});
+
 for (const box of document.querySelectorAll(".scrolls")) {
   const hint = element("p", { class: "more note" }, "Scroll sideways for more columns →");
   box.prepend(hint);

@@ -31,7 +31,7 @@ class Player {
         x: [...tracks.time.values],
         y: [...curves[name].values],
       }));
-    const chart = new Chart(place, { title: this.data.curves[name], series, yTop: name === "polarisation" ? 1 : 0 });
+    const chart = new Chart(place, { title: this.data.curves[name], series, xLabel: "Time", yTop: name === "polarisation" ? 1 : 0 });
     const seek = (pointer) => this.seek(indexAt(this.clock.values, chart.valueUnder(pointer)));
     let start, isDrag;
     place.onclick = seek;
@@ -73,7 +73,9 @@ class Player {
     const step = (by) => this.seek(Math.floor(this.position) + (event.shiftKey ? 10 * by : by));
     const hasten = (by) => (speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1));
     const action = {
-      " ": () => this.toggle(),
+      // In a long page, Space turns the page.
+      " ": this.host.matches("[data-main]") && (() => this.toggle()),
+      k: () => this.toggle(),
       ArrowLeft: () => step(-1),
       ArrowRight: () => step(1),
       Home: () => this.seek(0),
@@ -131,12 +133,12 @@ class Player {
     scrub.value = Math.floor(this.position);
     scrub.ariaValueText = readout.value = `t = ${+this.clock.values[scrub.value].toPrecision(8)}`;
     for (const chart of this.charts) chart.showCursor(time);
-    this.data.runs.forEach(({ tracks, curves }, at) => {
+    this.data.runs.forEach(({ tracks, curves, outcome }, at) => {
       const times = tracks.time.values;
       const frame = indexAt(times, time + 1e-9);
       const share = clamp((time - times[frame]) / (times[frame + 1] - times[frame]), 0, 1) || 0;
       this.fields[at].draw(frame + share, this.follows, this.controls.senses?.value);
-      this.panels[at].querySelector(".penned").hidden = !tracks.penned.values[frame];
+      this.panels[at].querySelector(".penned").hidden = !tracks.penned.values[frame] || (frame === times.length - 1 && outcome?.kind === "failure");
       for (const cell of this.panels[at].querySelectorAll("[data-value]")) {
         const { values, decimals } = curves[cell.dataset.value];
         cell.textContent = values[frame].toFixed(decimals);
@@ -146,14 +148,10 @@ class Player {
 }
 
 const players = [];
-let cameByTab = false;
-document.addEventListener("pointerdown", () => (cameByTab = false));
 
 // Keys go to the player in view: the one with the focus, or else the one of which most shows.
 document.addEventListener("keydown", (event) => {
-  cameByTab ||= event.key === "Tab";
-  // Whoever moves by Tab needs Space to press a button. After a click, it is the player's.
-  const isTaken = cameByTab && event.key === " " && event.target.matches("button, select, summary");
+  const isTaken = event.key === " " && document.activeElement.matches("button, select, summary");
   if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
   const inView = players.filter((player) => player.heightInView > 0).sort((a, b) => b.heightInView - a.heightInView);
   (inView.find((player) => player.host.matches(":focus-within")) ?? inView[0])?.press(event);

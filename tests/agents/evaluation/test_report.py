@@ -127,12 +127,12 @@ def test_space_plays_the_replay_in_view_and_otherwise_scrolls(page):
     player.evaluate("own => own.scrollIntoView({block: 'center'})")
     top = page.evaluate("scrollY")
     for label in ("Pause", "Play"):
-        page.keyboard.press("Space")
+        page.keyboard.press("k")
         expect(player.locator("[name=play]")).to_have_attribute("aria-label", label)
     assert page.evaluate("scrollY") == top
     assert page.locator("details[open]").count() == 0
     player.get_by_role("slider").press("End")
-    page.locator("h1").click()
+    page.locator("#theme").dblclick()
     page.keyboard.press("Space")
     expect(page.locator("h1")).not_to_be_in_viewport()
     assert page.get_by_role("button", name="Pause").count() == 0
@@ -153,6 +153,7 @@ def test_each_score_has_its_better_way_and_its_definition(page):
 
 
 def test_only_a_clear_difference_is_bold(page, tmp_path):
+    assert "median of the differences" in page.locator("#minus_heuristic thead").inner_text()
     idle = page.locator("#minus_heuristic tbody tr").last.locator("td")
     assert idle.nth(6).locator("b, .verdict").all_inner_texts()[1] == "better"  # Its effort.
     assert idle.nth(3).locator("b, .verdict").all_inner_texts()[1] == "worse"  # Its hold error.
@@ -200,7 +201,7 @@ def test_a_flock_that_is_penned_too_late_is_not_shown_as_delivered(tmp_path):
     save_report(benchmark, tmp_path)
     data = embedded_data(tmp_path / "report.html")
     assert not any(data[0]["series"][0]["y"])
-    assert all("failed" in run["caption"] for run in data[-1]["runs"])
+    assert all(run["outcome"]["text"].startswith("Failed: too late") for run in data[-1]["runs"])
 
 
 def test_the_report_of_another_task_shows_its_own_metrics_and_the_users(tmp_path):

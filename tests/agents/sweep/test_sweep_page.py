@@ -7,7 +7,7 @@ import pytest
 
 from herding_agents.policies.registry import POLICIES
 from herding_agents.sweep import SweepResults, load_sweep
-from herding_agents.sweep.reporting.heat_maps import heat_map
+from herding_agents.sweep.reporting.heat_maps import heat_map, heat_map_of
 from herding_agents.sweep.reporting.report import write_report
 from herding_agents.sweep.running.jobs import Success
 from pages import PHONE, chromium, fits_its_window, visit
@@ -47,6 +47,15 @@ def page(results, tmp_path_factory):
         yield opened
 
 
+def test_a_map_marks_its_best_and_worst_cells_and_says_what_the_horizon_means(results, page):
+    cells = page.locator("figure", has_text="Delivery time").locator("td").all_inner_texts()
+    assert {text for text in cells if not text.isdigit()} == {"★200", "▼700"}
+    assert "never" not in heat_map_of(results, "delivery_time").notes
+    late = Success({"success": np.zeros(5, bool), "delivery_time": np.full(5, 900.0)})
+    failed = SweepResults(results.sweep, dict.fromkeys(results.outcomes, late), 0)
+    assert heat_map_of(failed, "delivery_time").notes == "900 is the horizon, and means never."
+
+
 def luminance(colours):
     """As WCAG 2 defines it."""
     colours = np.array(colours)[..., :3]
@@ -80,7 +89,7 @@ def test_the_maps_can_be_read_whole_on_a_phone(page):
     for part in page.locator(".maps h4, .maps .scrolls").all():
         assert part.evaluate("own => own.scrollWidth <= own.clientWidth")
     cells = page.locator(".heat tr:has(td)").first.locator("td")
-    assert cells.all_inner_texts() == ["0", "20", "40", "60", "80", "100"]
+    assert cells.all_inner_texts() == ["▼0", "20", "40", "60", "80", "★100"]
     assert cells.first.evaluate("own => parseFloat(getComputedStyle(own).fontSize)") >= 12
     assert "If it never is, this is the horizon." in page.locator(".definitions").inner_text()
 

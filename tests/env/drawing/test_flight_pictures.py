@@ -75,7 +75,13 @@ def test_a_gif(run, tmp_path):
 def test_a_replay(run, tmp_path):
     save_replay([run], tmp_path / "run.html")
     with chromium() as browser, visit(browser, tmp_path / "run.html") as page:
-        assert_shows_both_views(Image.open(io.BytesIO(page.locator("canvas").screenshot())))
+        picture = Image.open(io.BytesIO(page.locator("canvas").screenshot()))
+    frame = pixels_of(picture, LIGHT.paper, 0)
+    frame = frame[(frame > 5).all(axis=1) & (frame < np.subtract(picture.size, 5)).all(axis=1)]
+    close_up = (*frame.min(axis=0).astype(int), *frame.max(axis=0).astype(int))
+    assert np.ptp(pixels_of(picture.crop(close_up), LIGHT.sheep, 10), axis=0).min() > 60
+    picture.paste(LIGHT.ground, close_up)
+    assert_shows_both_views(picture)
 
 
 def test_a_poster_also_has_a_close_up(run):

@@ -134,7 +134,7 @@ def test_the_article_shows_gathering_a_straight_drive_and_an_orbit(browser, path
             gaps = cdist(run.states.sheep_positions[frame], sheep[frame])
             assert gaps.min(axis=1).max() < 1.5
             assert dog[frame] == pytest.approx(run.states.dog_positions[frame, 0], abs=2)
-            assert page.get_by_text("penned").is_visible() == (frame > 400)
+            assert page.locator(".penned").is_visible() == (frame > 400)
         assert sheep[45].var(axis=0).sum() < 0.6 * sheep[0].var(axis=0).sum()
         bearings = [np.arctan2(*sheep[frame].mean(axis=0)) for frame in (45, 200, 350)]
         assert np.ptp(bearings) < 0.1

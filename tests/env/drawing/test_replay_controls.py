@@ -56,6 +56,8 @@ def test_a_phone_has_a_long_scrub_bar_and_no_keys(browser, path):
             page.set_viewport_size({"width": width, "height": 640})
             assert page.get_by_role("slider").bounding_box()["width"] >= 220
             assert page.locator("kbd:visible").count() == 0
+            boxes = [one.bounding_box() for one in page.locator("button, select, input").all()]
+            assert min(min(box["width"], box["height"]) for box in boxes) >= 44
 
 
 @pytest.mark.parametrize("count", [1, 2, 12])

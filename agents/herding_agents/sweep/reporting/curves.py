@@ -100,7 +100,10 @@ class LearningCurves:
         for number, metric in enumerate(self.metrics, start=1):
             axes = figure.add_subplot(rows, columns, number)
             figures.style_chart(axes, heading(metric), "Training steps")
-            marks = self._draw(axes, metric)
+            marks, horizons = self._draw(axes, metric), {one.horizon for one in self.methods}
+            if metric.is_time:
+                never = " or ".join(f"{horizon:g}" for horizon in sorted(horizons))
+                axes.set_ylabel(f"Time in the episode; {never} is never", color=LIGHT.muted, size=8)
             axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
             axes.xaxis.set_major_locator(ticker.MaxNLocator(7 - columns))
             axes.margins(x=0)
@@ -112,6 +115,9 @@ class LearningCurves:
                 axes.set_ylim(0 if axes.dataLim.ymin >= 0 else None)
         for name in dict.fromkeys(method.reference for method in self.methods if method.reference):
             marks.append(lines.Line2D([], [], color=LIGHT.muted, ls="--", lw=1.2, label=name))
+        if any(len(method.histories) > 1 for method in self.methods):
+            band = {"color": LIGHT.muted, "alpha": 0.17, "linewidth": 8, "solid_capstyle": "butt"}
+            marks.append(lines.Line2D([], [], label="95 % interval", **band))  # type: ignore[arg-type]
         figures.add_legend(figure, marks)
         return figure
 

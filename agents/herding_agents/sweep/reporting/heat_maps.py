@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from herding_agents.evaluation.formatting import format_score
 from herding_agents.sweep.reporting.results import SweepResults
 from herding_agents.sweep.reporting.table import label_text
-from herding_agents.sweep.running.jobs import TRAIN
+from herding_agents.sweep.running.jobs import TRAIN, Job
 from herding_env.arrays import Floats
 from herding_env.drawing.figures import new_figure, short_number
 from herding_env.drawing.palette import LIGHT
@@ -27,6 +27,7 @@ MAX_PANELS = 24
 _MAX_TICKS = 20
 _TICK_LETTERS = 24
 _LETTERS_PER_INCH = 11
+_BEST, _WORST = "★", "▼"
 _COLOURS = LinearSegmentedColormap.from_list("metric", [LIGHT.page, LIGHT.policy(1)])
 
 Axis = tuple[str, list[str]]
@@ -41,6 +42,20 @@ class HeatMap:
     panels: list[tuple[list[str], Floats]]
     """The lines of each one's title, and its values, (up, across). A failed cell is NaN."""
     scale: Normalize
+    marks: dict[float, str]
+    """The best and the worst value, each with its sign, unless all are equal."""
+    never: set[float]
+    """The horizons at which cells of a time stand, since that time never came."""
+
+    @property
+    def notes(self) -> str:
+        """What the signs and the horizons mean."""
+        signs = f"{_BEST} marks the best, and {_WORST} the worst." if self.marks else ""
+        times = " or ".join(format_score(self.metric, value) for value in sorted(self.never))
+        return f"{signs} {times} is the horizon, and means never.".strip() if times else signs
+
+    def text(self, value: float) -> str:
+        return self.marks.get(value, "") + format_score(self.metric, value)
 
     def depth(self, value: float) -> float:
         """Of the value's colour, from 0 to 1."""
@@ -60,7 +75,12 @@ def heat_map_of(results: SweepResults, name: str) -> HeatMap:
     for place in places[:MAX_PANELS]:
         lines = [f"{key}: {labels[at]}" for (key, labels), at in zip(others, place, strict=True)]
         panels.append((lines, values.T[place[::-1]]))
-    return HeatMap(metric, title, across, up, panels, _scale(values, metric))
+    known, marks = sorted({*values[~np.isnan(values)].tolist()}), {}
+    if metric.better and len(known) > 1:
+        signs = (_BEST, _WORST) if metric.better == "lower" else (_WORST, _BEST)
+        marks = dict(zip([known[0], known[-1]], signs, strict=True))
+    never = _horizons_reached(results, metric)
+    return HeatMap(metric, title, across, up, panels, _scale(values, metric), marks, never)
 
 
 def heat_map(results: SweepResults, name: str) -> Figure:
@@ -76,13 +96,15 @@ def heat_map(results: SweepResults, name: str) -> Figure:
     rows = math.ceil(len(titles) / max(1, int(12 // width)))
     columns = math.ceil(len(titles) / rows)
     full_width = max(width * columns + 0.8, 0.135 * len(shown.title))
-    figure = new_figure(shown.title, full_width, height * rows + 0.4)
+    figure = new_figure(shown.title, full_width, height * rows + 0.6)
     for number, (title, (_, values)) in enumerate(zip(titles, shown.panels, strict=True), start=1):
         axes = figure.add_subplot(rows, columns, number)
         image = _draw_panel(axes, values, shown)
         _name_axis(axes.xaxis, across, slant=max(map(len, across[1])) > 6)
         _name_axis(axes.yaxis, up)
         axes.set_title(title, loc="left", size=10, color=LIGHT.ink, parse_math=False)
+    if shown.notes:
+        figure.supxlabel(shown.notes, size=9, color=LIGHT.muted)
     bar: Any = figure.colorbar(image, ax=figure.axes, aspect=12 * height * rows / 2)
     bar.outline.set_visible(False)
     is_share = shown.metric.statistic == "share"
@@ -110,6 +132,17 @@ def _table(results: SweepResults, metric: str) -> tuple[Floats, list[Axis]]:
     return values.reshape([len(labels) for _, labels in kept]), kept
 
 
+def _horizons_reached(results: SweepResults, metric: Metric) -> set[float]:
+    found = set()
+    for entry in results.sweep.entries:
+        cell = results.estimates.get((entry.point, entry.policy))
+        if cell and isinstance(entry.job, Job):
+            horizon = entry.job.config["task"]["horizon"]
+            if metric.is_time and cell[metric.name]["value"] >= horizon:
+                found.add(horizon)
+    return found
+
+
 def _policy_label(results: SweepResults, policy: str) -> str:
     method, *others = {job.method for job in results.sweep.jobs if job.policy == policy}
     return policy if others else f"{method}, trained" if policy == TRAIN else method
@@ -135,7 +168,7 @@ def _draw_panel(axes: Axes, values: Floats, shown: HeatMap) -> Any:
         if np.isnan(value):
             text, colour = "failed", LIGHT.policy(0)
         else:
-            text = format_score(shown.metric, value)
+            text = shown.text(value)
             colour = LIGHT.paper if shown.depth(value) > 0.75 else LIGHT.ink
         axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
     return image

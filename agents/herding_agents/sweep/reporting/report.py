@@ -60,14 +60,18 @@ def _least_team_chart(found: list[Search]) -> dict[str, Any]:
         roots, teams = [s.sheep**0.5 for s in ended], [s.least_team or 0 for s in ended]
         series.append(Series(label, index, roots, teams, "point"))
         series += [Series(label, index, line, slope(ended) * line)] if ended else []
-    return chart("The fewest dogs that succeed from most starts", "√M, for M sheep", series)
+    ticks = [(size**0.5, f"{size:,}") for size in sorted({search.sheep for search in found})]
+    title = "The fewest dogs that succeed from most starts"
+    return chart(title, "Sheep, M", series) | {"xTicks": ticks}
 
 
 def _least_team_figure(found: list[Search]) -> Figure:
     figure = chart_figure(_least_team_chart(found))
-    axes, sizes = figure.axes[0], sorted({search.sheep for search in found})
-    axes.set_xticks(np.sqrt(sizes), map(str, sizes))
-    axes.set(xlabel="Sheep, M, on a scale of √M", ylim=(0, None))
+    axes = figure.axes[0]
+    axes.set(xlabel="Sheep, M, spaced by their square root", ylim=(0, None))
+    axes.set_ylabel(
+        "Dogs", color=axes.xaxis.label.get_color(), size=axes.xaxis.label.get_fontsize()
+    )
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     points = [line for line in axes.lines if line.get_marker() == "o"]
     for line, marker in zip(points, itertools.cycle("oxs+^v")):  # Two teams are often equal.
