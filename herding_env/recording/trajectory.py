@@ -30,6 +30,7 @@ class Trajectory:
     config: Config
     """For a level, that level's own."""
     states: State
+    """Each of its arrays has time as its first axis. `states[-1]` is the last state."""
     actions: Floats
     """(T − 1, dogs, dimensions): those that took effect, cut back to their limit."""
     policy: str = ""
@@ -55,7 +56,7 @@ class Trajectory:
 
     @property
     def measures(self) -> Records:
-        """The flock's `STATISTICS` in every state."""
+        """The flock's statistics, such as `centre`, in every state."""
         return self._curves[0]
 
     @property
@@ -84,6 +85,7 @@ class Trajectory:
         return measure_order(self.states, self.config)
 
     def save(self, path: PathLike) -> None:
+        """Writes an .npz file."""
         header: dict[str, Any] = {
             "policy": self.policy,
             "seed": self.seed,
@@ -96,6 +98,7 @@ class Trajectory:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Reads what `save` wrote, in this or an earlier release."""
         header, arrays = load_archive(path, "trajectory", FORMAT_VERSION)
         with reading(path):
             require(header.get("plugins", []), "it")

@@ -62,7 +62,7 @@ def keys_of(name: str, kind: type[Section]) -> list[Key]:
     return [
         Key(
             f"{name}.{field.alias or key}",
-            _as_yaml(defaults.get(key, "required")),
+            as_typed(defaults.get(key, "required")),
             field.description or "",
         )
         for key, field in kind.model_fields.items()
@@ -74,9 +74,9 @@ def _flags(name: str, kind: type[Section], but: str = "") -> list[str]:
     return [f"  {f'--{key} {default}':40} {meaning}" for key, default, meaning in keys]
 
 
-def _as_yaml(value: Any) -> str:
+def as_typed(value: Any) -> str:
     if isinstance(value, tuple):
-        return " ".join(map(_as_yaml, value)) or "[]"
+        return " ".join(map(as_typed, value)) or "[]"
     if isinstance(value, float):
         return f"{value:g}"
     return "null" if value is None else str(value).lower()

@@ -113,7 +113,11 @@ def _watcher(experiment: Experiment) -> Iterator[Callable[[int, dict[str, float]
         advance(step - shown)
         shown = step
         if evaluation:
-            scores = [f"{n.replace('_', ' ')} {format_score(n, evaluation[n]):>5}" for n in names if n in evaluation]
+            scores = [
+                f"{n.replace('_', ' ')} {format_score(n, evaluation[n]):>5}"
+                for n in names
+                if n in evaluation
+            ]
             print(f"step {step:>9,} {evaluation['seconds']:4.0f} s", *scores, sep="   ", flush=True)
 
     with progress_bar("Training", experiment.training.total_timesteps) as advance:

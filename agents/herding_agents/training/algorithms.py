@@ -245,10 +245,10 @@ class RecurrentPPO(RecurrentSettings, Algorithm):
         from herding_agents.training.learners.recurrent_ppo.learner import RecurrentLearner
 
         setup.envs.credit_weight = self.credit
-        for variant in setup.envs.variants if self.teacher else ():
+        for variant in setup.envs.variants:
             steps = variant.training.imitation_steps or self.imitation_steps
-            last_rollout = self.rollout_steps * self.n_envs
-            variant.add_teacher(variant.training.teacher or self.teacher, steps + last_rollout)
+            if teacher := variant.training.teacher or self.teacher:
+                variant.add_teacher(teacher, steps + self.rollout_steps * self.n_envs)
         return RecurrentLearner(self, setup)
 
     def features(self, config: Config, size: int | None = None) -> Features:

@@ -20,6 +20,8 @@ from herding_env.config.unused import refuse_unused
 
 __all__ = ["Experiment", "TrainingConfig", "load_experiment", "parse_training"]
 
+_RAYS = 16
+
 
 def load_experiment(scenario: ScenarioLike = None, *layers: ConfigLike) -> Experiment:
     """As `load_config`, and with the layers' `training` sections."""
@@ -43,12 +45,19 @@ def _resolve(scenario: ScenarioLike, given: list[Layer]) -> Experiment:
     if observation and not any("task.observation" in layer.values for layer in given):
         source = "training.init" if initial else "training.algorithm"
         given.append(read_layer({"task.observation": observation}, source))
+        if kind.serves_any_scenario and _is_blind_to_walls(load_config(scenario, *given), given):
+            given.append(read_layer({"sensing.rays": _RAYS}, source))
     inherited = {key: value for key, value in inherited.items() if key in kind.stored_keys()}
     training = parse_training(inherited | _merged(given), file_names(given))
     experiment = Experiment(load_config(scenario, *given), training)
     _refuse_unused(experiment, training, given)
     _check(experiment)
     return experiment
+
+
+def _is_blind_to_walls(env: Config, layers: list[Layer]) -> bool:
+    is_chosen = env.sensing.rays or any("sensing.rays" in layer.values for layer in layers)
+    return env.terrain.has_walls and not is_chosen
 
 
 def _run_of(layer: Layer) -> RunFolder | None:

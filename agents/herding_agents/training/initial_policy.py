@@ -19,6 +19,10 @@ AnyNetwork = TypeVar("AnyNetwork", bound=Perceptron | TorchNetwork)
 # A new critic beside a trained actor makes this many times the usual updates, to catch up.
 CATCH_UP = 12
 
+_OF_ONE_RUN = {"teacher", "imitation_steps", "device"}
+# A fresh run's steps and noise would undo what a recurrent network knows.
+_FINE_TUNING = {"learning_rate": 1e-3, "exploration": 0.25, "warm_up": 4096}
+
 
 def anchor_weight(settings: TrainingConfig, step: int) -> float:
     """The cost of the squared distance from the initial policy's actions. It halves as updates go.
@@ -53,9 +57,9 @@ def inherited_settings(actor: Actor) -> dict[str, Any]:
     if isinstance(actor.network, TorchNetwork):
         shaping.add("critic_observation")
     others, stored = set(TrainingConfig.stored_keys()) - shaping, actor.experiment["training"]
-    if isinstance(actor.network, RecurrentNetwork):
-        others |= {"teacher", "imitation_steps", "device"}
     settings = {key: value for key, value in stored.items() if key not in others}
+    if isinstance(actor.network, RecurrentNetwork):
+        settings = {key: settings[key] for key in settings.keys() - _OF_ONE_RUN} | _FINE_TUNING
     return settings | ({"wrapper": actor.wrapper.record["name"]} if actor.wrapper else {})
 
 

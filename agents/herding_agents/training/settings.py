@@ -73,7 +73,7 @@ class TrainingConfig(Section):
     """The axes that the network sees and acts in: dog or world."""
     episode_time: Positive | None = 150.0
     """The length of a training episode, to within a fifteenth. Unset: 240, or at most 800 steps."""
-    stray_distance: NonNegative = 2.5
+    stray_distance: NonNegative | None = 2.5
     """A training episode is cut once a dog is this many scale.length beyond its start. 0: never."""
     variants: tuple[dict[str, Any], ...] = ({},)
     """Up to 64 changes to the env's config. Each has a share of the envs and of evaluation."""
@@ -143,6 +143,11 @@ class TrainingConfig(Section):
 
     def episode_time_in(self, config: Config) -> float:
         return self.episode_time or min(240, 800 * config.engine.control_period)
+
+    def stray_distance_in(self, config: Config) -> float:
+        """A dog that must search for its flock has to go far from it."""
+        default = 0 if config.sensing.hides_sheep else 2.5
+        return default if self.stray_distance is None else self.stray_distance
 
     def learning_rate_at(self, step: int) -> float:
         return self.learning_rate * (1 - 0.95 * min(step / self.total_timesteps, 1))

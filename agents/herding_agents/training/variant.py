@@ -92,7 +92,7 @@ class Variant:
         seen, _ = self.env.reset(seed=seeds, options=options or None)  # type: ignore[arg-type]
         self._seen: Floats32 = seen if mask.all() else np.where(mask[:, None], seen, self._seen)
         config, distances = self.batch.config, self.batch.measures["dog_distance"][mask]
-        margin = self._settings.stray_distance * config.scale.length or math.inf
+        margin = self._settings.stray_distance_in(config) * config.scale.length or math.inf
         self._reach[mask] = distances.clip(config.start.dog_distance[1]) + margin
 
     def observe(self, width: int = 0) -> Floats:

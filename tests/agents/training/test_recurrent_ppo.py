@@ -179,6 +179,15 @@ def test_the_command_prints_the_metrics_that_all_its_scenarios_have(tmp_path, ca
     assert re.search(r"step +128 .* success +50 % +effort", capsys.readouterr().out)
 
 
+def test_among_walls_it_gets_beams_unless_it_is_told_otherwise():
+    cases = [{"scenario": "pen"}, {"scenario": "pen", "sensing.rays": 0}, {}]
+    assert [experiment(case).env.sensing.rays for case in cases] == [16, 0, 0]
+    assert [simulate("sheepdog", SHORT | case).config.sensing.rays for case in cases[::2]] == [
+        16,
+        0,
+    ]
+
+
 def test_it_learns_its_teachers_action(tmp_path):
     settings = {"teacher": "chase", "steps": 3000, "envs": 8, "evaluation_interval": 50_000}
     train(experiment(**settings), tmp_path)

@@ -100,10 +100,9 @@ class OnBoard(torch.nn.Module):
         if not (config.dogs.is_robot or config.flock.limits_each_axis):
             action = action / action.square().sum().sqrt().clamp(min=1)
         velocities = turned(given["dog_velocities"], scale.dog_speed)
-        flags = (
-            config.dogs.is_robot,
-            config.task.target_radius / scale.length,
-            task_of(config).keeps_out,
+        is_robot, radius, keeps_out = (
+            here.new_full((1, 1), float(flag))
+            for flag in (config.dogs.is_robot, config.task.target_radius, task_of(config).keeps_out)
         )
         reach, ranges = beam_range(config), given.get("ranges")
         return Views(
@@ -111,10 +110,12 @@ class OnBoard(torch.nn.Module):
             velocities[:, :1],
             facings[:, :1],
             action[None, None],
-            *(here.new_full((1, 1), float(flag)) for flag in flags),
+            is_robot,
+            radius / scale.length,
+            keeps_out,
             beams=None
             if ranges is None
-            else ranges.where(ranges < reach, reach)[None] / scale.length,  # type: ignore[misc]
+            else ranges.where(ranges < reach, reach)[None] / scale.length,
             hit_limit=0.999 * reach / scale.length,
             dogs=_listed(
                 turned(given["dog_positions"][1:] - here, scale.length),

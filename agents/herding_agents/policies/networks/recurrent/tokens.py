@@ -7,7 +7,7 @@ are squeezed into a fixed range. Vectors are complex.
 The arithmetic is written once, for compiled code's numbers and for an exported network's tensors.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from numba.extending import overload
 
@@ -15,7 +15,8 @@ from herding_env.kernels.jit import kernel
 from herding_env.kernels.vectors import cross, dot, length
 
 # One number or vector in compiled code, or a tensor or a `Complex` of them.
-Real = Vector = Any
+Real: TypeAlias = Any
+Vector: TypeAlias = Any
 
 # How many numbers the functions `own` and `outline` give together, and `sheep`, `dog` and `wall`.
 WIDTHS = 27, 21, 8, 8

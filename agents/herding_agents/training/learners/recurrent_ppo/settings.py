@@ -29,6 +29,8 @@ class RecurrentSettings(TrainingConfig):
     """Or n_envs. Envs that run side by side."""
     episode_time: Positive | None = None
     """The length of a training episode, to within a fifteenth. Unset: 240, or at most 800 steps."""
+    stray_distance: NonNegative | None = None
+    """An episode is cut once a dog strays this far. Unset: 2.5, or never if sheep can be hidden."""
     curriculum: bool = True
     """In a scenario with levels, begins with easy ones, and adds harder ones as they are solved."""
     net_arch: Widths = (128, 64)
