@@ -16,6 +16,7 @@ nav:
   - Guides:
       - training.md
       - recurrent-ppo.md
+      - sheepdog.md
       - networks.md
       - benchmarking.md
       - suite.md
@@ -58,18 +59,7 @@ markdown_extensions:
   - toc: {permalink: true, toc_depth: 3}
 
 hooks: [scripts/manual_hooks.py]
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [., agents]
-          options:
-            show_source: false
-            show_root_heading: true
-            show_root_full_path: false
-            heading_level: 3
-            members_order: source
-            separate_signature: true
-            docstring_section_style: list
-            filters: ["!^_", "!^model_config$"]
+# The theme's own search needs a server, and splits names at their dots. So assets/ has another.
+plugins: []
+extra_css: [assets/manual.css]
+extra_javascript: [assets/entries.js, assets/search.js]

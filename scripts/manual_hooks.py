@@ -1,70 +1,20 @@
-"""MkDocs calls this to fill in the pages that are made from the code and the README."""
+"""MkDocs calls this to fill in the README and quoted code, and to list what the search can find."""
 
 import inspect
+import json
 import pkgutil
 import re
 import textwrap
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-from herding_agents.cli import COMMANDS
-from herding_agents.cli.help import keys_of
-from herding_agents.planning.settings import PlanSettings
-from herding_agents.sweep.config import SweepConfig
-from herding_agents.training.algorithms import ALGORITHMS
-from herding_env import Config, scenario_names
-from herding_env.config.scenario_files import scenario_summary
-from herding_env.config.schema.fields import Section
-from herding_env.config.schema.flock import MODELS
-from herding_env.config.task import TASKS
+from bs4 import BeautifulSoup, Tag
 
 ROOT = Path(__file__).parents[1]
 
-
-def table(columns: list[str], rows: list[list[str]]) -> str:
-    cells = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *cells])
-
-
-def section(heading: str, name: str, kind: type[Section], known: Collection[object] = ()) -> str:
-    """The keys of one section, but for those that are just as in `known`."""
-    keys = [key for key in keys_of(name, kind) if key not in known]
-    rows = [[f"`{key.name}`", f"`{key.default}`", key.meaning] for key in keys]
-    summary = (kind.__doc__ or "").split("\n\n")[0]
-    return f"{heading}\n\n{summary}\n\n{table(['Key', 'Default', 'Meaning'], rows)}"
-
-
-def choices(name: str, key: str, kinds: dict[str, type[Section]]) -> list[str]:
-    """The default kind in full, and for each other one the keys in which it differs."""
-    default = next(iter(kinds.values()))
-    return [
-        section(f"### `{key}: {choice}`", name, kind, keys_of(name, default) * (kind != default))
-        for choice, kind in kinds.items()
-    ]
-
-
-def settings() -> str:
-    config = Config()
-    models: dict[str, type[Section]] = {config.flock.model: type(config.flock), **MODELS}
-    tasks: dict[str, type[Section]] = {config.task.kind: type(config.task), **TASKS}
-    parts = ["## `flock`", *choices("flock", "model", models)]
-    parts += ["## `task`", *choices("task", "kind", tasks)]
-    for name, own in config:
-        if isinstance(own, Section) and name not in ("flock", "task"):
-            parts.append(section(f"## `{name}`", name, type(own)))
-    parts += ["## `training`", *choices("training", "algorithm", dict(ALGORITHMS))]
-    parts += [section("## `sweep`", "sweep", SweepConfig)]
-    return "\n\n".join([*parts, section("## `plan`", "plan", PlanSettings)])
-
-
-def scenarios() -> str:
-    rows = [[f"`{name}`", scenario_summary(name)] for name in scenario_names()]
-    return table(["Scenario", "What it is"], rows)
-
-
-def commands() -> str:
-    rows = [[f"`herding {name}`", f"{own[0].upper()}{own[1:]}."] for name, own in COMMANDS.items()]
-    return table(["Command", "What it does"], rows)
+# By page: the name, the place, the address and the text of each section and each named row.
+_entries: dict[str, list[list[str]]] = {}
 
 
 def readme() -> str:
@@ -77,11 +27,42 @@ def source(name: str) -> str:
     return f"```python\n{textwrap.dedent(inspect.getsource(pkgutil.resolve_name(name)))}```"
 
 
-PARTS: dict[str, Callable[..., str]] = {
-    part.__name__: part for part in (settings, scenarios, commands, readme, source)
-}
+PARTS: dict[str, Callable[..., str]] = {part.__name__: part for part in (readme, source)}
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
     marker = r"<!-- insert (\w+) ([\w. ]*)-->"
     return re.sub(marker, lambda found: PARTS[found[1]](*found[2].split()), markdown)
+
+
+def on_page_content(html: str, page: Any, **_: object) -> str:
+    soup, entries = BeautifulSoup(html, "html.parser"), list[list[str]]()
+    for heading in soup.select("h1, h2, h3"):
+        title, parts = _text(heading).rstrip("¶"), [*_section(heading)]
+        for row in (row for part in parts for row in part.select("tr")):
+            if (name := row.select_one("td:first-child > code")) is not None:
+                row["id"] = f"row-{len(entries)}"
+                meaning, place = _text(row.select("td")[-1]), f"{page.title}: {title}"
+                entries.append([_text(name), place, f"{page.url}#{row['id']}", meaning])
+        address = f"{page.url}#{heading['id']}"
+        entries.append([title, page.title, address, " ".join(map(_text, parts))])
+    _entries[page.url] = entries
+    return str(soup)
+
+
+def on_post_build(config: Any, **_: object) -> None:
+    """A script, since a page that is opened as a file may load no JSON."""
+    pages = sorted(_entries, key=lambda url: url == "api.html")  # So that settings come first.
+    entries = json.dumps([entry for page in pages for entry in _entries[page]])
+    Path(config.site_dir, "assets/entries.js").write_text(f"const ENTRIES = {entries};", "utf-8")
+
+
+def _section(heading: Tag) -> Iterator[Tag]:
+    for part in heading.find_next_siblings():
+        if part.name in ("h1", "h2", "h3"):
+            return
+        yield part
+
+
+def _text(part: Tag) -> str:
+    return " ".join(part.get_text().split())

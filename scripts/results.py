@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Runs the studies of configs/results/, and writes docs/results.md from their tables.
+"""Runs the studies of configs/results/, and writes docs/results.md and the README's figures.
 
 A study is a YAML file with a `title`, a few sentences `about` it, its `place` on the page, and:
 
     benchmarks:    # Each becomes rows of its scenario's table.
       - {scenario: pen, policies: [pathfinder, ddpg], episodes: 200, settings: {flock.noise: 0.5}}
     metrics: [success, effort]    # The columns, if not the task's headline metrics.
+    compact: true                 # Or one table, with the success and the time in each scenario.
     commands: [herding validate]  # The page shows the tables that each prints.
     matrix: {starts: 10}          # Every shipped policy in every scenario.
+    networks: {ddpg: {remark: x}} # How every shipped network was made, with what its file omits.
 
 What a study found is kept in docs/data/, so that one can be run again without the others.
 """
@@ -33,6 +35,7 @@ from herding_agents.evaluation.rollout import roll_out
 from herding_agents.evaluation.score_table import knowledge_of, remark_on
 from herding_agents.evaluation.seeds import benchmark_seeds
 from herding_agents.policies.loading import find_policy
+from herding_agents.policies.networks.actor import SHIPPED, Actor
 from herding_agents.tables import table_text
 from herding_agents.terminal import printed_tables
 from herding_env import HerdingError, load_config, scenario_names
@@ -80,14 +83,21 @@ class Matrix(BaseModel, extra="forbid"):
     """Policies that run with other settings than their defaults."""
 
 
+class Method(BaseModel, extra="forbid"):
+    config: str = ""
+    remark: str = ""
+
+
 class Study(BaseModel, extra="forbid"):
     title: str
     about: str = ""
     place: int = 50
     benchmarks: list[Trial] = []
     metrics: list[str] = []
+    compact: bool = False
     commands: list[str] = []
     matrix: Matrix | None = None
+    networks: dict[str, Method] = {}
 
 
 @dataclasses.dataclass
@@ -132,6 +142,19 @@ def scenario_table(entries: list[Entry], names: list[str]) -> str:
     return table_text(["Policy", "Starts", *map(heading, metrics)], rows, "markdown")
 
 
+def compact_table(entries: list[Entry]) -> str:
+    rows = []
+    for entry in entries:
+        scores, measured = entry.scores(entry.trial.episodes), metrics_of(entry.config)
+        shown = measured["success"], next(one for one in measured.values() if one.is_time)
+        horizon = entry.config.task.horizon
+        found = (estimate(scores[m.name], m.statistic, m.bounds(horizon)) for m in shown)
+        names = entry.trial.case, entry.name, f"{entry.trial.episodes:,}"
+        rows.append([*names, *map(format_estimate, shown, found)])
+    columns = ["Scenario", "Policy", "Starts", "Success ↑", "Time to the goal, median ↓"]
+    return table_text(columns, rows, "markdown")
+
+
 def command_tables(command: str) -> list[str]:
     program, *arguments = shlex.split(command)
     with printed_tables() as tables:
@@ -165,16 +188,32 @@ def matrix(size: Matrix, folder: Path) -> str:
     return table_text(["Scenario", *names], rows, "markdown")
 
 
+def methods(known: dict[str, Method]) -> str:
+    rows = []
+    for name in sorted(path.stem for path in SHIPPED.glob("*.npz")):
+        actor, method = Actor.load(SHIPPED / f"{name}.npz"), known.get(name, Method())
+        run, config = actor.experiment["training"], method.config or name.removeprefix("ddpg-")
+        counts = run["seed"], run["steps"], actor.evaluation["step"], run["evaluation_episodes"]
+        rows.append([name, config, *(f"{count:,.0f}" for count in counts), method.remark])
+    columns = ["Network", "Config", "Seed", "Steps", "Checkpoint", "Validation starts", "Remarks"]
+    return table_text(columns, rows, "markdown")
+
+
 def run_study(study: Study, folder: Path) -> str:
     """Its tables, as Markdown."""
     parts = []
-    for scenario, trials in groupby(study.benchmarks, lambda trial: trial.scenario):
-        entries = [Entry(trial, name, folder) for trial in trials for name in trial.policies]
-        parts += [f"**Scenario `{scenario}`**", scenario_table(entries, study.metrics)]
+    entries = [Entry(trial, name, folder) for trial in study.benchmarks for name in trial.policies]
+    if study.compact:
+        parts.append(compact_table(entries))
+    else:
+        for scenario, own in groupby(entries, lambda entry: entry.trial.scenario):
+            parts += [f"**Scenario `{scenario}`**", scenario_table([*own], study.metrics)]
     for command in study.commands:
         parts += command_tables(command)
     if study.matrix:
         parts.append(matrix(study.matrix, folder))
+    if study.networks:
+        parts.append(methods(study.networks))
     return "\n\n".join(parts)
 
 
@@ -218,6 +257,8 @@ def main(
             found = json.dumps({"tables": tables}, indent=0, ensure_ascii=False)
             write_text(root / f"docs/data/{name}.json", found + "\n")
     write_text(root / "docs/results.md", page(root))
+    if (root / "README.md").exists():
+        runpy.run_path(str(root / "scripts/headlines.py"), run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -9,5 +9,5 @@ ruff check .
 ruff format --check .
 lint-imports --no-logo
 NO_MKDOCS_2_WARNING=1 mkdocs build --strict
-wait "$types"
 pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"
+wait "$types"

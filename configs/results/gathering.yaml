@@ -1,8 +1,7 @@
 title: Gathering
 place: 40
 about: |
-  [gathering.md](gathering.md) describes the task. `gather-team` is one network, trained on 2 dogs with 5
-  sheep and on 5 with 25. In the authors' program, the published learned driver has median times of 20,
+  [gathering.md](gathering.md) describes the task. `gather-team` is one network for every team. In the authors' program, the published learned driver has median times of 20,
   42.5 and 62 at the first three sizes. The later sizes range from too few dogs to too many.
   `gather-team-blind` is that network, trained further with limited sight. A failure counts as the horizon, 600.
 benchmarks:

@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
+import sys
 import sysconfig
+import types
 from pathlib import Path
 
 import pytest
@@ -23,7 +25,8 @@ class Recipe:
 
     def run_python(self):
         """Returns the names that the code defines."""
-        names = {"__name__": "recipe"}
+        sys.modules["recipe"] = module = types.ModuleType("recipe")  # So that its classes pickle.
+        names = vars(module)
         exec(compile(self.block("py"), PAGE.name, "exec"), names)
         return names
 

@@ -12,9 +12,47 @@ import torch
 from skrl.envs.wrappers.torch import wrap_env
 
 from herding_agents import simulate
+from herding_env import HerdingTeamEnv
 from herding_env.envs.parallel import HerdingParallelEnv
 
 ID = "herding_env:Herding-v0"
+
+
+def test_cleanrls_batch_gives_what_its_own_vector_env_would(recipe):
+    envs = recipe("CleanRL").run_python()["envs"]
+    makers = [lambda: gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make(ID))] * 2
+    theirs = gymnasium.vector.SyncVectorEnv(makers, autoreset_mode="SameStep")
+    assert np.array_equal(envs.reset(seed=1)[0][:2], theirs.reset(seed=1)[0])
+    for actions in np.random.default_rng(0).normal(size=(900, 64, 2)):
+        (found, *_, infos), (expected, *_, own) = envs.step(actions), theirs.step(actions[:2])
+        assert np.array_equal(found[:2], expected)
+    assert "final_info" in infos
+    assert infos["_episode"].all()
+    for key in "rl":
+        assert infos["episode"][key][:2] == pytest.approx(own["final_info"]["episode"][key])
+
+
+def test_rllib_trains_on_one_batch(recipe):
+    names = recipe("RLlib").run_python()
+    envs, scores = names["algorithm"].env_runner.env.unwrapped, names["result"]["env_runners"]
+    assert (envs.batch.count, envs.config.scenario) == (8, "wrong-side")
+    assert scores["episode_len_mean"] == 900
+    assert np.isfinite(names["result"]["learners"]["default_policy"]["total_loss"])
+
+
+def test_benchmarl_trains_on_a_batch_of_teams(recipe):
+    names = recipe("BenchMARL").run_python()
+    assert names["experiment"].total_frames == 6000
+    assert names["experiment"].mean_return < 0
+    config = {"scenario": "gather", "task.horizon": 1}
+    rollout = names["Teams"](3, config, 0).rollout(30, break_when_any_done=False)
+    assert rollout["next", "done"][..., 0].nonzero()[:, 1].tolist() == [19] * 3
+    plain = HerdingTeamEnv(3, config=config)
+    plain.reset(seed=0)
+    plain.reset()
+    views, rewards, *_ = plain.step(rollout["agents", "action"][:, 0].flatten(0, 1).numpy())
+    assert np.array_equal(rollout["next", "agents", "observation"][:, 0].flatten(0, 1), views)
+    assert rollout["next", "agents", "reward"][:, 0].flatten().tolist() == pytest.approx(rewards)
 
 
 def test_supersuit_trains_ppo_on_copies_that_draw_different_starts(recipe, capsys):

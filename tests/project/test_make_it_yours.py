@@ -12,6 +12,7 @@ from herding_agents.cli import main
 from herding_agents.evaluation.results import load_results
 from herding_agents.tables import read_csv
 from herding_env.plugins import REGISTRIES
+from pages import embedded_data
 
 PAGE = (Path(__file__).parents[2] / "docs/make-it-yours.md").read_text("utf-8")
 EXAMPLES = {
@@ -60,3 +61,20 @@ def test_an_example_is_trained_benchmarked_and_recorded(example, tmp_path, monke
         capsys.readouterr()
         assert main(["train", "--resume", str(run), "--steps", "400"]) == 2
         assert f"--import {tmp_path / example}.py" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_the_task_gets_its_picture(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    added, command = re.search(r"```text\n(.*?)```\n\n```sh\n(.*?)```", PAGE, re.S).groups()
+    Path("evict.py").write_text(f"from herding_env import Disc\n{EXAMPLES['evict'][0]}{added}")
+    try:
+        assert main(shlex.split(f"{command} {SHORT}")[1:]) == 0
+    finally:
+        sys.modules.pop("evict", None)
+    [replay] = embedded_data(Path("out/evict/replay.html"))
+    assert replay["aims"] == ["Drive every sheep out of the disc round the target."]
+    assert next(iter(replay["curves"].values())) == "Share cleared"
+    assert replay["runs"][1]["outcome"]["text"] == "Failed: not cleared at t = 20"
+    assert replay["runs"][1]["panes"][0]["shapes"][0]["label"] == "to be cleared"

@@ -24,6 +24,11 @@ def test_the_page_is_what_the_script_writes_from_every_study():
     assert {path.stem for path in ROOT.glob("docs/data/*")} == set(SCRIPT["load_studies"](ROOT))
 
 
+def test_the_readmes_figures_are_those_of_the_studies():
+    written = runpy.run_path(str(ROOT / "scripts/headlines.py"))["readme"]()
+    assert written == (ROOT / "README.md").read_text("utf-8")
+
+
 def test_every_shipped_network_has_a_result_and_every_scenario_with_a_dog_a_row():
     studies = SCRIPT["load_studies"](ROOT)
     trials = [trial for study in studies.values() for trial in study.benchmarks]
