@@ -66,6 +66,7 @@ def table(columns: list[str], rows: list[list[str]]) -> str:
 def section(heading: str, name: str, kind: type[Section], known: Collection[object] = ()) -> str:
     """The keys of one section, but for those that are just as in `known`."""
     keys = [key for key in keys_of(name, kind) if key not in known]
+    keys = sorted(keys) if name == "reward" else keys  # Plug-ins can reorder a registry.
     rows = [[f"`{key.name}`", f"`{key.default}`", key.meaning] for key in keys]
     summary = inspect.cleandoc(kind.__doc__ or "").split("\n\n")[0]
     return "\n\n".join(filter(None, [heading, summary, table(["Key", "Default", "Meaning"], rows)]))
@@ -74,7 +75,7 @@ def section(heading: str, name: str, kind: type[Section], known: Collection[obje
 def choices(name: str, key: str, kinds: dict[str, Any], default: str) -> Iterator[str]:
     """The default kind in full, and for each other one the keys in which it differs."""
     yield f"## `{name}`\n\nThe default `{key}` is `{default}`. The others list only what differs."
-    for choice in dict.fromkeys([default, *kinds]):
+    for choice in dict.fromkeys([default, *sorted(kinds)]):
         known = keys_of(name, kinds[default]) * (choice != default)
         yield section(f"### `{key}: {choice}`", name, kinds[choice], known)
 

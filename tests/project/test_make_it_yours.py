@@ -74,7 +74,7 @@ def test_the_task_gets_its_picture(tmp_path, monkeypatch):
     finally:
         sys.modules.pop("evict", None)
     [replay] = embedded_data(Path("out/evict/replay.html"))
-    assert replay["aims"] == ["Drive every sheep out of the disc round the target."]
+    assert replay["aims"] == ["Drive every sheep 300 away from the target by t = 20."]
     assert next(iter(replay["curves"].values())) == "Share cleared"
     assert replay["runs"][1]["outcome"]["text"] == "Failed: not cleared at t = 20"
     assert replay["runs"][1]["panes"][0]["shapes"][0]["label"] == "to be cleared"

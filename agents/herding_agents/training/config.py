@@ -17,6 +17,7 @@ from herding_env.config.scenarios import ConfigLike, ScenarioLike
 from herding_env.config.schema.fields import Section
 from herding_env.config.schema.reasons import Reason, decided_by
 from herding_env.config.unused import refuse_unused
+from herding_env.mdp.task import replaced, task_of
 
 __all__ = ["Experiment", "TrainingConfig", "load_experiment", "parse_training"]
 
@@ -107,6 +108,8 @@ def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]
         unused[key] = Reason("{} overrules it", "training.variants")
     if not any(one.has_levels and one.difficulty is None for one in experiment.variant_configs()):
         unused["training.curriculum"] = Reason("no episode draws its {}", "task.difficulty")
+    if not any(replaced(task_of(one), "credit") for one in experiment.variant_configs()):
+        unused["training.credit"] = Reason("{} gives the dogs no credit", "task.kind")
     if all("scenario" in layer.settings for layer in changes):
         why = Reason("each of {} names its own scenario", "training.variants")
         sections = (name for name, part in experiment.env if isinstance(part, Section))

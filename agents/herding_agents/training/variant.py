@@ -43,7 +43,7 @@ class Variant:
         self._length = math.ceil(episode_time / config.engine.control_period)
         # Staggered, so that the envs are never all in the same phase of an episode.
         self._first_lengths = 1 + self.envs * self._length // settings.n_envs
-        if settings.serves_any_scenario:
+        if settings.serves_any_scenario:  # Each variant then needs all phases of its own.
             self._first_lengths = 1 + np.arange(len(self.envs)) * self._length // len(self.envs)
         self._reach = np.zeros(len(self.envs))
         self.draws_difficulty = config.has_levels and config.difficulty is None
