@@ -106,9 +106,10 @@ def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]
     # The base dog's force is the one that the policy asks of every variant's.
     for key in varied - {"dogs.max_acceleration"}:
         unused[key] = Reason("{} overrules it", "training.variants")
-    if not any(one.has_levels and one.difficulty is None for one in experiment.variant_configs()):
+    variants = experiment.variant_configs()
+    if not any(one.has_levels and one.difficulty is None for one in variants):
         unused["training.curriculum"] = Reason("no episode draws its {}", "task.difficulty")
-    if not any(replaced(task_of(one), "credit") for one in experiment.variant_configs()):
+    if not any(replaced(task_of(one), "credit") for one in variants):
         unused["training.credit"] = Reason("{} gives the dogs no credit", "task.kind")
     if all("scenario" in layer.settings for layer in changes):
         why = Reason("each of {} names its own scenario", "training.variants")

@@ -35,10 +35,8 @@ class Variant:
         wrapper: Wrapper | None,
     ) -> None:
         self._settings, variants = settings, len(settings.variants)
-        self.envs, self.training = (
-            settings.envs_of_variants()[index],
-            settings.variant_trainings()[index],
-        )
+        self.envs = settings.envs_of_variants()[index]
+        self.training = settings.variant_trainings()[index]
         episode_time = self.training.episode_time or settings.episode_time_in(config)
         self._length = math.ceil(episode_time / config.engine.control_period)
         # Staggered, so that the envs are never all in the same phase of an episode.

@@ -1,6 +1,5 @@
 """A recurrent network as one torch module for a whole env, in which every dog runs it."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -26,13 +25,13 @@ class RecurrentDogs(torch.nn.Module):
     def in_blocks(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """As a call, but an env's last digits do not depend on how many others there are."""
         views = observations.reshape(-1, self._columns.size).numpy()
-        sets, turn = sets_of(np.concatenate(in_blocks(views)), self._columns)
-        memories = [*map(torch.from_numpy, in_blocks(memory.flatten(0, 1).numpy()))]
-        inputs = zip(*(part.chunk(len(memories)) for part in sets), memories, strict=True)
-        blocks = [self.actor(Sets(*block), own) for *block, own in inputs]
-        actions, following = map(torch.cat, zip(*blocks, strict=True))
-        actions = turned_back(actions, turn)[: len(views)]
-        return self._for_envs(actions), following[: len(views)].reshape(memory.shape)
+        sets, turn = sets_of(views, self._columns)
+        inputs = [
+            map(torch.from_numpy, in_blocks(part.numpy())) for part in (*sets, memory.flatten(0, 1))
+        ]
+        blocks = [self.actor(Sets(*block), own) for *block, own in zip(*inputs, strict=True)]
+        actions, following = (torch.cat(parts)[: len(views)] for parts in zip(*blocks, strict=True))
+        return self._for_envs(turned_back(actions, turn)), following.reshape(memory.shape)
 
     def forward(self, observations: Tensor, memory: Tensor | None = None) -> tuple[Tensor, Tensor]:
         if observations.dim() == 1:
