@@ -21,7 +21,7 @@ from herding_env.errors import (
     SimulationError,
 )
 from herding_env.flocks.robots import Robot, Unicycle
-from herding_env.mdp import reward_terms  # noqa: F401
+from herding_env.mdp import reward_terms, wall_terms  # noqa: F401
 from herding_env.mdp.airborne import Airborne
 from herding_env.mdp.moving_target import MovingTarget
 from herding_env.mdp.rewards import Transition, register_reward

@@ -6,12 +6,15 @@ from typing import Any
 from herding_env.errors import PluginError
 from herding_env.plugins import Registry
 
+# Nothing in herding relies on what these modules register.
+_REPLACEABLE = ("herding_env.tasks.", "herding_env.mdp.wall_terms")
+
 
 def check_name_is_free(registry: Registry[Any], name: str) -> None:
-    """Refuses a name that herding itself relies on. One of a task's file may be taken over."""
+    """Refuses a name that herding itself relies on."""
     for taken, thing in registry.items():
         is_ours = taken.lower() == name.lower() and taken not in registry.records
-        if is_ours and not thing.function.__module__.startswith("herding_env.tasks."):
+        if is_ours and not thing.function.__module__.startswith(_REPLACEABLE):
             raise PluginError(f"the {registry.kind} '{taken}' is built in; rename yours")
 
 

@@ -51,7 +51,7 @@ def _resolve(scenario: ScenarioLike, given: list[Layer]) -> Experiment:
     inherited = {key: value for key, value in inherited.items() if key in kind.stored_keys()}
     training = parse_training(inherited | _merged(given), file_names(given))
     experiment = Experiment(load_config(scenario, *given), training)
-    _refuse_unused(experiment, training, given)
+    _refuse_unused(experiment, training, inherited, given)
     _check(experiment)
     return experiment
 
@@ -95,7 +95,9 @@ def _merged(layers: list[Layer]) -> dict[str, Any]:
     return {key: value for layer in layers for key, value in _section(layer).items()}
 
 
-def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]) -> None:
+def _refuse_unused(
+    experiment: Experiment, asked: Algorithm, inherited: Mapping[str, Any], layers: list[Layer]
+) -> None:
     unused = decided_by("training.algorithm", asked.unused_keys())
     defaults = asked.parse({}).as_dict()
     if asked.frame != experiment.training.frame:
@@ -111,6 +113,9 @@ def _refuse_unused(experiment: Experiment, asked: Algorithm, layers: list[Layer]
         unused["training.curriculum"] = Reason("no episode draws its {}", "task.difficulty")
     if not any(replaced(task_of(one), "credit") for one in variants):
         unused["training.credit"] = Reason("{} gives the dogs no credit", "task.kind")
+    if all(one.dogs.is_robot for one in variants):
+        unused["training.compass"] = Reason("{} is a robot, which has none", "dogs.model")
+        defaults["compass"] = inherited.get("compass", False)
     if all("scenario" in layer.settings for layer in changes):
         why = Reason("each of {} names its own scenario", "training.variants")
         sections = (name for name, part in experiment.env if isinstance(part, Section))

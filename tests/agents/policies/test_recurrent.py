@@ -25,16 +25,22 @@ WORLD = {
 }
 
 
-@pytest.fixture(scope="module")
-def network(tmp_path_factory):
+def random_network(folder, **training):
     """The file of one with large random weights, so that every input matters."""
-    experiment = load_experiment(None, WORLD, {"training": {"algorithm": "recurrent-ppo"}})
+    experiment = load_experiment(
+        None, WORLD, {"training": {"algorithm": "recurrent-ppo", **training}}
+    )
     random, blank = np.random.default_rng(0), RecurrentPPO().blank_actor(2).state_dict()
     weights = {key: random.normal(0, 0.09, part.shape).astype("f4") for key, part in blank.items()}
     layers = RecurrentNetwork(weights, experiment.training.as_dict(), 2)
-    path = tmp_path_factory.mktemp("network") / "policy.npz"
+    path = folder / "policy.npz"
     Actor(EntityFeatures.of(experiment.env), layers, experiment.as_dict()).save(path)
     return path
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    return random_network(tmp_path_factory.mktemp("network"))
 
 
 @pytest.fixture
@@ -72,14 +78,16 @@ def test_a_masked_sheep_counts_for_nothing_and_a_seen_one_does(network, envs):
         assert (first_actions(policy, changed) == usual).all() != is_seen
 
 
-def test_turning_the_world_turns_the_action(network):
+@pytest.mark.parametrize("compass", [False, True])
+def test_turning_the_world_turns_the_action_unless_it_has_a_compass(compass, tmp_path):
+    network = random_network(tmp_path, compass=compass)
     sheep, dogs = np.array([[90.0, 10], [120, 40], [100, -30]]), np.array([[200.0, 30]])
     turn, actions = np.array([[0.6, 0.8], [-0.8, 0.6]]), []
     with HerdingEnv(config={"flock.size": 3, "task.observation": "entities"}) as env:
         for matrix in np.eye(2), turn:
             observation, _ = env.reset(options={"sheep": sheep @ matrix, "dogs": dogs @ matrix})
             actions.append(load_policy(network, env).predict(observation)[0])
-    assert actions[1] == pytest.approx(actions[0] @ turn, abs=1e-5)
+    assert (actions[1] == pytest.approx(actions[0] @ turn, abs=1e-5)) != compass
 
 
 def test_the_memory_lasts_within_an_episode_and_never_crosses_its_end(network, envs):
@@ -108,13 +116,14 @@ def test_an_episode_is_the_same_alone_and_among_many(network):
 
 
 @pytest.mark.parametrize("scenario", ["suite-search", "suite-defend", "suite-robot", "falcon"])
-def test_compiled_code_and_torch_make_the_same_tokens(scenario):
+@pytest.mark.parametrize("compass", [False, True])
+def test_compiled_code_and_torch_make_the_same_tokens(scenario, compass):
     config = load_config(scenario, {"task.observation": "entities"})
     with contextlib.closing(HerdingVectorEnv(3, config=config)) as envs:
         envs.reset(seed=0)
-        columns = Columns.of(config)
+        columns = Columns.of(config, compass)
         views = envs.step(np.full(envs.action_space.shape, 0.5))[0].reshape(-1, columns.size)
-    of_torch, _ = tensor_sets(Views.of(torch.tensor(views).double(), columns))
+    of_torch, _ = tensor_sets(Views.of(torch.tensor(views).double(), columns), compass)
     for found, expected in zip(sets_of(views, columns)[0], of_torch, strict=True):
         assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-6)
 

@@ -260,6 +260,7 @@ def test_the_manuals_encoder_takes_the_place_of_the_shipped_one(tmp_path):
         ({}, {"variants": [{"training.teacher": "chase"}]}, "training.teacher is not set"),
         ({}, {"variants": [{"training.seed": 1}]}, "seed"),
         ({}, {"credit": 2}, "gives the dogs no credit"),
+        ({"dogs.model": "unicycle"}, {"compass": True}, "robot, which has none"),
         ({}, {"buffer_size": 500}, "no effect"),
         ({}, {"curriculum": False}, "no episode draws"),
         ({}, {"teacher": "nobody"}, "nobody"),

@@ -289,6 +289,17 @@ def test_what_cannot_be_registered_is_refused():
             register(thing)
 
 
+def test_a_term_of_ones_own_may_have_the_name_of_one_that_no_task_uses():
+    def pressing(step):
+        return np.ones(len(step.actions))
+
+    with pytest.warns(UserWarning, match="replaces that of herding"):
+        register_reward(pressing)
+    with make(config={"reward.pressing": 2}) as env:
+        env.reset(seed=0)
+        assert env.step([0, 0])[4]["reward_pressing"] == 2
+
+
 @pytest.mark.parametrize("key", ["reward.height", "task.kind", "task.observation", "flock.model"])
 def test_a_config_that_names_what_is_not_registered_says_to_import_it(key):
     with pytest.raises(ConfigError, match="--import its file"):

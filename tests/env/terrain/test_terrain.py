@@ -140,3 +140,24 @@ def test_a_new_target_holds_for_the_episode_and_its_jump_is_no_progress():
         assert (targets(env, 2) == [190, 0]).all()
         env.reset()
         assert targets(env, 1).tolist() == [[0.5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("places", "pressing", "walled_off"),
+    [
+        ([100, 140, 180, 220], 0, 0),
+        ([100, 140, 180, 294], (1 - 5.5 / 15) / 4, 0),
+        ([100, 140, 180, 340], 0, 1 / 4),
+    ],
+)
+def test_the_rewards_for_sheep_at_a_fence_and_beyond_it(places, pressing, walled_off):
+    config = {
+        "terrain.fences": [[300, -900, 300, 900]],  # Its faces are 0.5 from that line.
+        "flock": {"model": "brownian", "size": 4, "noise": 0},
+        "reward": {"pressing": 1, "walled_off": 1},
+    }
+    with make(config=config) as env:
+        env.reset(seed=0, options={"sheep": [[x, 0] for x in places], "dogs": [-800, 0]})
+        info = env.step([0, 0])[4]
+    found = info["reward_pressing"], info["reward_walled_off"]
+    assert found == pytest.approx((-pressing, -walled_off))

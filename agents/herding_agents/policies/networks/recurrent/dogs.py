@@ -19,7 +19,8 @@ class RecurrentDogs(torch.nn.Module):
 
     def __init__(self, actor: RecurrentActor, config: Config) -> None:
         super().__init__()
-        self.actor, self._columns, self._axes = actor, Columns.of(config), config.dimensions
+        self.actor, self._axes = actor, config.dimensions
+        self._columns = Columns.of(config, actor.has_compass)
         self.memory_shape = config.dogs.count, actor.memory_size
 
     def in_blocks(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
@@ -40,7 +41,7 @@ class RecurrentDogs(torch.nn.Module):
         if memory is None:
             memory = observations.new_zeros(len(observations), *self.memory_shape)
         rows = observations.double().reshape(-1, self._columns.size)
-        sets, turn = tensor_sets(Views.of(rows, self._columns))
+        sets, turn = tensor_sets(Views.of(rows, self._columns), self.actor.has_compass)
         actions, following = self.actor(sets, memory.flatten(0, 1))
         return self._for_envs(turned_back(actions, turn)), following.reshape(memory.shape)
 

@@ -75,6 +75,9 @@ class MinGRU(nn.Module):
 class RecurrentActor(nn.Module):
     """The `encoder`, then a memory of this size, and then hidden layers of these `widths`."""
 
+    has_compass = False
+    """Whether its `Sets` show a point dog the world's x axis, in place of its heading."""
+
     def __init__(
         self, encoder: nn.Module, example: Sets, memory: int, widths: Sequence[int], axes: int
     ) -> None:

@@ -74,7 +74,7 @@ class OnBoard(torch.nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         given = dict(zip(self.examples(), inputs, strict=True))
-        sets, turn = tensor_sets(self._views(given))
+        sets, turn = tensor_sets(self._views(given), self.actor.has_compass)
         actions, memory = self.actor(sets, given["memory"].float()[None])
         return turned_back(actions, turn)[0].clamp(-1, 1).double(), memory[0].double()
 

@@ -41,16 +41,20 @@ class Columns(NamedTuple):
     sheep: int
     hit_limit: float
     """A shorter beam has met a wall."""
+    has_compass: bool
+    """The x axis of the dog's actions takes the place of its heading."""
 
     @classmethod
-    def of(cls, config: Config) -> "Columns":
+    def of(cls, config: Config, has_compass: bool = False) -> "Columns":
         layout = Layout(entity_parts(config))
         at, first_beam = layout.columns, int(layout.columns["keep_out"]) + 1
         beams = first_beam, config.sensing.rays * config.terrain.has_walls
         dogs = first_beam + config.sensing.rays, min(len(at["dogs"]), config.dogs.count - 1)
         sheep = int(at["sheep"][0, 0]), len(at["sheep"])
         reach = float(layout.bounds()[1, at["beams"]].max(initial=0))
-        return cls(layout.size, config.dimensions, *beams, *dogs, *sheep, 0.999 * reach)
+        return cls(
+            layout.size, config.dimensions, *beams, *dogs, *sheep, 0.999 * reach, has_compass
+        )
 
 
 def sets_of(views: Floats32, columns: Columns) -> tuple[Sets, Complex]:
@@ -150,7 +154,8 @@ def _write(
                 of_sheep = tokens.sheep(frame, offset, velocity, aim, rival)
                 _put(sheep[row, index], of_sheep, view, range(at + 2, at + 9 * in_air, 3))
 
-        motion = _vector(view, axes), _vector(view, 2 * axes), _vector(view, 2 * axes + 2)
+        heading = 1 + 0j if columns.has_compass else _vector(view, 2 * axes)
+        motion = _vector(view, axes), heading, _vector(view, 2 * axes + 2)
         itself = tokens.own(frame, motion, _number(view, flags), sums[0], 1.0 * seen)
         for part in range(len(itself)):
             own[row, part] = itself[part]

@@ -56,7 +56,7 @@ class Views(NamedTuple):
         )
 
 
-def tensor_sets(views: Views) -> tuple[Sets, Complex]:
+def tensor_sets(views: Views, has_compass: bool = False) -> tuple[Sets, Complex]:
     """Give it doubles, so that it rounds as `sets_of` does."""
     sheep, dogs, target = views.sheep, views.dogs, _level(views.target)
     offsets, velocities, aims = map(_level, sheep[:3])
@@ -83,7 +83,8 @@ def tensor_sets(views: Views) -> tuple[Sets, Complex]:
 
     numbers = tokens.sheep(frame, offsets, velocities, aims, rivals)
     of_sheep = _tokens([*numbers, *_heights(*sheep[:3])], sheep.mask)
-    motion = _level(views.velocity), _level(views.heading), _level(views.action)
+    heading = Complex(nothing + 1, nothing) if has_compass else _level(views.heading)
+    motion = _level(views.velocity), heading, _level(views.action)
     own = tokens.own(frame, motion, views.is_robot, sums[0], seen)
     itself = torch.cat([*own, *outline, *_heights(views.target, views.velocity, views.action)], 1)
     turn = Complex(frame.turn.real[:, 0].float(), frame.turn.imag[:, 0].float())

@@ -57,7 +57,8 @@ class Collector(torch.nn.Module):
     def __init__(self, model: ActorCritic, envs: TrainingEnvs) -> None:
         super().__init__()
         self.model, self._envs, rows = model.eval(), envs, envs.num_envs
-        self._columns = [Columns.of(variant.batch.config) for variant in envs.variants]
+        configs = [variant.batch.config for variant in envs.variants]
+        self._columns = [Columns.of(config, model.actor.has_compass) for config in configs]
         self.rows = [len(part) for part in envs.by_variant(envs.observations)]
         self.register_buffer("memory", torch.zeros(rows, model.actor.memory_size))
         self.register_buffer("starts", torch.ones(rows, dtype=torch.bool))

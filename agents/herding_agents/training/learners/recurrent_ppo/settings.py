@@ -37,6 +37,8 @@ class RecurrentSettings(TrainingConfig):
     """Or net_arch. The width of the encoder's output, and then of each layer after the memory."""
     memory: Annotated[Whole, Field(le=4096)] = 32
     """How many numbers each dog remembers. With 0 it has no memory."""
+    compass: bool = False
+    """Tells a point dog which way +x lies, so that it can learn a map that is always the same."""
     critic_observation: str = "overview"
     """What only the critic sees, or none."""
     learning_rate: Positive = 2e-3
@@ -82,7 +84,9 @@ class RecurrentSettings(TrainingConfig):
         from herding_agents.policies.networks.recurrent.sets import example_sets
 
         example = example_sets(axes)
-        return RecurrentActor(self.encoder(example), example, self.memory, self.net_arch[1:], axes)
+        actor = RecurrentActor(self.encoder(example), example, self.memory, self.net_arch[1:], axes)
+        actor.has_compass = self.compass
+        return actor
 
     def torch_device(self) -> "torch.device":
         import torch
