@@ -109,9 +109,7 @@ class _Film:
 
     def _panel(self, index: int, scene: Scene, whole: Viewport) -> Iterator[Image.Image]:
         run, width = self._runs[index], scene.follow_width(whole) if self._follows else whole.width
-        actions, title = recordings.next_actions(run), recordings.name_of(run)
-        if len({one.config.scenario for one in self._runs}) > 1:
-            title += f" in {run.config.scenario}"
+        actions, title = recordings.next_actions(run), recordings.panel_titles(self._runs)[index]
         headroom, outcome = _TITLE_PIXELS * width / self._size[0], outcome_of(run)
         for time in self.times:
             frame = int(abs(scene.states.time - time).argmin())

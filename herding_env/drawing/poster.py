@@ -43,7 +43,7 @@ def poster(trajectories: Sequence[Trajectory]) -> Figure:
         above, below = grid[0].subgridspec(rows, columns), grid[1].subgridspec(1, 2)
         maps, charts = [above[index] for index in range(count)], [below[0], below[1]]
     for index, (scene, view) in enumerate(scenes):
-        name = recordings.name_of(trajectories[index])
+        name = recordings.panel_titles(trajectories)[index]
         _draw_map(figure, maps[index], scene, view, index, name, _snapshots(scene, view))
     if has_close_up:
         close = Viewport.centred_on(scene.centres[-1], scene.follow_width(view))

@@ -46,10 +46,17 @@ def cut_at(trajectory: Trajectory, time: float) -> Trajectory:
 
 
 def name_of(trajectory: Trajectory) -> str:
-    """The title of a panel: the policy or, if there is no dog, the flock model."""
+    """The policy or, if there is no dog, the flock model."""
     config = trajectory.config
     name = (config.dogs.count and trajectory.policy) or config.flock.model
     return name.encode(errors="backslashreplace").decode()  # A path need not be valid UTF-8.
+
+
+def panel_titles(trajectories: Sequence[Trajectory]) -> list[str]:
+    """Each one's name, with its scenario if those differ."""
+    if len({run.config.scenario for run in trajectories}) == 1:
+        return [*map(name_of, trajectories)]
+    return [f"{name_of(run)} in {run.config.scenario}" for run in trajectories]
 
 
 def title_of(trajectories: Sequence[Trajectory]) -> str:

@@ -69,8 +69,8 @@ def replay_data(
     """
     scenes = recordings.scenes_of(trajectories)
     labels = labels or [
-        {"name": recordings.name_of(run), "policy": index, "caption": ""}
-        for index, run in enumerate(trajectories)
+        {"name": title, "policy": index, "caption": ""}
+        for index, title in enumerate(recordings.panel_titles(trajectories))
     ]
     peaks: dict[str, float] = {}
     for run in trajectories:
@@ -82,12 +82,12 @@ def replay_data(
         | {"outcome": judged and (outcome := outcome_of(run)) and outcome._asdict()}
         for label, run, (scene, view) in zip(labels, trajectories, scenes, strict=True)
     ]
-    aims = [aim_of(run.config) for run in trajectories if judged]
+    aims = [(run.config.scenario, aim_of(run.config)) for run in trajectories if judged]
     outlines = field.SHEEP_OUTLINE, field.DOG_OUTLINE, field.RESTING_OUTLINE
     steps = max(len(run.states.time) for run in trajectories)
     return {
         "runs": runs,
-        "aims": [*filter(None, dict.fromkeys(aims))],
+        "aims": [(scenario, aim) for scenario, aim in dict.fromkeys(aims) if aim],
         "columns": recordings.columns_for(len(runs)),
         "curves": recordings.curve_titles(trajectories),
         "seconds": min(steps / _FRAMES_PER_SECOND, _MAX_SECONDS),
@@ -194,6 +194,6 @@ def _pane(
 def _curve(values: Floats, peak: float) -> dict[str, Any]:
     """Rounded so that the largest value, `peak`, has three to five digits. Counts stay whole."""
     digits = math.floor(math.log10(max(peak, 1e-9))) + 1 if peak else 1
-    decimals = 0 if values.dtype.kind == "i" else max(min(5 - digits, 3), 3 - digits, 0)
+    decimals = 0 if (values % 1 == 0).all() else max(min(5 - digits, 3), 3 - digits, 0)
     step = 10.0 ** max(-decimals, digits - 8)  # More than eight digits would overflow.
     return pack(values, step) | {"decimals": decimals}

@@ -68,13 +68,17 @@ def test_the_task_gets_its_picture(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     added, command = re.search(r"```text\n(.*?)```\n\n```sh\n(.*?)```", PAGE, re.S).groups()
-    Path("evict.py").write_text(f"from herding_env import Disc\n{EXAMPLES['evict'][0]}{added}")
+    code, commands = EXAMPLES["evict"]
+    Path("evict.py").write_text(code)
     try:
+        assert main(shlex.split(f"{commands.splitlines()[0]} {SHORT} {BRIEF}")[1:]) == 0
+        del sys.modules["evict"]
+        Path("evict.py").write_text(f"from herding_env import Disc\n{code}{added}")
         assert main(shlex.split(f"{command} {SHORT}")[1:]) == 0
     finally:
         sys.modules.pop("evict", None)
     [replay] = embedded_data(Path("out/evict/replay.html"))
-    assert replay["aims"] == ["Drive every sheep 300 away from the target by t = 20."]
+    assert replay["aims"] == [["random", "Drive every sheep 300 away from the target by t = 20."]]
     assert next(iter(replay["curves"].values())) == "Share cleared"
     assert replay["runs"][1]["outcome"]["text"] == "Failed: not cleared at t = 20"
     assert replay["runs"][1]["panes"][0]["shapes"][0]["label"] == "to be cleared"

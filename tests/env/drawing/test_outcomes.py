@@ -77,6 +77,16 @@ def test_the_last_frame_gives_the_task_and_each_outcome(browser, task, tmp_path)
         assert ("falcon" in text, "dog" in text) == (task == "protect", task != "protect")
 
 
+def test_a_replay_of_two_scenarios_says_which_panel_has_which_task(browser, tmp_path):
+    runs = [simulate("idle", {"scenario": name, "task.horizon": 2}) for name in ("pen", "gather")]
+    save_replay(runs, tmp_path / "replay.html")
+    with visit(browser, tmp_path / "replay.html") as page:
+        text = page.locator("body").inner_text()
+    assert "The task in pen: Have the flock in the pen" in text
+    assert "The task in gather: Have every sheep" in text
+    assert text.index("idle in pen") < text.index("idle in gather")
+
+
 def arriving_at(time):
     """Within a horizon of 10, whose last 4 are the hold."""
     sheep = np.where(np.arange(11)[:, None, None] < time, 200, 0) + np.eye(2)
