@@ -1,5 +1,6 @@
 """What a task is, and the registry of tasks by name."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -148,7 +149,7 @@ def register_task(task: type[TaskType]) -> type[TaskType]:
     """Makes a task available as `task.kind`, under the default of its `kind` field."""
     if not issubclass(task, Task) or task.at_goal is Task.at_goal:
         raise TypeError(f"{task.__name__} must subclass Task, and have an `at_goal` method")
-    if "kind" not in vars(task).get("__annotations__", {}):
+    if "kind" not in inspect.get_annotations(task):
         raise TypeError(f'{task.__name__} needs a field `kind: str = "name"`')
     TASKS.add(task.model_fields["kind"].default, task)
     return task

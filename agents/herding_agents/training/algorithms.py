@@ -3,6 +3,7 @@
 Torch is slow to load, so it is imported only where a learner needs it.
 """
 
+import inspect
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from pydantic import Field
@@ -123,7 +124,7 @@ def register_algorithm(algorithm: type[AlgorithmType]) -> type[AlgorithmType]:
         raise TypeError(
             f"{algorithm.__name__} must subclass Algorithm, and have a `learner` method"
         )
-    if "algorithm" not in algorithm.__annotations__:
+    if "algorithm" not in inspect.get_annotations(algorithm):
         raise TypeError(f'{algorithm.__name__} needs a field `algorithm: str = "name"`')
     ALGORITHMS.add(algorithm.model_fields["algorithm"].default, algorithm)
     return algorithm
