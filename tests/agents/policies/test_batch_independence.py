@@ -46,7 +46,8 @@ def test_a_shipped_policy(name, config):
 
 @pytest.mark.slow
 def test_a_stable_baselines3_model():
-    assert_rows_are_independent(PPO("MlpPolicy", HerdingEnv(), seed=0), {})
+    narrow = {"net_arch": [30, 7]}
+    assert_rows_are_independent(PPO("MlpPolicy", HerdingEnv(), policy_kwargs=narrow, seed=0), {})
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.features.base import unmarked, unmarked_size
-from herding_agents.policies.networks.module import in_blocks, one_torch_thread
+from herding_agents.policies.networks.module import in_blocks, repeatable_torch
 from herding_agents.policies.registry import PolicyMaker, Predictor, name_of
 from herding_agents.policies.wrappers import AnyVectorEnv
 from herding_env import Config, HerdingError
@@ -108,7 +108,7 @@ class ModelPolicy(Policy):
         if self._is_torch:
             blocks = list(zip(in_blocks(observations), in_blocks(starts), strict=True))
         actions = []
-        with one_torch_thread() if self._is_torch else contextlib.nullcontext():
+        with repeatable_torch() if self._is_torch else contextlib.nullcontext():
             for index, (block, starting) in enumerate(blocks):
                 given, self._states[index] = self.model.predict(
                     block, state=self._states.get(index), episode_start=starting, deterministic=True

@@ -14,7 +14,7 @@ from herding_agents.policies.base import Policy, PolicyError
 from herding_agents.policies.features import scale_actions
 from herding_agents.policies.networks import RecurrentNetwork
 from herding_agents.policies.networks.actor import Actor, load_actor, policy_file
-from herding_agents.policies.networks.module import one_torch_thread
+from herding_agents.policies.networks.module import repeatable_torch
 from herding_agents.policies.registry import PolicyMaker
 from herding_env import Config, identity
 from herding_env.arrays import Floats, Floats32, Integers, real_array
@@ -145,7 +145,7 @@ class RecurrentPolicy(LearnedPolicy):
         import torch
 
         inputs = map(torch.from_numpy, [observations.astype(np.float32), self._memory])
-        with one_torch_thread(), torch.inference_mode():
+        with repeatable_torch(), torch.inference_mode():
             actions, self._memory = (part.numpy() for part in self._dogs.in_blocks(*inputs))
         return actions.astype(float)
 

@@ -45,6 +45,15 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+@contextlib.contextmanager
+def repeatable_torch() -> Iterator[None]:
+    """With `in_blocks`, a row's result then depends on neither the other rows nor the cores."""
+    from herding_agents.policies.networks.even_rounding import EvenRounding
+
+    with one_torch_thread(), EvenRounding():
+        yield
+
+
 def with_weights(training: Mapping[str, Any], weights: Arrays, *sizes: int) -> Any:
     """The `blank_actor` of a run's algorithm for these `sizes`, with the run's `weights`."""
     import torch
@@ -84,7 +93,7 @@ class TorchNetwork:
     def __call__(self, values: Floats32) -> Floats32:
         import torch
 
-        with one_torch_thread(), torch.no_grad():
+        with repeatable_torch(), torch.no_grad():
             blocks = [self._module(torch.tensor(block)) for block in in_blocks(values)]
         return torch.cat(blocks).numpy()[: len(values)]
 
