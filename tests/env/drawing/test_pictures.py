@@ -248,11 +248,15 @@ def test_a_gif_shows_exactly_the_frames_that_it_was_given(tmp_path):
 
 
 def test_a_gif_is_written_as_it_is_drawn_and_keeps_no_frames(tmp_path, monkeypatch):
-    living, counts, sizes, draw = [], [], [], animation.draw_frame
+    living, counts, sizes, files, draw = [], [], [], [], animation.draw_frame
+
+    def write(file, *arguments, original=animation.write_gif):
+        files.append(file)
+        original(file, *arguments)
 
     def watch(*arguments, **options):
         counts.append(sum(picture() is not None for picture in living))
-        sizes.append(sum(path.stat().st_size for path in tmp_path.iterdir()))
+        sizes.append(files[0].tell())
         return draw(*arguments, **options)
 
     def quantize(*arguments, original=Image.Image.quantize, **options):
@@ -260,6 +264,7 @@ def test_a_gif_is_written_as_it_is_drawn_and_keeps_no_frames(tmp_path, monkeypat
         return picture
 
     monkeypatch.setattr(animation, "draw_frame", watch)
+    monkeypatch.setattr(animation, "write_gif", write)
     monkeypatch.setattr(Image.Image, "quantize", quantize)
     save_gif([episode()], tmp_path / "a.gif", width=160, seconds=2)
     assert len(living) == 40
