@@ -43,12 +43,20 @@ def bytecode(code: object) -> bytes:
     parts = [repr(getattr(code, "model_fields", None)).encode()]
     for name, member in _members(code):
         if inspect.isfunction(member):
-            parts.append(
-                marshal.dumps(member.__code__.replace(co_filename="", co_firstlineno=1), 2)
-            )
+            placeless = member.__code__.replace(co_filename="", co_firstlineno=1)
+            parts.append(marshal.dumps(_without_slices(placeless), 2))
         elif isinstance(member, int | float | str | tuple) and not name.startswith("_"):
             parts.append(f"{name}={member!r}".encode())
     return b"".join(parts)
+
+
+def _without_slices(constant: Any) -> Any:
+    """Python 3.14 has slices among its constants. Only marshal's unrepeatable formats take them."""
+    if isinstance(constant, CodeType):
+        return constant.replace(co_consts=_without_slices(constant.co_consts))
+    if isinstance(constant, tuple):
+        return tuple(map(_without_slices, constant))
+    return repr(constant) if isinstance(constant, slice) else constant
 
 
 def script_globals(code: object) -> dict[str, object]:
