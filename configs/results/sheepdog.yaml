@@ -22,7 +22,7 @@ benchmarks:
   - {scenario: panic, policies: *dog, episodes: 40}
   - {scenario: three-dogs, policies: *dog, episodes: 40}
   - {scenario: obstacles, policies: *dog, episodes: 100}
-  - {scenario: pen, policies: *dog, episodes: 100}
+  - {scenario: pen, policies: *dog, episodes: 1000}
   - {scenario: gather, policies: *dog, episodes: 40}
   - {scenario: real-sheep, policies: *dog, episodes: 100}
   - {scenario: strombom, policies: *dog, episodes: 40}

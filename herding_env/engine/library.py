@@ -75,7 +75,8 @@ def _open_into(opened: "Future[Lammps]") -> None:
     except SimulationError as error:
         opened.set_exception(error)
     except Exception as error:
-        opened.set_exception(SimulationError(f"LAMMPS could not be started: {error}"))
+        hint = "" if start_mpi() else " without an MPI library; try `pip install mpich mpi4py`"
+        opened.set_exception(SimulationError(f"LAMMPS could not be started{hint} ({error})"))
 
 
 def _construct() -> "Lammps":
@@ -86,7 +87,7 @@ def _construct() -> "Lammps":
             f"this process has {MAX_INSTANCES:,} LAMMPS instances open, the limit; close some "
             "envs, or use one vector env with compiled forces, whose envs share an instance"
         )
-    communicator = start_mpi().COMM_SELF.Dup()
+    communicator = mpi.COMM_SELF.Dup() if (mpi := start_mpi()) else None
     try:
         instance = lammps.lammps(cmdargs=list(_QUIET), comm=communicator)
     except Exception as error:  # Its type depends on the version.
@@ -108,7 +109,7 @@ def close_lammps(instance: "Lammps") -> None:
     with _opening:
         _open_instances.discard(id(instance))
         instance.close()
-        if not start_mpi().Is_finalized():
+        if (mpi := start_mpi()) and not mpi.Is_finalized():
             instance.communicator.Free()
 
 

@@ -10,8 +10,6 @@ from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 
-from herding_env.errors import SimulationError
-
 # By default MPICH's transports listen on every network interface. One rank needs none of them.
 _ONE_RANK = {"UCX_TLS": "self", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo"}
 _LAUNCHER_PREFIXES = ("PMI_", "PMIX_")
@@ -53,10 +51,11 @@ def _unlink_shared_memory() -> None:
 
 
 @functools.cache
-def start_mpi() -> ModuleType:
+def start_mpi() -> ModuleType | None:
     """`mpi4py.MPI`. Importing it loads the MPI library, which LAMMPS's wheel does not find alone.
 
-    A program that has imported it already keeps its own job.
+    A program that has imported it already keeps its own job. None means that there is no such
+    library, which a serial build of LAMMPS does not need.
     """
     if "mpi4py.MPI" in sys.modules:
         return sys.modules["mpi4py.MPI"]
@@ -66,10 +65,7 @@ def start_mpi() -> ModuleType:
 
             mpi4py.rc.finalize = False  # An env may be closed after the exit handlers have run.
             from mpi4py import MPI
-    except (ImportError, OSError, RuntimeError) as error:
-        raise SimulationError(
-            "LAMMPS could not be started without an MPI library; install one with "
-            f"`pip install mpich mpi4py` ({error})"
-        ) from error
+    except (ImportError, OSError, RuntimeError):
+        return None
     _unlink_shared_memory()
     return MPI
