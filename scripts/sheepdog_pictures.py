@@ -25,5 +25,5 @@ if __name__ == "__main__":
         first_with(name, 0.5, True) for name in ("clutter", "muster", "trial", "gather-clutter")
     ]
     save_gif(solved, DOCS / "images/sheepdog.gif", width=340, seconds=8)
-    failed = [first_with(name, 0.8, False) for name in ("maze", "shed", "defend")]
+    failed = [first_with(name, 0.8, False) for name in ("maze", "search", "shed")]
     save_replay(failed, DOCS / "images/sheepdog-failures.html")

@@ -9,4 +9,4 @@ networks:
   ddpg-general: {remark: "Its size was chosen with the benchmark's starts in view"}
   gather-team: {remark: "Trained on 2 dogs with 5 sheep, and 5 with 25. Its inputs and reward were chosen with larger teams in view, but not the benchmark's starts"}
   gather-team-blind: {remark: "Starts from gather-team"}
-  sheepdog: {remark: "Its recipe was chosen on validation levels and starts"}
+  sheepdog: {remark: "The first of two seeds. It and its recipe were chosen on validation levels and starts"}

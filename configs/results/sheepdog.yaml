@@ -4,13 +4,14 @@ about: |
   [`sheepdog`](sheepdog.md) with no further training. It has never met the flocks of `real-sheep` and
   `strombom`. Its score on `random` is under [Driving a flock](#driving-a-flock).
 
-  It fails in three ways. [This replay](images/sheepdog-failures.html) shows a failure in `maze`, in `shed`
-  and in `defend`.
+  This is where it fails. [A replay](images/sheepdog-failures.html) shows the first three.
 
-  - It presses the flock against a wall that lies across the straight way, and does not back out. That
-    loses most of `pen`, whose gate it seldom finds, and the larger mazes.
-  - In `defend`, a group slips in while the dogs are busy elsewhere. There it does worse than `reflex`.
-  - In `shed`, with many marked sheep, it parts the flock too slowly.
+  - In `maze`, it presses the flock into a dead end, and does not back out.
+  - In `search`, its spiral finds a far flock too late.
+  - In `shed`, it parts the flock too slowly.
+  - In `real-sheep`, it stands behind the flock, too far off for these sheep to move.
+    [Fine-tuning](sheepdog.md#fine-tuning) mends that.
+  - In `pen`, a dog that starts inside may not find the way out.
 compact: true
 benchmarks:
   - {scenario: wrong-side, policies: &dog [sheepdog], episodes: 100}

@@ -20,8 +20,8 @@ AnyNetwork = TypeVar("AnyNetwork", bound=Perceptron | TorchNetwork)
 CATCH_UP = 12
 
 _OF_ONE_RUN = {"teacher", "imitation_steps", "device"}
-# A fresh run's steps and noise would undo what a recurrent network knows.
-_FINE_TUNING = {"learning_rate": 1e-3, "exploration": 0.25, "warm_up": 4096}
+# A fresh run's steps would undo what a recurrent network knows. Fewer envs give more updates.
+_FINE_TUNING = {"learning_rate": 4e-4, "exploration": 0.35, "warm_up": 2048, "envs": 32}
 
 
 def anchor_weight(settings: TrainingConfig, step: int) -> float:

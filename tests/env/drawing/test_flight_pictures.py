@@ -62,7 +62,7 @@ def test_frames_travel_with_a_flock_that_has_no_dog():
             env.step(np.zeros(0))
         above, side = np.split(env.render(), [336])
     for pane in (above, side):
-        middle = np.median(pixels_of(pane, LIGHT.sheep), axis=0)
+        middle = np.mean(pixels_of(pane, LIGHT.sheep), axis=0)  # The view follows the mean.
         assert middle == pytest.approx([240, len(pane) / 2], abs=8)
 
 

@@ -116,8 +116,11 @@ except SimulationError as error:
 
 
 @pytest.mark.slow
-def test_a_missing_mpi_library_is_named_with_its_cure(tmp_path):
-    assert "pip install mpich" in run(MISSING_MPI, MPI4PY_LIBMPI=str(tmp_path / "libmpi.so"))
+def test_a_missing_mpi_library_is_named_with_its_cure_if_lammps_needs_it(tmp_path):
+    needs_mpi = (instance := library.open_lammps()).has_mpi_support
+    library.close_lammps(instance)
+    printed = run(MISSING_MPI, MPI4PY_LIBMPI=str(tmp_path / "libmpi.so"))
+    assert "pip install mpich" in printed if needs_mpi else not printed
 
 
 def test_too_many_open_envs_are_refused_until_one_is_closed(monkeypatch):
