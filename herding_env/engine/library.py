@@ -87,7 +87,8 @@ def _construct() -> "Lammps":
             f"this process has {MAX_INSTANCES:,} LAMMPS instances open, the limit; close some "
             "envs, or use one vector env with compiled forces, whose envs share an instance"
         )
-    communicator = mpi.COMM_SELF.Dup() if (mpi := start_mpi()) else None
+    # LAMMPS refuses any communicator if it has no MPI, and a stand-in if it has, before it starts.
+    communicator = mpi.COMM_SELF.Dup() if (mpi := start_mpi()) else object()
     try:
         instance = lammps.lammps(cmdargs=list(_QUIET), comm=communicator)
     except Exception as error:  # Its type depends on the version.
