@@ -54,7 +54,8 @@ def rgb(colour):
 def test_the_last_frame_gives_the_task_and_each_outcome(browser, task, tmp_path):
     world, *policies, aim = CASES[task]
     # A flock in the air is chaotic, so another processor may need another seed.
-    pairs = ([simulate(policy, world, seed) for policy in policies] for seed in range(2, 30))
+    seeds = range(2, 30) if task == "protect" else [2]
+    pairs = ([simulate(policy, world, seed) for policy in policies] for seed in seeds)
     runs = next(two for two in pairs if [run.info["is_success"][-1] for run in two] == [1, 0])
     reached = runs[0].states.time[1:][np.diff(runs[0].info["is_penned"])]
     when = f"from t = {reached[-1]:g}" if len(reached) else "throughout"
